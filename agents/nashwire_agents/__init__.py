@@ -1,0 +1,1 @@
+"""The device runtime and the built-in behaviours."""

@@ -1,0 +1,1 @@
+"""The MQTT link, simulated link faults and the embedded broker."""

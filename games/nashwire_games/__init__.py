@@ -1,0 +1,1 @@
+"""The rules and mathematics of the games, with no I/O."""

@@ -1,0 +1,198 @@
+"""What a game gives the runtime. The platform and the agents know a game only through these types.
+
+Agents are numbered by seat, their index in `Game.agents`. Tick k takes the world from state k to state k + 1.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from nashwire_schemas.messages import Json
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from nashwire_schemas.scenario import Scenario
+
+Floats: TypeAlias = "NDArray[np.float64]"
+Ints: TypeAlias = "NDArray[np.int64]"
+Mask: TypeAlias = "NDArray[np.bool_]"
+Arrays: TypeAlias = "dict[str, NDArray[Any]]"
+
+# An agent's presence in one tick. One that did not act has a row of zeros as its action.
+ACTED, MISSED, DOWN = 1.0, 0.0, -1.0
+
+
+@dataclass
+class Belief:
+    """What the links have delivered to the platform, which may be less than the truth."""
+
+    sensed: Floats  # (agents, sensed_size): the newest thing that each agent told
+    ticks: Ints  # (agents,): the state that it describes; a report on tick k describes state k + 1
+    team: Mask  # (agents,): those not held to be lost
+
+
+class Experience(NamedTuple):
+    """Delivered reports that told something, in order of delivery and then of seat."""
+
+    seats: Ints  # (reports,)
+    ticks: Ints  # (reports,): the tick that each answered
+    sensed: Floats  # (reports, sensed_size)
+    actions: Floats  # (reports, action_size)
+
+
+class Trajectory(NamedTuple):
+    """Part of a record. Each row has a state, and the tick that led to it; row 0 of a run is its start."""
+
+    states: Floats  # (rows, state_size)
+    actions: Floats  # (rows, agents, action_size)
+    presence: Floats  # (rows, agents): ACTED, MISSED or DOWN
+    policies: Floats  # (rows,): the policy version
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a learner made of one lesson."""
+
+    policy: Arrays | None  # None: nothing to push
+    facts: dict[str, Json] = field(default_factory=dict)  # small figures for the history and the summary
+    note: str = ""  # why nothing was pushed, or what is unusual about the policy
+
+
+class Learner(ABC):
+    """One run's part of the decision service. It is called from one thread at a time."""
+
+    @abstractmethod
+    def first(self) -> Update:
+        """The policy that the run starts with."""
+
+    @abstractmethod
+    def update(self, tick: int, team: Mask, experience: Experience) -> Update:
+        """Learn from what came since the last call. Called each interval, and when the team changes."""
+
+    @abstractmethod
+    def save(self) -> Arrays:
+        """All that has been learned, as copies."""
+
+    @abstractmethod
+    def load(self, saved: Arrays) -> None:
+        """Continue from what `save` gave."""
+
+
+class World(ABC):
+    """The truth and its referee. All that changes is in `state`, so that assigning to it restores a world."""
+
+    state: Floats  # (state_size,)
+
+    @abstractmethod
+    def view(self, tick: int, belief: Belief) -> Json:
+        """What the frame of this tick shows to every agent, as plain lists, dicts and numbers."""
+
+    def body(self, seat: int) -> list[float]:
+        """The true state of an agent that integrates its own dynamics."""
+        return []
+
+    @abstractmethod
+    def step(self, tick: int, actions: Floats, presence: Floats, reported: Sequence[list[float] | None]) -> None:
+        """Play one tick. The world moves each body for which no state is `reported`. Actions may be any numbers."""
+
+    @abstractmethod
+    def outcome(self, tick: int) -> str | None:
+        """A word for how the game ended, if it has ended once `tick` ticks are played."""
+
+
+class Game(ABC):
+    """A checked scenario. Building one raises `InputError` if it cannot be played."""
+
+    scenario: Scenario
+    agents: tuple[str, ...]
+    dt: float  # seconds of game time in a tick
+    ticks: int  # how long a run that does not end early lasts, for progress bars
+    action_size: int
+    body_size: int  # the length of a report's state; 0 where the world moves everything
+    sensed_size: int  # the length of what a report tells the platform
+
+    def action_size_of(self, seat: int) -> int:
+        """How many numbers this agent's action has. The record pads it to `action_size` with zeros."""
+        return self.action_size
+
+    @abstractmethod
+    def world(self) -> World:
+        """The world at its start."""
+
+    @abstractmethod
+    def belief(self) -> Belief:
+        """What the platform knows at the start."""
+
+    @abstractmethod
+    def briefing(self, seat: int) -> Json:
+        """What an agent is told once, to build its `Player` from."""
+
+    @abstractmethod
+    def share(self, policy: Arrays, seat: int) -> Json:
+        """The part of a policy that one agent needs."""
+
+    @abstractmethod
+    def picture(self, state: Floats) -> dict[str, Json]:
+        """A state with its parts named, for the API."""
+
+    @abstractmethod
+    def summary(self, trajectory: Trajectory, facts: dict[str, Json]) -> dict[str, Json]:
+        """The results of a whole run. `facts` has the newest value of each fact that the learner stated."""
+
+    def introduction(self) -> list[str]:
+        """What a user should know before the run starts."""
+        return []
+
+    @abstractmethod
+    def conclusion(self, summary: dict[str, Json]) -> list[str]:
+        """The summary in words."""
+
+
+class Move(NamedTuple):
+    """A player's answer to one tick."""
+
+    action: list[float]
+    state: list[float]  # its body after the tick, where it integrates its own dynamics
+    sensed: list[float]  # what it tells the platform; if empty, `state`; if both are, nothing
+
+
+class Player(ABC):
+    """One agent's body, sensors and behaviour. A crash discards it, and a new one is built from the briefing."""
+
+    @abstractmethod
+    def adopt(self, share: Json) -> None:
+        """Hold this policy from now on. Called before the first `play`."""
+
+    def take_up(self, body: list[float]) -> None:  # noqa: B027 - only a player that moves itself has a body
+        """Continue from the state that the world has for this body."""
+
+    @abstractmethod
+    def play(self, tick: int, view: Json | None, age: int) -> Move:
+        """Act on the newest view that the link delivered, `age` ticks old; None before the first arrives."""
+
+
+class Stretch(NamedTuple):
+    """What a shortcut played."""
+
+    states: Floats  # (ticks, state_size): after each tick
+    actions: Floats  # (ticks, agents, action_size)
+    experience: Experience
+
+
+class Shortcut(ABC):
+    """Runs all built-in players and the world in compiled code, to the same bits as playing tick by tick.
+
+    A local run takes it from start to end when no fault but a crash is declared.
+    """
+
+    @abstractmethod
+    def advance(self, tick: int, ticks: int, policy: Arrays, acting: Mask, belief: Belief) -> Stretch:
+        """Play `ticks` ticks, or until the game ends, updating the world and `belief.sensed` and `belief.ticks`.
+
+        An agent that is not `acting` is DOWN and loses its memory.
+        """

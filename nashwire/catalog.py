@@ -1,0 +1,60 @@
+"""The games that can be played, each put together from its rules, learner and players."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from nashwire_schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from nashwire_games.interface import Arrays, Game, Learner, Player, Shortcut, World
+    from nashwire_schemas.messages import Json
+    from nashwire_schemas.scenario import Scenario
+
+SCENARIOS = Path(__file__).parent / "scenarios"
+_KITS = {
+    "pursuit": "nashwire.pursuit.kit:PursuitKit",
+}
+
+
+class Kit(ABC):
+    """The parts of one game. Each method imports what it needs, so that an agent's process loads only its player."""
+
+    @abstractmethod
+    def scenario_model(self) -> type[Scenario]:
+        """The keys of this game's scenario files."""
+
+    @abstractmethod
+    def game(self, scenario: Scenario) -> Game:
+        """The rules, for an instance of `scenario_model`."""
+
+    @abstractmethod
+    def learner(self, game: Game, policy: Arrays | None) -> Learner:
+        """The scenario's learner, starting from a policy file's arrays if given. Raises `InputError` on a misfit."""
+
+    @abstractmethod
+    def player(self, briefing: Json) -> Player:
+        """The built-in agent for one seat."""
+
+    def shortcut(self, game: Game, world: World) -> Shortcut | None:
+        """A compiled way to play this world, if there is one that pays."""
+        return None
+
+    def prepare(self) -> None:  # noqa: B027 - most games have nothing to compile
+        """Compile what the players need into the disk cache, once, before their processes start."""
+
+
+def kit(game: str) -> Kit:
+    """The kit of the game with this name."""
+    if game not in _KITS:
+        raise InputError(f"game: there is no game called {game!r}. Use one of {', '.join(_KITS)}")
+    found: Kit = resolve_name(_KITS[game])()
+    return found
+
+
+def built_in_scenarios() -> dict[str, Path]:
+    """The scenarios that come with nashwire, by name."""
+    return {file.stem: file for file in sorted(SCENARIOS.glob("*.toml"))}

@@ -1,0 +1,1 @@
+"""The platform: clock, membership, decision service, store and HTTP API."""

@@ -1,0 +1,1 @@
+"""The shapes that the parts exchange: messages, topics, policies and scenarios."""

@@ -1,0 +1,133 @@
+"""Every MQTT payload. docs/protocol.md says who sends what, and when."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+PROTOCOL = 1
+MAX_AGENT_PAYLOAD = 64 * 1024
+
+Json = Any
+FaultKind = Literal["crash", "deaf", "mute", "delay", "jitter", "loss", "partition"]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
+Token = Annotated[str, msgspec.Meta(max_length=64)]
+# JSON has no NaN. The bound keeps a sum of squares finite too.
+Numbers = list[Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]]
+
+
+class Disturbance(msgspec.Struct, frozen=True, kw_only=True):
+    """A simulated fault on one agent's link, in ticks. It holds from `start` to just before `stop`."""
+
+    kind: FaultKind
+    start: int
+    stop: int | None
+    up: bool
+    down: bool
+    delay: int
+    jitter: int
+    loss: float
+    burst: int
+
+
+class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """What every payload carries. `run` is empty and `epoch` 0 from an agent that has not been welcomed."""
+
+    v: Literal[1]
+    run: Token
+    epoch: Count
+
+
+class Hello(Message, kw_only=True):
+    """An agent asks for its seat, or says that it is still there."""
+
+    incarnation: Token
+    host: Annotated[str, msgspec.Meta(max_length=255)] = ""
+    pid: Count = 0
+
+
+class Report(Message, kw_only=True):
+    """An agent's answer to one frame. An empty `action` says that it is there but not playing."""
+
+    incarnation: Token
+    tick: Count
+    policy: Count
+    action: Numbers
+    state: Numbers = []
+    sensed: Numbers = []
+
+
+class Bye(Message, kw_only=True):
+    """An agent leaves. The broker sends this as its last will when it dies."""
+
+    incarnation: Token
+    reason: Annotated[str, msgspec.Meta(max_length=20_000)] = ""
+
+
+class Frame(Message, kw_only=True):
+    """Opens a tick. `bodies` has the true state of each agent that must take it up before it acts."""
+
+    tick: Count
+    policy: Count
+    view: Json
+    faults: Count = 0
+    bodies: dict[str, list[float]] = {}
+
+
+class Notice(Message, kw_only=True, tag_field="type", tag=str.lower):
+    """Anything else that the platform says, to one agent or to all."""
+
+
+class Rollcall(Notice, kw_only=True):
+    """Asks for a hello."""
+
+
+class Welcome(Notice, kw_only=True):
+    """Gives a seat to one process, with all that it needs to play."""
+
+    incarnation: Token
+    game: str
+    seat: Count
+    seed: int
+    briefing: Json
+    policy: "Policy"
+    faults: "Faults"
+
+
+class Policy(Notice, kw_only=True):
+    """One agent's share of a policy. It holds from the first frame that names its version."""
+
+    version: Count
+    share: Json
+
+
+class Faults(Notice, kw_only=True):
+    """All simulated faults on one agent's link."""
+
+    version: Count
+    disturbances: list[Disturbance]
+
+
+class Refusal(Notice, kw_only=True):
+    """Denies a seat to one process, which should exit."""
+
+    incarnation: Token
+    reason: str
+
+
+class Halt(Notice, kw_only=True):
+    """No frame follows for now: the run is paused, or it has ended."""
+
+    reason: str
+    final: bool
+
+
+AnyNotice = Rollcall | Welcome | Policy | Faults | Refusal | Halt
+
+encode = msgspec.json.Encoder().encode
+decode_frame = msgspec.json.Decoder(Frame).decode
+decode_notice = msgspec.json.Decoder(AnyNotice).decode
+decode_hello = msgspec.json.Decoder(Hello).decode
+decode_report = msgspec.json.Decoder(Report).decode
+decode_bye = msgspec.json.Decoder(Bye).decode
+# What a decoder raises on a payload that is not the message it expects.
+MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)

@@ -1,0 +1,105 @@
+"""The scenario keys that every game has. A game's own model extends `Scenario`."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from nashwire_schemas.chance import MAX_SEED
+from nashwire_schemas.errors import InputError
+from nashwire_schemas.messages import Disturbance, FaultKind
+
+MAX_FAULTS = 1000
+
+Seconds = Annotated[float, Field(ge=0, le=1e6)]
+# Marks a key whose value is one of a few words, which people type in any letter case.
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Table(BaseModel):
+    """A TOML table: unknown keys, NaN and infinity are errors."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+
+
+class Fault(Table):
+    """A simulated fault. Times are seconds of game time."""
+
+    agent: Annotated[str, AnyCase] | list[Annotated[str, AnyCase]] = "*"
+    kind: Annotated[FaultKind, AnyCase]
+    name: Annotated[str, Field(max_length=100)] | None = None
+    at: Seconds = 0.0
+    until: Seconds | None = None
+    direction: Annotated[Literal["up", "down", "both"], AnyCase] = "both"
+    delay: Annotated[float, Field(ge=0, le=60)] = 0.0
+    jitter: Annotated[float, Field(ge=0, le=60)] = 0.0
+    loss: Annotated[float, Field(ge=0, le=1)] = 0.0
+    burst: Seconds = 0.0
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if self.until is not None and self.until <= self.at:
+            raise ValueError(f"until = {self.until} must come after at = {self.at}")
+        if self.kind in ("delay", "jitter", "loss"):
+            if self.kind not in self.model_fields_set:
+                raise ValueError(f"a {self.kind} fault needs its amount: add, say, {self.kind} = 0.2")
+        elif self.delay or self.jitter or self.loss or self.burst:
+            raise ValueError(f"a {self.kind} fault takes no delay, jitter, loss or burst: give those their own fault")
+        elif self.direction != "both" and self.kind != "partition":
+            raise ValueError(f"a {self.kind} fault has no direction: remove it")
+        return self
+
+    def seats(self, agents: tuple[str, ...]) -> list[int]:
+        """The indices of the agents that this fault strikes."""
+        struck: set[int] = set()
+        for pattern in [self.agent] if isinstance(self.agent, str) else self.agent:
+            found = {seat for seat, name in enumerate(agents) if fnmatchcase(name, pattern)}
+            if not found:
+                known = ", ".join(agents if len(agents) < 7 else (*agents[:3], "...", *agents[-2:]))
+                raise InputError(f"faults.agent: no agent is called {pattern!r}. Use one of {known}, or * for all")
+            struck |= found
+        return sorted(struck)
+
+    def in_ticks(self, dt: float) -> Disturbance:
+        """The fault as the link applies it."""
+        return Disturbance(
+            kind=self.kind,
+            start=round(self.at / dt),
+            stop=None if self.until is None else round(self.until / dt),
+            up=self.direction != "down",
+            down=self.direction != "up",
+            delay=round(self.delay / dt),
+            jitter=round(self.jitter / dt),
+            loss=self.loss,
+            burst=max(1, round(self.burst / dt)),
+        )
+
+
+class Network(Table):
+    """How long the platform bears with a silent agent."""
+
+    lost_after: Annotated[float, Field(gt=0, le=3600)] = 0.2
+    timeout: Annotated[float, Field(gt=0, le=3600)] = 5.0
+    join_timeout: Annotated[float, Field(gt=0, le=86400)] = 60.0
+
+
+class Learning(Table):
+    """When the decision service runs. A game's own table adds its methods and their settings."""
+
+    interval: Annotated[float, Field(gt=0, le=1e6)] = 0.4
+    lag: Annotated[int, Field(ge=0, le=100_000)] = 1
+
+
+class Scenario(Table):
+    """What defines a run, together with its seed."""
+
+    game: Annotated[str, AnyCase]
+    name: Annotated[str, Field(max_length=200)] = ""
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 1
+    learner: Learning = Field(default_factory=Learning)
+    network: Network = Field(default_factory=Network)
+    faults: Annotated[list[Fault], Field(max_length=MAX_FAULTS)] = []
+
+    def as_table(self) -> dict[str, Any]:
+        """Every key with its value, defaults included, so that a stored run outlives a change of defaults."""
+        return self.model_dump(mode="json", exclude_none=True)
