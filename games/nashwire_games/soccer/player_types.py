@@ -1,0 +1,58 @@
+"""Player types: the default one, and others drawn with the server's trade-offs."""
+
+from nashwire_games.soccer.rules import PLAYER_SPEED, TEAM
+from nashwire_schemas import chance
+
+TYPES = 18
+PURPOSE = chance.GAME
+DEFAULT = {
+    "decay": 0.4,
+    "inertia": 5.0,
+    "dash_rate": 0.006,
+    "stamina_gain": 45.0,
+    "kick_margin": 0.7,
+    "kick_noise": 0.1,
+    "extra_stamina": 50.0,
+    "effort_max": 1.0,
+    "effort_min": 0.6,
+    "catch_stretch": 1.0,
+}
+# The fastest types go to these shirts first: the striker, the centre backs, the wingers, and so on.
+_NEED_FOR_SPEED = (10, 1, 2, 8, 9, 5, 3, 4, 6, 7)
+
+
+def top_speed(kind: dict[str, float]) -> float:
+    """The distance in a cycle at which a fresh player's full dashes settle, before the speed cap."""
+    return 100.0 * kind["dash_rate"] * kind["effort_max"] / (1.0 - kind["decay"])
+
+
+def draw_types(seed: int) -> list[dict[str, float]]:
+    """The default type and 17 others. Each gain has its price, and a type too slow or too fast is drawn again."""
+    kinds, attempt = [DEFAULT], 0
+    while len(kinds) < TYPES:
+        glide, power, reach, reserve = chance.draw(seed, PURPOSE, 0, attempt, 0)
+        decay, rate, margin, extra = 0.2 * glide - 0.1, 0.002 * power - 0.0012, 0.2 * reach - 0.1, 50.0 * reserve
+        change = {
+            "decay": decay,
+            "inertia": 25.0 * decay,
+            "dash_rate": rate,
+            "stamina_gain": -6000.0 * rate,
+            "kick_margin": margin,
+            "kick_noise": margin,
+            "extra_stamina": extra,
+            "effort_max": -0.004 * extra,
+            "effort_min": -0.004 * extra,
+            "catch_stretch": 0.3 * chance.uniform(seed, PURPOSE, 0, attempt, 1),
+        }
+        kind = {name: DEFAULT[name] + change[name] for name in DEFAULT}
+        if 0.75 < top_speed(kind) < PLAYER_SPEED:
+            kinds.append(kind)
+        attempt += 1
+    return kinds
+
+
+def line_up(kinds: list[dict[str, float]]) -> list[int]:
+    """Which type each shirt takes: the keeper the default, and the others the fastest, each used once."""
+    fastest = sorted(range(1, len(kinds)), key=lambda index: -top_speed(kinds[index]))
+    chosen = dict(zip(_NEED_FOR_SPEED, fastest, strict=False))
+    return [chosen.get(shirt, 0) for shirt in range(TEAM)]

@@ -1,0 +1,49 @@
+"""The ways to play. A style is a formation and one table of numbers, which is all that tuning has to change."""
+
+from typing import NamedTuple
+
+from nashwire_games.soccer.records import layout
+
+
+class Tuning(NamedTuple):
+    """The team's tunable numbers. Scores are in points; a metre of progress is worth one."""
+
+    possession: float = 70.0  # points for having the ball on the halfway line
+    goal_pull: float = 1.5  # points for each metre nearer than 36 to the goal
+    shot_zone: float = 5.0  # and more for each metre nearer than 17
+    width: float = 0.0  # points for each metre from the middle, before the last 15
+    room: float = 1.2  # points for each cycle that the receiver will be left alone
+    haste: float = 0.25  # points lost for each cycle that an option takes
+    risk: float = 1.5  # points lost by giving the ball away, for each metre nearer than 45 to the own goal
+    goal: float = 330.0  # points for a goal
+    pass_bonus: float = 0.0  # points added to any pass
+    pass_caution: float = 0.5  # cycles by which an opponent must miss a pass for an even chance
+    dribble_caution: float = 1.0  # the same for a dribble
+    shot_caution: float = 0.0  # and for a shot
+    pass_arrival: float = 1.7  # the greatest speed at which a pass may reach its receiver
+    line: float = 0.0  # metres by which the team stands further forward than its formation
+    chase_shift: float = 6.0  # more such metres when two goals down at the end; as many back when two up
+    support: float = 4.0  # how far an attacker strays from its place to get free
+    press_line: float = 60.0  # opponents with the ball are left alone beyond this x
+    pressers: float = 1.0  # 2 sends a second player at the ball
+    mark_radius: float = 10.0  # how far from its place a player follows an opponent
+    mark_line: float = 10.0  # opponents are marked up to this x
+    mark_gap: float = 1.5  # metres from a marked opponent
+    cover: float = 2.5  # metres by which a defender stays behind its opponent outside the penalty area
+    tackle_chance: float = 0.8  # the least chance of success at which to tackle
+    reserve: float = 4500.0  # stamina below which a player who is not needed slows down
+    keeper_depth: float = 3.0  # metres from the goal line
+
+
+class Style(NamedTuple):
+    formation: str
+    tuning: Tuning
+
+
+TUNING = layout(" ".join(Tuning._fields))
+STYLES = {
+    "balanced": Style("4-3-3", Tuning()),
+    "press": Style("4-4-2", Tuning(pressers=2.0, mark_line=50.0, mark_radius=12.0, line=2.0, reserve=3500.0)),
+    "block": Style("5-3-2", Tuning(press_line=0.0, mark_line=-15.0, possession=50.0, haste=0.1, risk=2.0)),
+    "wings": Style("4-2-4", Tuning(width=0.5, goal_pull=1.0)),
+}
