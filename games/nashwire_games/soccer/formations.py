@@ -10,7 +10,8 @@ from nashwire_games.soccer.geometry import clamp, length
 from nashwire_games.soccer.records import Buffer, Record, inner, layout
 from nashwire_games.soccer.rules import TEAM
 
-MAX_SAMPLES = 1000
+MAX_SAMPLES = 1000  # as many as a scenario may give
+
 X, Y = range(2)
 
 FORMATION = layout(

@@ -16,7 +16,7 @@ Record: TypeAlias = Any
 Buffer: TypeAlias = Any  # an array, or an array inside a record
 
 
-def layout(numbers: str, kind: type = np.float64, **others: Any) -> np.dtype[Any]:
+def layout(numbers: str, kind: type = np.float64, /, **others: Any) -> np.dtype[Any]:
     """A record type: the space-separated `numbers`, then fields given as a type or as (type, shape)."""
     fields = [(name, kind) for name in numbers.split()] + list(others.items())
     return np.dtype((np.record, fields), align=True)

@@ -12,8 +12,7 @@ from nashwire_games.soccer.rules import PLAYERS
 PER_METRE, PER_DEGREE = 1000.0, 10.0
 
 VIEW = layout(
-    "time mode side mode_age holder kicker "
-    "barred",  # who took the last restart and must leave the ball to others
+    "time mode side mode_age holder kicker barred",  # who took the last restart and must leave the ball to others
     np.int64,
     score=(np.int64, 2),
     ball=layout("x y vx vy", np.int64),

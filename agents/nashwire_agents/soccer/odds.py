@@ -1,0 +1,104 @@
+"""The chance that a kicked ball gets through, and what it is worth when it does."""
+
+import math
+
+from nashwire_agents.soccer.model import ROLL
+from nashwire_agents.soccer.running import coasted, travel_time
+from nashwire_games.soccer import rules
+from nashwire_games.soccer.geometry import in_penalty_area, length
+from nashwire_games.soccer.orders import GO_HOME, IDLE, LAPSE_CYCLES, LAPSES
+from nashwire_games.soccer.records import Buffer, Record, inner
+from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, PLAYERS, TEAM
+
+SURE = 3.0  # a safety at which nothing goes wrong
+MOST_ROOM = 8.0  # cycles
+LUNGE = 0.15  # metres that a tackle adds to an opponent's reach
+
+
+@inner
+def chance_of(safety: float) -> float:
+    """An S-curve from 0 at -SURE to 1 at SURE."""
+    if abs(safety) >= SURE:
+        return 1.0 if safety > 0.0 else 0.0
+    return 0.5 + 0.5 * safety / math.sqrt(1.0 + safety * safety * (1.0 - 1.0 / (SURE * SURE)))
+
+
+@inner
+def doubt(cycles: float) -> float:
+    """The error, in cycles, of a forecast that looks so far ahead."""
+    return 0.3 + 0.05 * cycles
+
+
+@inner
+def race(
+    scene: Record, ux: float, uy: float, speed: float, steps: int, delay: int, caution: float
+) -> tuple[float, float]:
+    """The safety of a ball sent along (ux, uy) after `delay` cycles, and the cycles of peace at its end.
+
+    Safety is the least time by which any opponent misses it in its first `steps` cycles, less `caution`, in doubts.
+    An opponent reacts only once it has seen the ball move.
+    """
+    ball, way = scene.ball, speed * ROLL[steps]
+    safety, room = SURE, MOST_ROOM
+    horizon = steps + delay - 1.0
+    harmless = horizon + max(MOST_ROOM, caution + SURE * doubt(steps))
+    for index in range(TEAM, PLAYERS):
+        body = scene.bodies[index]
+        dx, dy = body.rest_x - ball.x, body.rest_y - ball.y
+        along, across = dx * ux + dy * uy, abs(dy * ux - dx * uy)
+        if not body.present or max(across, -along, along - way) > harmless + 1.5:
+            continue
+        unknown = LUNGE + 0.15 * min(body.age, 6.0)
+        step, before = steps, 1e9
+        if along < way + 1.5 and across < horizon + caution + 1.5 + safety * doubt(steps):
+            step = 1
+            while step < steps and speed * ROLL[step + 1] < along - 0.5:
+                step += 1
+        while True:
+            x, y = ball.x + ux * speed * ROLL[step], ball.y + uy * speed * ROLL[step]
+            reach = rules.CATCH_LENGTH if body.goalie and in_penalty_area(x, y, 0.0) else body.reach
+            from_x, from_y = coasted(body, step + delay)
+            late = travel_time(body, x - from_x, y - from_y, reach + unknown) - (step + delay - 1.0)
+            # Right after the kick nobody has reacted, so there is less to be cautious about.
+            safety = min(safety, (late - caution * min(1.0, step / 4.0)) / doubt(step))
+            if step == steps:
+                room = min(room, late)
+                break
+            step, before = (steps if late > before else step + 1), late
+        if safety < -1.0:
+            return -SURE, 0.0
+    return safety, room
+
+
+@inner
+def safe_pass(lapses: Buffer, safety: float, room: float, slack: float, astray: float, steps: int) -> float:
+    """The chance of a pass, weighted over the receiver's lapses, as in "Incredibles 2006 Report".
+
+    P = P(N) S(N) + sum over lapses b and durations i of P(b) P_b[i] S_b[i]. A lapse costs the receiver time: a cycle
+    for each spent idle, two for each spent running away, and `astray` for each spent going home. What its `slack`
+    does not make up comes out of the `room` that the opponents leave at the end.
+    """
+    normal = chance_of(safety)
+    total = normal
+    for lapse in range(LAPSES):
+        cost = 1.0 if lapse == IDLE else astray if lapse == GO_HOME else 2.0
+        for duration in range(LAPSE_CYCLES):
+            late = cost * (duration + 1) - slack
+            if late > 0.0:
+                total -= lapses[lapse, duration] * (normal - chance_of(min(safety, (room - late) / doubt(steps))))
+    return total
+
+
+@inner
+def worth(style: Record, x: float, y: float) -> float:
+    """The points for having the ball at (x, y)."""
+    to_goal = length(HALF_LENGTH - 3.0 - x, 1.2 * y)
+    points = style.possession + min(x, 42.0) + style.goal_pull * max(0.0, 36.0 - to_goal)
+    points += style.shot_zone * max(0.0, 17.0 - to_goal) + style.width * abs(y) * min(1.0, max(0.0, 45.0 - x) / 15.0)
+    return float(points - 4.0 * max(0.0, abs(y) - HALF_WIDTH + 4.0) - 0.4 * danger(style, x, y))
+
+
+@inner
+def danger(style: Record, x: float, y: float) -> float:
+    """The points lost by giving the ball away at (x, y)."""
+    return float(style.risk * max(0.0, 45.0 - length(x + HALF_LENGTH, y)))

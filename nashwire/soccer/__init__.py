@@ -1,0 +1,1 @@
+"""Soccer, put together."""

@@ -1,0 +1,77 @@
+"""The parts of the soccer game."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from nashwire.catalog import Kit
+
+if TYPE_CHECKING:
+    from nashwire_games.interface import Arrays, Game, Learner, Player, Shortcut, World
+    from nashwire_games.soccer.game import SoccerGame, SoccerWorld
+    from nashwire_schemas.messages import Json
+    from nashwire_schemas.scenario import Scenario
+
+
+class SoccerKit(Kit):
+    def scenario_model(self) -> type[Scenario]:
+        from nashwire_schemas.soccer import SoccerScenario
+
+        return SoccerScenario
+
+    def read_files(self, table: dict[str, Json], folder: Path) -> None:
+        from nashwire_games.soccer.rules import SIDES
+        from nashwire_games.soccer.shapes import SHAPES
+        from nashwire_schemas.soccer import read_formation
+
+        for side in (side for key, side in table.items() if key.lower() in SIDES and isinstance(side, dict)):
+            for key, value in side.items():
+                # A bare word that names no file is left for the game, whose message lists the built-in formations.
+                named = key.lower() == "formation" and isinstance(value, str) and value.strip() not in SHAPES
+                if named and ("." in value or "/" in value):
+                    side[key] = read_formation(folder / value).model_dump(mode="json")
+
+    def game(self, scenario: Scenario) -> Game:
+        from nashwire_games.soccer.game import SoccerGame
+        from nashwire_schemas.soccer import SoccerScenario
+
+        return SoccerGame(cast(SoccerScenario, scenario))
+
+    def learner(self, game: Game, policy: Arrays | None) -> Learner:
+        from nashwire_platform.learners.soccer.coach import Coach
+
+        return Coach(cast("SoccerGame", game).side_size, policy)
+
+    def player(self, briefing: Json) -> Player:
+        from nashwire_agents.soccer.player import SoccerPlayer
+
+        return SoccerPlayer(briefing)
+
+    def shortcut(self, game: Game, world: World) -> Shortcut | None:
+        from nashwire.soccer.loop import SoccerShortcut
+
+        self.prepare()
+        return SoccerShortcut(cast("SoccerGame", game), cast("SoccerWorld", world))
+
+    def prepare(self) -> None:
+        _warm_up()
+
+
+@cache
+def _warm_up() -> None:
+    """Call each compiled entry point once, which compiles it or loads it from the cache."""
+    import numpy as np
+
+    from nashwire.soccer.loop import SoccerShortcut
+    from nashwire.soccer.progress import compile_progress
+    from nashwire_games.soccer.game import SoccerGame
+    from nashwire_games.soccer.orders import plain_orders
+    from nashwire_schemas.soccer import Side, SoccerScenario
+
+    side = Side(style="block")
+    game = SoccerGame(SoccerScenario(game="soccer", players=1, left=side, right=side))
+    belief = game.belief()
+    with compile_progress():
+        SoccerShortcut(game, game.world()).advance(0, 1, plain_orders(1), np.ones(2, dtype=bool), belief)

@@ -1,0 +1,105 @@
+"""A whole stretch of a match in compiled code, calling the functions that the world and the player processes call."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from nashwire_agents.soccer import player
+from nashwire_agents.soccer.model import MIND, PLAYBOOK, SCENE
+from nashwire_agents.soccer.player import equip, think
+from nashwire_games.interface import ACTED, DOWN, Arrays, Belief, Experience, Mask, Shortcut, Stretch
+from nashwire_games.soccer.cycle import step
+from nashwire_games.soccer.game import SoccerGame, SoccerWorld
+from nashwire_games.soccer.orders import CHOICE, CHOICE_SIZE
+from nashwire_games.soccer.records import Buffer, Record, blank, entries, fill
+from nashwire_games.soccer.rules import ACTION_SIZE, TIME_OVER
+from nashwire_games.soccer.state import STATE, STATE_SIZE
+from nashwire_games.soccer.view import VIEW, show
+
+TICK, SEAT = range(2)
+
+
+@entries(player.SOURCES, Path(__file__))
+def play(
+    state: Record,
+    match: Record,
+    view: Record,
+    scenes: Buffer,
+    books: Buffer,
+    minds: Buffer,
+    presence: Buffer,
+    tick: int,
+    states: Buffer,
+    actions: Buffer,
+    choices: Buffer,
+    choosers: Buffer,
+) -> tuple[int, int]:
+    """Fill `states` and `actions` tick by tick. Returns how many ticks were played and how many choices made."""
+    told = 0
+    for row in range(len(states)):
+        if state.mode == TIME_OVER:
+            return row, told
+        show(state, view)
+        for side in range(2):
+            book, first, is_read = books[side], side * match.side_size, False
+            for seat in range(first, first + match.side_size):
+                if presence[seat] == DOWN:
+                    continue
+                mind = minds[seat]
+                # With full vision team-mates would each work out the same scene, so one does it for all.
+                think(
+                    view, scenes[seat if book.limited_vision else first], book, mind, tick + row, np.int64(0), is_read
+                )
+                is_read = not book.limited_vision
+                for part in range(ACTION_SIZE):
+                    actions[row, seat, part] = mind.action[part]
+                if mind.chose:
+                    choices[told], choosers[told, TICK], choosers[told, SEAT] = mind.choice, tick + row, seat
+                    told += 1
+        step(state, match, tick + row, actions[row], presence)
+        states[row] = state
+    return len(states), told
+
+
+class SoccerShortcut(Shortcut):
+    def __init__(self, game: SoccerGame, world: SoccerWorld) -> None:
+        self._game, self._world, self._view = game, world, blank(VIEW)
+        self._seats = len(game.agents)
+        self._books, self._scenes = np.zeros(2, PLAYBOOK), np.zeros((2, game.side_size), SCENE)
+        self._minds = np.zeros((2, game.side_size), MIND)
+        for side in range(2):
+            equip(game.briefing(side * game.side_size), self._scenes[side, 0], self._books[side], self._minds[side, 0])
+        self._scenes[:] = self._scenes[:, :1]
+        self._minds["me"] = np.arange(game.side_size)
+        self._scenes, self._minds = self._scenes.ravel(), self._minds.ravel()
+        self._fresh_scenes, self._fresh_minds = self._scenes.copy(), self._minds.copy()
+        self._policy: Arrays | None = None
+
+    def advance(self, tick: int, ticks: int, policy: Arrays, acting: Mask, belief: Belief) -> Stretch:
+        if policy is not self._policy:
+            self._policy = policy
+            fill(self._books["orders"], policy)
+        for seat in np.flatnonzero(~acting):
+            self._scenes[seat], self._minds[seat] = self._fresh_scenes[seat], self._fresh_minds[seat]
+        states, actions = np.empty((ticks, STATE_SIZE)), np.zeros((ticks, self._seats, ACTION_SIZE))
+        choices, choosers = np.empty((ticks * self._seats, CHOICE_SIZE)), np.empty((ticks * self._seats, 2), np.int64)
+        played, told = play(
+            self._world.record,
+            self._world.match,
+            self._view,
+            self._scenes,
+            self._books,
+            self._minds,
+            np.where(acting, ACTED, DOWN),
+            tick,
+            states.view(STATE).ravel(),
+            actions,
+            choices.view(CHOICE).ravel(),
+            choosers,
+        )
+        at, seats = choosers[:told].T.copy()
+        sensed = choices[:told].copy()
+        belief.sensed[seats], belief.ticks[seats] = sensed, at + 1
+        return Stretch(states[:played], actions[:played], Experience(seats, at, sensed, actions[at - tick, seats]))
