@@ -37,22 +37,22 @@ def play(
     choosers: Buffer,
 ) -> tuple[int, int]:
     """Fill `states` and `actions` tick by tick. Returns how many ticks were played and how many choices made."""
-    told = 0
+    # Numba would compile `think` again for each literal argument.
+    told, age = 0, int(np.int64(0))
     for row in range(len(states)):
         if state.mode == TIME_OVER:
             return row, told
         show(state, view)
         for side in range(2):
-            book, first, is_read = books[side], side * match.side_size, False
+            book, first, thinkers = books[side], side * match.side_size, 0
             for seat in range(first, first + match.side_size):
                 if presence[seat] == DOWN:
                     continue
                 mind = minds[seat]
                 # With full vision team-mates would each work out the same scene, so one does it for all.
-                think(
-                    view, scenes[seat if book.limited_vision else first], book, mind, tick + row, np.int64(0), is_read
-                )
-                is_read = not book.limited_vision
+                shared = (thinkers > 0) & (book.limited_vision == 0)
+                think(view, scenes[seat if book.limited_vision else first], book, mind, tick + row, age, shared)
+                thinkers += 1
                 for part in range(ACTION_SIZE):
                     actions[row, seat, part] = mind.action[part]
                 if mind.chose:
@@ -75,12 +75,9 @@ class SoccerShortcut(Shortcut):
         self._minds["me"] = np.arange(game.side_size)
         self._scenes, self._minds = self._scenes.ravel(), self._minds.ravel()
         self._fresh_scenes, self._fresh_minds = self._scenes.copy(), self._minds.copy()
-        self._policy: Arrays | None = None
 
     def advance(self, tick: int, ticks: int, policy: Arrays, acting: Mask, belief: Belief) -> Stretch:
-        if policy is not self._policy:
-            self._policy = policy
-            fill(self._books["orders"], policy)
+        fill(self._books["orders"], policy)
         for seat in np.flatnonzero(~acting):
             self._scenes[seat], self._minds[seat] = self._fresh_scenes[seat], self._fresh_minds[seat]
         states, actions = np.empty((ticks, STATE_SIZE)), np.zeros((ticks, self._seats, ACTION_SIZE))

@@ -44,7 +44,7 @@ class Side(Table):
 
     style: Word = "balanced"
     formation: Word | Samples | None = None  # by default, that of the style
-    tuning: dict[Word, Annotated[float, Field(ge=-1000, le=1000)]] = {}
+    tuning: dict[Word, Annotated[float, Field(ge=-10_000, le=10_000)]] = Field(default_factory=dict)
     vision: Annotated[Literal["full", "limited"], AnyCase] = "full"
 
 

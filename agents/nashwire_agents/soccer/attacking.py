@@ -65,7 +65,7 @@ def follow_dribble(scene: Record, book: Record, mind: Record) -> bool:
     if left <= 0 or scene.kicker != mind.me or length(HALF_LENGTH - ball.x, ball.y) < 14.0:
         return False
     ux, uy = unit(ball.vx, ball.vy)
-    if race(scene, ux, uy, length(ball.vx, ball.vy), left, 0, book.style.dribble_caution + 1.0)[0] < 0.5:
+    if race(scene, ux, uy, length(ball.vx, ball.vy), left, 0, book.style.dribble_caution + 1.0, 0.7)[0] < 0.0:
         return False
     run(me, mind, mind.choice.x - me.rest_x, mind.choice.y - me.rest_y, affordable(me, 100.0))
     mind.held = 0

@@ -142,7 +142,7 @@ def tackle(scene: Record, style: Record, mind: Record) -> bool:
     )
     losing = scene.rival != NOBODY and scene.bodies[scene.rival].cycles <= min(ours, 2) and ours > 0
     needed = 0.1 if conceding else style.tackle_chance if losing else 2.0
-    if 1.0 - tackle_failure(along, across, 6.0) < needed:
+    if 1.0 - tackle_failure(along, across, False) < needed:
         return False
     best, most, ball_bearing = 0.0, -1e9, bearing(along, across)
     for stop in range(-10, 11):

@@ -5,12 +5,11 @@ import math
 from nashwire_agents.soccer.odds import chance_of
 from nashwire_agents.soccer.running import command, travel_time
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import bearing, length, wrap
+from nashwire_games.soccer.geometry import bearing, clamp, length, wrap
 from nashwire_games.soccer.physics import awkwardness, tackle_failure
 from nashwire_games.soccer.records import Record, inner
 from nashwire_games.soccer.rules import PLAYERS, TEAM
 
-SET_UP_SPEED = 2.75  # what two kicks can count on
 SPOKES = 12
 COS = tuple(math.cos(2.0 * math.pi * spoke / SPOKES) for spoke in range(SPOKES))
 SIN = tuple(math.sin(2.0 * math.pi * spoke / SPOKES) for spoke in range(SPOKES))
@@ -38,6 +37,13 @@ def top_speed(vx: float, vy: float, power: float, ux: float, uy: float) -> float
 
 
 @inner
+def set_up_speed(scene: Record, me: Record, ux: float, uy: float) -> float:
+    """About the speed along (ux, uy) that two kicks give. A ball that starts behind gets a run-up from the first."""
+    run_up = 0.55 - (scene.ball.x - me.x - me.vx) * ux - (scene.ball.y - me.y - me.vy) * uy
+    return clamp(2.2 + 0.7 * run_up, 2.4, 2.9)
+
+
+@inner
 def kick(scene: Record, mind: Record, vx: float, vy: float) -> None:
     """Kick the ball as near to this velocity as can be."""
     ball = scene.ball
@@ -56,7 +62,7 @@ def unchallenged(scene: Record, x: float, y: float) -> float:
         if abs(dx) < 3.0 and abs(dy) < 3.0 and body.present and body.frozen <= 1.0:
             reach = rules.CATCH_LENGTH if body.goalie else body.reach
             along, across = dx * body.cos + dy * body.sin, dy * body.cos - dx * body.sin
-            tackled = 1.0 - tackle_failure(max(along - body.push, min(along, 0.1)), across, 6.0)
+            tackled = 1.0 - tackle_failure(max(along - body.push, min(along, 0.1)), across, False)
             chance *= min(chance_of(3.0 * (travel_time(body, dx, dy, reach) - 1.0)), 1.0 - 0.8 * tackled)
     return chance
 

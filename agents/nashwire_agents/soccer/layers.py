@@ -68,12 +68,13 @@ def _walk_up(scene: Record, mind: Record) -> bool:
 def _take_post(scene: Record, book: Record, mind: Record) -> None:
     """Be where the formation, the marking or the team's plan wants this player."""
     me, style = scene.bodies[mind.me], book.style
-    x, y, power = me.post_x, me.post_y, pace(me, style.reserve)
+    cycles_left = book.half - scene.time % book.half
+    x, y, power = me.post_x, me.post_y, pace(me, style.reserve, cycles_left)
     if scene.attacking:
         if me.job == KEEP_PLACE and me.line > DEFENDER and not lining_up(scene):
             x, y = attacking.free_spot(scene, book, mind)
         if me.x > scene.offside_line or (me.line == FORWARD and scene.focus_x > 10.0 and x > me.x):
-            power = pace(me, 0.7 * style.reserve)
+            power = pace(me, 0.7 * style.reserve, cycles_left)
     elif scene.mode != PLAY_ON:
         x, y = _outside_circle(x, y, scene.ball.x, scene.ball.y)
         if scene.mode == rules.GOAL_KICK and in_penalty_area(x, y, 1.0):
@@ -81,7 +82,11 @@ def _take_post(scene: Record, book: Record, mind: Record) -> None:
     elif (me.line == DEFENDER and x < me.x - 1.0) or (me.line != FORWARD and scene.focus_x < -25.0):
         power = affordable(me, 100.0)
     near = 0.5 if me.job == MARK else 0.7 + 0.04 * length(scene.focus_x - me.x, scene.focus_y - me.y)
-    go_to(scene, mind, x, y, power, near)
+    poised = scene.attacking and me.line == FORWARD and not book.limited_vision
+    if poised and length(x - me.rest_x, y - me.rest_y) < near:
+        face(me, mind, bearing(HALF_LENGTH - me.x, -0.5 * me.y))  # a cycle's start on a through pass
+    else:
+        go_to(scene, mind, x, y, power, near)
 
 
 @inner

@@ -5,7 +5,7 @@ import math
 from nashwire_agents.soccer.model import ROLL
 from nashwire_agents.soccer.running import coasted, travel_time
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import in_penalty_area, length
+from nashwire_games.soccer.geometry import clamp, in_penalty_area, length
 from nashwire_games.soccer.orders import GO_HOME, IDLE, LAPSE_CYCLES, LAPSES
 from nashwire_games.soccer.records import Buffer, Record, inner
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, PLAYERS, TEAM
@@ -24,6 +24,23 @@ def chance_of(safety: float) -> float:
 
 
 @inner
+def safety_for(chance: float) -> float:
+    """The inverse of `chance_of`."""
+    lean = clamp(2.0 * chance - 1.0, -1.0, 1.0)
+    return lean / math.sqrt(1.0 - lean * lean * (1.0 - 1.0 / (SURE * SURE)))
+
+
+@inner
+def nearest_opponent(scene: Record, x: float, y: float) -> int:
+    found, least = TEAM, 1e9
+    for index in range(TEAM, PLAYERS):
+        gap = abs(scene.bodies[index].x - x) + abs(scene.bodies[index].y - y)
+        if gap < least:
+            found, least = index, gap
+    return found
+
+
+@inner
 def doubt(cycles: float) -> float:
     """The error, in cycles, of a forecast that looks so far ahead."""
     return 0.3 + 0.05 * cycles
@@ -31,22 +48,24 @@ def doubt(cycles: float) -> float:
 
 @inner
 def race(
-    scene: Record, ux: float, uy: float, speed: float, steps: int, delay: int, caution: float
+    scene: Record, ux: float, uy: float, speed: float, steps: int, delay: int, caution: float, needed: float
 ) -> tuple[float, float]:
     """The safety of a ball sent along (ux, uy) after `delay` cycles, and the cycles of peace at its end.
 
     Safety is the least time by which any opponent misses it in its first `steps` cycles, less `caution`, in doubts.
-    An opponent reacts only once it has seen the ball move.
+    An opponent reacts only once it has seen the ball move. A ball with less than the `needed` chance counts as lost,
+    which saves working out by how much.
     """
     ball, way = scene.ball, speed * ROLL[steps]
-    safety, room = SURE, MOST_ROOM
+    safety, room, floor = SURE, MOST_ROOM, max(-1.0, safety_for(needed))
     horizon = steps + delay - 1.0
-    harmless = horizon + max(MOST_ROOM, caution + SURE * doubt(steps))
-    for index in range(TEAM, PLAYERS):
-        body = scene.bodies[index]
+    harmless = horizon + caution + SURE * doubt(steps) + 1.5
+    suspect = nearest_opponent(scene, ball.x + way * ux, ball.y + way * uy)
+    for turn in range(TEAM, PLAYERS):
+        body = scene.bodies[suspect if turn == TEAM else TEAM if turn == suspect else turn]
         dx, dy = body.rest_x - ball.x, body.rest_y - ball.y
         along, across = dx * ux + dy * uy, abs(dy * ux - dx * uy)
-        if not body.present or max(across, -along, along - way) > harmless + 1.5:
+        if not body.present or (turn > TEAM and max(across, -along, along - way) > harmless):
             continue
         unknown = LUNGE + 0.15 * min(body.age, 6.0)
         step, before = steps, 1e9
@@ -61,12 +80,12 @@ def race(
             late = travel_time(body, x - from_x, y - from_y, reach + unknown) - (step + delay - 1.0)
             # Right after the kick nobody has reacted, so there is less to be cautious about.
             safety = min(safety, (late - caution * min(1.0, step / 4.0)) / doubt(step))
+            if safety < floor:
+                return -SURE, 0.0
             if step == steps:
                 room = min(room, late)
                 break
             step, before = (steps if late > before else step + 1), late
-        if safety < -1.0:
-            return -SURE, 0.0
     return safety, room
 
 

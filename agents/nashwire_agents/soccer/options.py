@@ -5,12 +5,12 @@ A candidate scores chance x (points gained) - (1 - chance) x (points lost), plus
 
 import math
 
-from nashwire_agents.soccer.kicking import SET_UP_SPEED, SPOKES, spoke, top_speed
+from nashwire_agents.soccer.kicking import SPOKES, set_up_speed, spoke, top_speed
 from nashwire_agents.soccer.model import FADE, HORIZON, ROLL
 from nashwire_agents.soccer.odds import MOST_ROOM, chance_of, danger, race, safe_pass, worth
 from nashwire_agents.soccer.running import time_to
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import in_penalty_area, length, polar, unit
+from nashwire_games.soccer.geometry import clamp, in_penalty_area, length, polar, unit
 from nashwire_games.soccer.orders import CLEAR, DRIBBLE, HOLD, LEAD_PASS, PASS, SHOOT, THROUGH_PASS
 from nashwire_games.soccer.records import Record, inner
 from nashwire_games.soccer.roles import DEFENDER, GOALKEEPER
@@ -62,13 +62,14 @@ def offer_shots(scene: Record, book: Record, mind: Record) -> None:
         way = length(HALF_LENGTH - ball.x, y - ball.y)
         ux, uy = unit(HALF_LENGTH - ball.x, y - ball.y)
         at_once = top_speed(ball.vx, ball.vy, mind.power, ux, uy)
-        for delay in range(2 if scene.mode == PLAY_ON and at_once < SET_UP_SPEED - 0.2 else 1):
-            speed = SET_UP_SPEED if delay else at_once
+        set_up = set_up_speed(scene, scene.bodies[mind.me], ux, uy)
+        for delay in range(2 if scene.mode == PLAY_ON and at_once < set_up - 0.2 else 1):
+            speed = set_up if delay else at_once
             steps = _steps_to_roll(way, speed, 1)
             if steps < 20:
                 spread = 0.02 * way * math.sqrt(1.0 + steps / 3.0)
                 chance = chance_of((GOAL_Y - abs(y)) * ux / (spread + 0.02)) * (mind.keep if delay else 1.0)
-                safety, _ = race(scene, ux, uy, speed, max(1, steps - 1), delay, style.shot_caution)
+                safety, _ = race(scene, ux, uy, speed, max(1, steps - 1), delay, style.shot_caution, 0.0)
                 chance *= chance_of(safety)
                 score = chance * style.goal - delay + bias(book, mind, SHOOT)
                 if chance > 0.0:
@@ -80,6 +81,7 @@ def _offer_pass(scene: Record, book: Record, mind: Record, option: int, receiver
     ball, style, mate = scene.ball, book.style, scene.bodies[receiver]
     extra = style.pass_bonus + bias(book, mind, option) + book.orders.favour[book.orders.roles[receiver]]
     gain, way = worth(style, x, y), length(x - ball.x, y - ball.y)
+    gain += style.breakaway * clamp((x - scene.offside_line) / 4.0, 0.0, 1.0)
     hope = gain + style.room * MOST_ROOM + extra
     if hope - style.haste * way / 2.5 <= mind.choice.score or not 3.0 < way < PASS_RANGE + 10.0:
         return
@@ -91,15 +93,15 @@ def _offer_pass(scene: Record, book: Record, mind: Record, option: int, receiver
     while soonest < HORIZON and way * FADE[soonest] > style.pass_arrival * ROLL[soonest]:
         soonest += 1
     at_once = _steps_to_roll(way, top_speed(ball.vx, ball.vy, mind.power, ux, uy), soonest)
-    for delay in range(2):
-        steps = _steps_to_roll(way, SET_UP_SPEED, soonest) if delay else at_once
-        if delay and (steps >= at_once - 1 or scene.mode != PLAY_ON):
+    for delay in range(2 if at_once > soonest + 1 and scene.mode == PLAY_ON else 1):
+        steps = _steps_to_roll(way, set_up_speed(scene, scene.bodies[mind.me], ux, uy), soonest) if delay else at_once
+        if delay and steps >= at_once - 1:
             return
-        keep, cost = mind.keep if delay else 1.0, style.haste * (steps + 2 * delay)
+        keep, cost = mind.keep if delay else 1.0, style.haste * steps + delay * (1.0 + mind.held)
         if steps > LONGEST_PASS or keep * hope - cost <= mind.choice.score:
             continue
-        speed = way / ROLL[steps]
-        safety, room = race(scene, ux, uy, speed, steps, delay, style.pass_caution)
+        speed, needed = way / ROLL[steps], (mind.choice.score + cost - extra) / max(1.0, keep * (hope - extra))
+        safety, room = race(scene, ux, uy, speed, steps, delay, style.pass_caution, needed)
         points = gain + style.room * room
         if keep * chance_of(safety) * points + extra - cost > mind.choice.score and chance_of(safety) > 0.0:
             home_x, home_y = unit(mate.post_x - mate.x, mate.post_y - mate.y)
@@ -155,7 +157,7 @@ def offer_dribbles(scene: Record, book: Record, mind: Record) -> None:
             if bumps or speed > top_speed(ball.vx, ball.vy, mind.power, ux, uy):
                 continue
             # A dribbler is watched, so opponents lose no cycle in reacting.
-            safety, room = race(scene, ux, uy, speed, steps, 0, style.dribble_caution + 1.0)
+            safety, room = race(scene, ux, uy, speed, steps, 0, style.dribble_caution + 1.0, 0.3)
             chance = chance_of(safety)
             if chance == 0.0:
                 break
@@ -182,7 +184,7 @@ def offer_clearances(scene: Record, book: Record, mind: Record) -> None:
         ux, uy = polar(1.0, 15.0 * aim)
         speed = top_speed(ball.vx, ball.vy, mind.power, ux, uy)
         x, y = ball.x + ux * speed * ROLL[12], ball.y + uy * speed * ROLL[12]
-        chance = chance_of(race(scene, ux, uy, speed, 5, 0, 0.0)[0])
+        chance = chance_of(race(scene, ux, uy, speed, 5, 0, 0.0, 0.0)[0])
         points = 0.0 if abs(y) > HALF_WIDTH or abs(x) > HALF_LENGTH else 0.3 * worth(style, x, y)
         score = chance * (points - danger(style, x, y)) - (1.0 - chance) * danger(style, ball.x, ball.y)
         offer(mind, CLEAR, NOBODY, x, y, speed, 12, chance, score + 0.5 * ux * speed + extra)

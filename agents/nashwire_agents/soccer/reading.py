@@ -7,7 +7,7 @@ from nashwire_games.soccer import rules
 from nashwire_games.soccer.formations import X, Y, place, urgency
 from nashwire_games.soccer.geometry import clamp, in_penalty_area, length, polar
 from nashwire_games.soccer.records import Record, inner
-from nashwire_games.soccer.roles import GOALKEEPER, KEEPER
+from nashwire_games.soccer.roles import DEFENDER, GOALKEEPER, KEEPER, MIDFIELDER
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, NOBODY, PLAYERS, TEAM
 
 ONSIDE_BY = 0.8
@@ -41,7 +41,7 @@ def _size_up(scene: Record, book: Record) -> None:
 def _first_to_ball(scene: Record, first: int) -> int:
     """Which player of one team meets the ball first. Those who plainly come too late are not worked out."""
     ball, found, soonest, nearest = scene.ball, NOBODY, NEVER, 1e9
-    speed, start = length(ball.vx, ball.vy), first
+    start, end_x, end_y = first, 0.0, 0.0
     for index in range(first, first + TEAM):
         gap = abs(scene.bodies[index].x - ball.x - 4.0 * ball.vx) + abs(scene.bodies[index].y - ball.y - 4.0 * ball.vy)
         if gap < nearest:
@@ -51,17 +51,24 @@ def _first_to_ball(scene: Record, first: int) -> int:
         body = scene.bodies[index]
         if not body.present or index == scene.barred or (index < TEAM and body.line == NOBODY):
             continue
-        distance = length(body.x - ball.x, body.y - ball.y)
-        if distance - 2.0 > (soonest + 1) * (rules.PLAYER_SPEED + speed):
+        bound = 2.0 + soonest * body.top
+        if not (
+            min(ball.x, end_x) - bound < body.x < max(ball.x, end_x) + bound
+            and min(ball.y, end_y) - bound < body.y < max(ball.y, end_y) + bound
+        ):
             continue
-        body.cycles = meeting(scene, index, 0.0)
+        body.cycles = meeting(scene, index, 0.0, soonest)
+        if body.cycles > soonest:
+            continue
         if index < TEAM and body.line == GOALKEEPER and body.cycles > 0:
             x, y = ball_after(scene, body.cycles)
             spare = scene.bodies[scene.rival].cycles - body.cycles if scene.rival != NOBODY else NEVER
             if spare < (0 if in_penalty_area(-x, y, 0.0) else 5) or (x > -25.0 and scene.rival != scene.keeper):
                 continue
-        if body.cycles < soonest or (body.cycles == soonest and distance < nearest):
+        distance = length(body.x - ball.x, body.y - ball.y)
+        if body.cycles < soonest or distance < nearest:
             found, soonest, nearest = index, body.cycles, distance
+            end_x, end_y = ball_after(scene, soonest)
     return found
 
 
@@ -110,12 +117,18 @@ def _take_posts(scene: Record, book: Record) -> None:
     elif scene.holder != NOBODY or scene.mode == rules.GOAL_KICK:
         x, y = 0.5 * x, 0.3 * y  # the ball is about to come a long way out
     place(book.formation, x, y, limit, scene.places)
-    shift *= clamp((x + 45.0) / 25.0, 0.0, 1.0)
+    advance = clamp((x + 45.0) / 25.0, 0.0, 1.0)  # near its own goal a team keeps to its formation
     for index in range(TEAM):
         body, role = scene.bodies[index], orders.roles[index]
         if body.line == NOBODY:
             continue
-        body.post_x, body.post_y = scene.places[role, X] + shift, scene.places[role, Y]
+        body.post_x, body.post_y = scene.places[role, X] + shift * advance, scene.places[role, Y]
+        if scene.attacking:
+            body.post_x += style.join if body.line == MIDFIELDER else 0.0
+            body.post_y *= style.spread
+        else:
+            body.post_x -= style.drop * advance if body.line == DEFENDER else 0.0
+            body.post_y = 0.3 * y + (body.post_y - 0.3 * y) * style.squeeze
         if scene.attacking and orders.running[role] and not lining_up(scene):
             body.post_x, body.post_y, body.job = orders.runs[role, X], orders.runs[role, Y], RUN
         body.post_x = clamp(body.post_x, 1.0 - HALF_LENGTH, min(limit, HALF_LENGTH - 2.0))

@@ -8,6 +8,8 @@ from nashwire_games.soccer.geometry import bearing, clamp, in_penalty_area, leng
 from nashwire_games.soccer.physics import LEG_SPAN, dash_efficiency, turn_damping
 from nashwire_games.soccer.records import Record, inner
 
+LONGEST_REACH = 1.2  # metres, by foot or by hand
+
 
 @inner
 def command(mind: Record, kind: int, first: float, second: float) -> None:
@@ -62,20 +64,23 @@ def may_catch(scene: Record, index: int, x: float, y: float) -> bool:
 
 
 @inner
-def meeting(scene: Record, index: int, spare: float) -> int:
-    """The first cycle in which this body can have the ball, with `spare` metres of its reach left over."""
-    body, speed = scene.bodies[index], length(scene.ball.vx, scene.ball.vy)
-    cycles, late = 0, 0.0
-    while cycles <= HORIZON:
+def meeting(scene: Record, index: int, spare: float, limit: int) -> int:
+    """The first cycle in which this body can have the ball with `spare` metres of reach left; NEVER if past `limit`."""
+    body = scene.bodies[index]
+    for cycles in range(min(limit, HORIZON) + 1):
         x, y = ball_after(scene, cycles)
         from_x, from_y = coasted(body, cycles)
+        bound = LONGEST_REACH + cycles * body.top
+        if (x - from_x) * (x - from_x) + (y - from_y) * (y - from_y) > bound * bound:
+            continue
         reach = rules.CATCH_LENGTH if may_catch(scene, index, x, y) else body.reach
         late = travel_time(body, x - from_x, y - from_y, reach - (spare if cycles else 0.0)) - cycles
         if late <= 0.0 and cycles >= body.frozen:
             return cycles
-        # In one cycle the gap closes by at most the player's step and the ball's.
-        cycles += max(1, int((late - 2.0) * body.top / (body.top + speed)))
-    return min(NEVER, HORIZON + 1 + int(max(0.0, late)))
+    if limit <= HORIZON:
+        return NEVER
+    x, y = ball_after(scene, HORIZON)
+    return max(HORIZON + 1, int(time_to(body, x, y, body.reach)))
 
 
 @inner
@@ -85,8 +90,12 @@ def affordable(me: Record, power: float) -> float:
 
 
 @inner
-def pace(me: Record, reserve: float) -> float:
-    """The dash power for a run that can wait: full when fresh, and less than is regained when at the reserve."""
+def pace(me: Record, reserve: float, cycles_left: int) -> float:
+    """The dash power for a run that can wait: full when fresh, and less than is regained when at the reserve.
+
+    A player whose capacity will not last the `cycles_left` of this half saves more.
+    """
+    reserve += max(0.0, 0.9 * me.kind.stamina_gain * cycles_left - me.capacity)
     return affordable(me, clamp(0.8 * me.kind.stamina_gain + (me.stamina - reserve) / 30.0, 20.0, 100.0))
 
 
@@ -155,11 +164,12 @@ def _best_hope(scene: Record, me: Record, last: int) -> int:
 def intercept(scene: Record, mind: Record) -> None:
     """Meet the ball as early as can be, with something to spare unless that gives it away."""
     me = scene.bodies[mind.me]
-    cycles = max(1, meeting(scene, mind.me, 0.25))
+    soonest = max(1, meeting(scene, mind.me, 0.0, NEVER))
+    cycles = max(1, meeting(scene, mind.me, 0.25, soonest + 2))
     x, y = ball_after(scene, cycles)
     out = abs(x) > rules.HALF_LENGTH or abs(y) > rules.HALF_WIDTH
-    if out or cycles > me.cycles + 2 or (scene.rival != rules.NOBODY and cycles >= scene.bodies[scene.rival].cycles):
-        cycles = max(1, me.cycles)
+    if out or cycles == NEVER or (scene.rival != rules.NOBODY and cycles >= scene.bodies[scene.rival].cycles):
+        cycles = soonest
         x, y = ball_after(scene, cycles)
         if abs(x) > rules.HALF_LENGTH or abs(y) > rules.HALF_WIDTH:
             cycles = _best_hope(scene, me, min(cycles, HORIZON))

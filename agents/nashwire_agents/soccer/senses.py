@@ -29,7 +29,7 @@ def _hear(scene: Record, view: Record, side: int) -> None:
 
 @inner
 def _copy_motion(thing: Record, shown: Record, side: int) -> None:
-    scale = forward(side) / PER_METRE
+    scale = forward(side) * (1.0 / PER_METRE)
     thing.x, thing.y, thing.vx, thing.vy = shown.x * scale, shown.y * scale, shown.vx * scale, shown.vy * scale
     thing.age = 0.0
 
@@ -42,7 +42,8 @@ def _heading(shown: Record, side: int) -> float:
 @inner
 def _copy_body(body: Record, shown: Record, side: int) -> None:
     _copy_motion(body, shown, side)
-    body.present, body.stamina, body.frozen = shown.present, shown.stamina, shown.frozen
+    body.present, body.frozen = shown.present, shown.frozen
+    body.stamina, body.capacity = shown.stamina, shown.capacity
     body.body, body.neck, body.effort = _heading(shown, side), shown.neck / PER_DEGREE, shown.effort / PER_METRE
 
 

@@ -96,7 +96,7 @@ def _tackle(state: Record, match: Record, slot: int, direction: float, foul: boo
     victim = _victim(state, match, slot, foul) if state.mode == PLAY_ON else NOBODY
     deliberate = foul and victim != NOBODY
     along, across = physics.in_frame(ball.x - player.x, ball.y - player.y, player.body)
-    failure = physics.tackle_failure(along, across, 10.0 if deliberate else 6.0)
+    failure = physics.tackle_failure(along, across, deliberate)
     _, _, luck, notice = chance.draw(match.seed, physics.COMMAND_NOISE, slot, match.tick, 0)
     if luck <= failure:
         referee.missed(state, slot)

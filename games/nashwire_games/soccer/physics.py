@@ -68,13 +68,12 @@ def awkwardness(dx: float, dy: float, body: float, margin: float) -> float:
 
 
 @inner
-def tackle_failure(along: float, across: float, exponent: float) -> float:
+def tackle_failure(along: float, across: float, foul: bool) -> float:
     """The chance that a tackle misses a ball at this place in the body's frame."""
     if along <= 0.0 or along >= rules.TACKLE_LENGTH or abs(across) >= rules.TACKLE_WIDTH:
         return 1.0
-    return min(
-        1.0, math.pow(along / rules.TACKLE_LENGTH, exponent) + math.pow(abs(across) / rules.TACKLE_WIDTH, exponent)
-    )
+    x, y = along / rules.TACKLE_LENGTH, across / rules.TACKLE_WIDTH
+    return min(1.0, x**10 + y**10 if foul else x**6 + y**6)
 
 
 @inner

@@ -12,6 +12,7 @@ class Tuning(NamedTuple):
     goal_pull: float = 1.5  # points for each metre nearer than 36 to the goal
     shot_zone: float = 5.0  # and more for each metre nearer than 17
     width: float = 0.0  # points for each metre from the middle, before the last 15
+    breakaway: float = 8.0  # points for getting the ball behind the offside line
     room: float = 1.2  # points for each cycle that the receiver will be left alone
     haste: float = 0.25  # points lost for each cycle that an option takes
     risk: float = 1.5  # points lost by giving the ball away, for each metre nearer than 45 to the own goal
@@ -22,6 +23,10 @@ class Tuning(NamedTuple):
     shot_caution: float = 0.0  # and for a shot
     pass_arrival: float = 1.7  # the greatest speed at which a pass may reach its receiver
     line: float = 0.0  # metres by which the team stands further forward than its formation
+    join: float = 0.0  # more such metres for midfielders while the team attacks
+    drop: float = 0.0  # and fewer for defenders while it defends
+    spread: float = 1.0  # the formation's width while attacking, as a factor
+    squeeze: float = 0.9  # and while defending
     chase_shift: float = 6.0  # more such metres when two goals down at the end; as many back when two up
     support: float = 4.0  # how far an attacker strays from its place to get free
     press_line: float = 60.0  # opponents with the ball are left alone beyond this x

@@ -16,7 +16,7 @@ VIEW = layout(
     np.int64,
     score=(np.int64, 2),
     ball=layout("x y vx vy", np.int64),
-    players=(layout("present x y vx vy body neck stamina effort frozen", np.int64), PLAYERS),
+    players=(layout("present x y vx vy body neck stamina effort capacity frozen", np.int64), PLAYERS),
 )
 VIEW_SIZE = VIEW.itemsize // 8
 
@@ -40,4 +40,4 @@ def show(state: Record, view: Record) -> None:
         _show_motion(player, shown)
         shown.present, shown.stamina, shown.frozen = player.present, player.stamina, player.frozen
         shown.body, shown.neck = np.rint(player.body * PER_DEGREE), np.rint(player.neck * PER_DEGREE)
-        shown.effort = np.rint(player.effort * PER_METRE)
+        shown.effort, shown.capacity = np.rint(player.effort * PER_METRE), player.capacity

@@ -7,22 +7,22 @@ import numpy as np
 from nashwire_games.interface import Arrays, Experience, Learner, Mask, Update
 from nashwire_games.soccer.orders import plain_orders
 from nashwire_games.soccer.roles import KEEPER, assign_roles
-from nashwire_games.soccer.rules import LEFT, SIDES
+from nashwire_games.soccer.rules import SIDES
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import check_shapes
 
 
 class Coach(Learner):
-    """Gives both teams their orders. A policy file's orders are for the left team, roles excepted."""
+    """Gives both teams their orders. It takes all but the roles from a policy file, if there is one."""
 
     def __init__(self, side_size: int, policy: Arrays | None) -> None:
         self._orders = plain_orders(side_size)
         if policy is not None:
             check_shapes(policy, self._orders)
-            if policy["lapses"].min() < 0 or policy["lapses"][LEFT].sum() > 1:
+            if policy["lapses"].min() < 0 or policy["lapses"].sum(axis=(1, 2)).max() > 1:
                 raise InputError("policy: lapses are chances, so none may be negative and their sum is at most 1")
             for name in policy.keys() - {"roles"}:
-                self._orders[name][LEFT] = policy[name][LEFT]
+                self._orders[name][:] = policy[name]
 
     def first(self) -> Update:
         return Update(self.save())

@@ -1,0 +1,70 @@
+"""Small soccer scenes for tests."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nashwire.soccer.kit import SoccerKit
+from nashwire_games.soccer import rules
+from nashwire_games.soccer.orders import plain_orders
+from nashwire_schemas.soccer import SoccerScenario
+
+SHARED = Path(__file__).parents[3] / "shared" / "soccer"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="helios-base's files are not beside the repository")
+KIT = SoccerKit()
+
+
+def game_of(**keys):
+    return KIT.game(SoccerScenario(game="soccer", **keys))
+
+
+def whole_match(game, policy=None):
+    """A match in the compiled loop."""
+    acting = np.ones(len(game.agents), dtype=bool)
+    policy = policy or plain_orders(game.side_size)
+    return KIT.shortcut(game, game.world()).advance(0, game.ticks + 3000, policy, acting, game.belief())
+
+
+class Pitch:
+    """Open play with only the given slots, each at (x, y, body), and the ball at (x, y, vx, vy)."""
+
+    def __init__(self, ball, players, **keys):
+        self.game = game_of(**{"noise": False, "player_types": "default", **keys})
+        self.world, self.tick, self.minds = self.game.world(), 0, {}
+        self.state = self.world.record
+        self.state.mode = rules.PLAY_ON
+        self.ball, self.players = self.state.ball, self.state.players
+        self.ball.x, self.ball.y, self.ball.vx, self.ball.vy = ball
+        self.presence = np.full(rules.PLAYERS, -1.0)
+        self.players["present"] = 0
+        for slot, (x, y, body) in players.items():
+            player = self.players[slot]
+            player.present, player.x, player.y, player.body = 1, x, y, body
+            self.presence[slot] = 1
+
+    def think(self, *slots, policy=None):
+        """Let the built-in player take over these slots."""
+        for slot in slots:
+            self.minds[slot] = KIT.player(self.game.briefing(slot))
+            self.minds[slot].adopt(self.game.share(policy or plain_orders(rules.TEAM), slot))
+        return self
+
+    def step(self, commands=None, cycles=1):
+        for _ in range(cycles):
+            actions, view = np.zeros((rules.PLAYERS, rules.ACTION_SIZE)), self.world.view(self.tick, None)
+            self.moves = {slot: mind.play(self.tick, view, 0) for slot, mind in self.minds.items()}
+            for slot, action in ({slot: move.action for slot, move in self.moves.items()} | (commands or {})).items():
+                actions[slot, : len(action)] = action
+            self.world.step(self.tick, actions, self.presence, [])
+            self.tick += 1
+
+    def until(self, done, limit=100):
+        while not done():
+            assert self.tick < limit, f"not within {limit} cycles; the mode is {self.mode}"
+            self.step()
+        return self.tick
+
+    @property
+    def mode(self):
+        return self.game.picture(self.world.state)["mode"]
