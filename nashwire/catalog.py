@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SCENARIOS = Path(__file__).parent / "scenarios"
 _KITS = {
     "pursuit": "nashwire.pursuit.kit:PursuitKit",
+    "soccer": "nashwire.soccer.kit:SoccerKit",
 }
 
 
@@ -26,6 +27,12 @@ class Kit(ABC):
     @abstractmethod
     def scenario_model(self) -> type[Scenario]:
         """The keys of this game's scenario files."""
+
+    def read_files(self, table: dict[str, Json], folder: Path) -> None:  # noqa: B027 - most games name no file
+        """In the unchecked table of a scenario file in `folder`, replace each name of a file by what it holds.
+
+        The scenario model accepts only the content, so a request cannot name a file and a stored run is whole.
+        """
 
     @abstractmethod
     def game(self, scenario: Scenario) -> Game:
@@ -40,7 +47,11 @@ class Kit(ABC):
         """The built-in agent for one seat."""
 
     def shortcut(self, game: Game, world: World) -> Shortcut | None:
-        """A compiled way to play this world, if there is one that pays."""
+        """A compiled way to play this world, if there is one that pays for loading it."""
+        return None
+
+    def carried_over(self, policy: Arrays) -> Arrays | None:
+        """What the next episode of `--repeat` starts from, given the last one's policy. None: it learns afresh."""
         return None
 
     def prepare(self) -> None:  # noqa: B027 - most games have nothing to compile
@@ -53,6 +64,11 @@ def kit(game: str) -> Kit:
         raise InputError(f"game: there is no game called {game!r}. Use one of {', '.join(_KITS)}")
     found: Kit = resolve_name(_KITS[game])()
     return found
+
+
+def build_player(game: str, briefing: Json) -> Player:
+    """The player that a welcome asks for."""
+    return kit(game).player(briefing)
 
 
 def built_in_scenarios() -> dict[str, Path]:

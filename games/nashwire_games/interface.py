@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
     from nashwire_schemas.scenario import Scenario
 
-Floats: TypeAlias = "NDArray[np.float64]"
-Ints: TypeAlias = "NDArray[np.int64]"
-Mask: TypeAlias = "NDArray[np.bool_]"
-Arrays: TypeAlias = "dict[str, NDArray[Any]]"
+    Floats: TypeAlias = NDArray[np.float64]
+    Ints: TypeAlias = NDArray[np.int64]
+    Mask: TypeAlias = NDArray[np.bool_]
+    Arrays: TypeAlias = dict[str, NDArray[Any]]
+else:  # a pursuit agent's process does without NumPy
+    Floats = Ints = Mask = Arrays = Any
 
 # An agent's presence in one tick. One that did not act has a row of zeros as its action.
 ACTED, MISSED, DOWN = 1.0, 0.0, -1.0

@@ -1,10 +1,10 @@
 """Every MQTT payload. docs/protocol.md says who sends what, and when."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 import msgspec
 
-PROTOCOL = 1
+PROTOCOL: Final = 1
 MAX_AGENT_PAYLOAD = 64 * 1024
 
 Json = Any
@@ -38,7 +38,7 @@ class Message(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 class Hello(Message, kw_only=True):
-    """An agent asks for its seat, or says that it is still there."""
+    """An agent asks for a welcome or, naming the run, says that it is ready to play."""
 
     incarnation: Token
     host: Annotated[str, msgspec.Meta(max_length=255)] = ""
@@ -64,13 +64,19 @@ class Bye(Message, kw_only=True):
 
 
 class Frame(Message, kw_only=True):
-    """Opens a tick. `bodies` has the true state of each agent that must take it up before it acts."""
+    """Opens a tick. `bodies` names each agent that is awaited but did not act in the last tick, with its true state."""
 
     tick: Count
     policy: Count
     view: Json
     faults: Count = 0
     bodies: dict[str, list[float]] = {}
+
+
+class Echo(Message, kw_only=True):
+    """The platform's message to itself. Its return shows that the broker has passed on all that came before it."""
+
+    count: Count
 
 
 class Notice(Message, kw_only=True, tag_field="type", tag=str.lower):
@@ -128,6 +134,7 @@ decode_frame = msgspec.json.Decoder(Frame).decode
 decode_notice = msgspec.json.Decoder(AnyNotice).decode
 decode_hello = msgspec.json.Decoder(Hello).decode
 decode_report = msgspec.json.Decoder(Report).decode
+decode_echo = msgspec.json.Decoder(Echo).decode
 decode_bye = msgspec.json.Decoder(Bye).decode
 # What a decoder raises on a payload that is not the message it expects.
 MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)

@@ -1,0 +1,180 @@
+"""One MQTT connection that mends itself: paho, driven by the asyncio loop."""
+
+import asyncio
+import logging
+import socket
+import ssl
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from nashwire_broker.address import Address
+from nashwire_schemas.errors import InputError, NashwireError, PeerError
+
+# Tick deadlines find a silent agent. The keepalive only lets a client notice a dead connection.
+_KEEPALIVE = 10
+_HANDSHAKE_SECONDS = 5.0
+_RETRY_SECONDS = 0.2
+
+log = logging.getLogger("nashwire")
+
+
+class Link:
+    """Messages published while the link is down are dropped: the protocol above repeats what matters."""
+
+    def __init__(
+        self,
+        address: Address,
+        client_id: str,
+        subscriptions: Sequence[tuple[str, int]],
+        on_ready: Callable[[], None],
+        on_message: Callable[[str, bytes], None],
+        will: tuple[str, bytes] | None = None,
+    ) -> None:
+        """`on_ready` is called after each connection's subscriptions are granted."""
+        self.address, self.ready = address, False
+        self._client_id, self._subscriptions, self._will = client_id, list(subscriptions), will
+        self._on_ready, self._on_message = on_ready, on_message
+        self._loop = asyncio.get_running_loop()
+        self._client: Client | None = None
+        self._arrived: list[MQTTMessage] = []
+        self._granted = False
+
+    async def maintain(self, first_patience: float, patience: float) -> None:
+        """Stay connected until cancelled. Raises after so many seconds without a broker, at first and later."""
+        limit, since, told = first_patience, time.monotonic(), False
+        error: type[NashwireError] = InputError
+        while True:
+            try:
+                reason = await self._connection()
+            except ssl.SSLCertVerificationError as failure:
+                raise InputError(
+                    f"the broker at {self.address} is not trusted: {failure.verify_message}. Check --ca-file"
+                ) from None
+            except (OSError, UnicodeError) as failure:
+                reason = getattr(failure, "strerror", None) or str(failure)
+            if self._granted:
+                limit, since, told, error = patience, time.monotonic(), False, PeerError
+            self._granted = False
+            if time.monotonic() - since >= limit:
+                raise error(
+                    f"no MQTT broker answered at {self.address} for {limit:g} s ({reason}). Start one there, "
+                    "or correct --broker"
+                )
+            if not told:
+                log.info("Waiting for the broker at %s (%s)", self.address, reason)
+                told = True
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    def publish(self, topic: str, payload: bytes, qos: int = 0) -> None:
+        if self.ready and (client := self._client):
+            client.publish(topic, payload, qos)
+            self._tend(client)
+
+    async def drain(self, topic: str, payload: bytes) -> None:
+        """Publish a last message, and wait up to a second for the broker to take it."""
+        if self.ready and (client := self._client):
+            receipt = client.publish(topic, payload, 1)
+            self._tend(client)
+            for _ in range(500):
+                if receipt.rc or receipt.is_published() or not self.ready:
+                    return
+                await asyncio.sleep(0.002)
+
+    async def _connection(self) -> str:
+        """Serve one connection, with a new client, and say why it ended."""
+        client = self._new_client()
+        await asyncio.to_thread(client.connect, self.address.host, self.address.port, _KEEPALIVE)
+        connection: Any = client.socket()
+        if connection is None:
+            return "it closed the connection"
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._client, self._descriptor, self._writing = client, connection.fileno(), False
+        self._ended: asyncio.Future[str] = self._loop.create_future()
+        client.on_socket_close = lambda *_: self._detach("the connection was lost")
+        self._loop.add_reader(self._descriptor, self._read, client, connection if self.address.tls else None)
+        began = time.monotonic()
+        try:
+            while not (await asyncio.wait([self._ended], timeout=0.5))[0]:
+                if not self.ready and time.monotonic() - began > _HANDSHAKE_SECONDS:
+                    return "it does not speak MQTT"
+                client.loop_misc()
+                self._tend(client)
+            return self._ended.result()
+        finally:
+            self._detach("closed")
+            client.disconnect()
+            connection.close()
+
+    def _new_client(self) -> Client:
+        client = Client(CallbackAPIVersion.VERSION2, self._client_id)
+        client.connect_timeout = 2.0
+        client.max_inflight_messages = 0
+        if self.address.username:
+            client.username_pw_set(self.address.username, self.address.password)
+        if self.address.tls:
+            try:
+                client.tls_set_context(ssl.create_default_context(cafile=self.address.ca_file))
+            except OSError as error:
+                raise InputError(f"--ca-file {self.address.ca_file}: no certificate can be read: {error}") from None
+        if self._will:
+            client.will_set(*self._will, qos=1)
+        client.on_connect, client.on_subscribe = self._connected, self._subscribed
+        client.on_message = lambda _client, _data, message: self._arrived.append(message)
+        return client
+
+    def _connected(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        if not reason.is_failure:
+            client.subscribe(self._subscriptions)
+        elif reason in ("Not authorized", "Bad user name or password"):
+            raise InputError(f"the broker at {self.address} refused the login ({reason}). Give one with --login FILE")
+
+    def _subscribed(self, _client: Client, _data: Any, _id: int, reasons: list[Any], _properties: Any) -> None:
+        if any(reason.is_failure for reason in reasons):
+            raise InputError(f"the broker at {self.address} denies this login its topics. Check --login and --arena")
+        self._granted = True
+
+    def _read(self, client: Client, encrypted: ssl.SSLSocket | None) -> None:
+        # Handlers run outside paho's callbacks, where a publish is written at once instead of being queued.
+        try:
+            client.loop_read()
+            while encrypted and self._client and encrypted.pending():
+                client.loop_read()
+            self._tend(client)
+            if self._granted and not self.ready and self._client:
+                self.ready = True
+                self._on_ready()
+            while self._arrived:
+                message = self._arrived.pop(0)
+                self._on_message(message.topic, message.payload)
+        except Exception as error:  # noqa: BLE001 - raised again by `maintain`
+            if not self._ended.done():
+                self._ended.set_exception(error)
+            self._detach("failed")
+
+    def _write(self, client: Client) -> None:
+        client.loop_write()
+        self._tend(client)
+
+    def _tend(self, client: Client) -> None:
+        """Write what is queued, and watch the socket only while some of it is left."""
+        if client.want_write() and not self._writing:
+            client.loop_write()
+        if self._client and client.want_write() != self._writing:
+            self._writing = not self._writing
+            if self._writing:
+                self._loop.add_writer(self._descriptor, self._write, client)
+            else:
+                self._loop.remove_writer(self._descriptor)
+
+    def _detach(self, reason: str) -> None:
+        if self._client:
+            self._client.on_socket_close = None
+            self._client, self.ready = None, False
+            self._loop.remove_reader(self._descriptor)
+            self._loop.remove_writer(self._descriptor)
+        if not self._ended.done():
+            self._ended.set_result(reason)

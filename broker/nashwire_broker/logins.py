@@ -1,0 +1,71 @@
+"""Logins for Mosquitto: a file for each holder, and the `passwords` and `acl` files that the broker reads."""
+
+import base64
+import hashlib
+import os
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+
+from nashwire_schemas.errors import InputError
+from nashwire_schemas.topics import AGENT_KINDS, Topics, checked_name
+
+_SERVICES = {"platform": ["readwrite nashwire/#"], "health": ["read $SYS/broker/uptime"]}
+_ROUNDS = 101  # Mosquitto's own choice. More would add nothing for a password of 192 random bits.
+
+
+def issue(folder: Path, holders: Sequence[str], broker_uid: int | None) -> list[Path]:
+    """Give each holder a login unless it has one, and name their files. A holder is as `nashwire login` takes it."""
+    files = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for holder in holders:
+            name, _, uid = holder.partition("=")
+            if uid and not uid.isdecimal():
+                raise InputError(f"{holder}: what follows = must be the number of a user")
+            user = _user(name)
+            files.append(folder / f"{user}.login")
+            if not files[-1].exists():
+                _write(files[-1], f"{user}:{secrets.token_urlsafe(24)}\n", int(uid) if uid else None)
+        logins = [file.read_text().strip().partition(":") for file in sorted(folder.glob("*.login"))]
+        _write(folder / "passwords", "".join(f"{user}:{_hashed(secret)}\n" for user, _, secret in logins), broker_uid)
+        _write(folder / "acl", "\n".join(_rights(user) for user, _, _ in logins), broker_uid)
+    except OSError as error:
+        raise InputError(f"{folder}: the logins cannot be written: {error.strerror}") from None
+    return files
+
+
+def _user(holder: str) -> str:
+    arena, slash, agent = holder.partition("/")
+    if holder in _SERVICES:
+        return holder
+    if not slash:
+        raise InputError(f"{holder}: name an agent as ARENA/AGENT, such as main/pursuer-1")
+    return f"{checked_name('arena', arena)}.{checked_name('agent', agent.lower())}"
+
+
+def _rights(user: str) -> str:
+    rights = _SERVICES.get(user)
+    if rights is None:
+        arena, _, agent = user.partition(".")
+        topics = Topics(arena)
+        rights = [f"read {topic}" for topic in (topics.frame, topics.notice, topics.inbox(agent))]
+        rights += [f"write {topics.sent_by(agent, kind)}" for kind in AGENT_KINDS]
+    return f"user {user}\n" + "".join(f"topic {right}\n" for right in rights)
+
+
+def _hashed(password: str) -> str:
+    """As mosquitto_passwd writes it: PBKDF2 with SHA-512."""
+    salt = secrets.token_bytes(12)
+    key = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, _ROUNDS)
+    return f"$7${_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(key).decode()}"
+
+
+def _write(file: Path, text: str, uid: int | None) -> None:
+    """Replace a file in one step with one that only its owner can read."""
+    draft = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
+    draft.touch(0o600)
+    draft.write_text(text)
+    if uid is not None:
+        os.chown(draft, uid, uid)
+    draft.replace(file)

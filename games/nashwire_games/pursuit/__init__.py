@@ -1,0 +1,1 @@
+"""The pursuit game: dynamics, referee and Nash solution."""

@@ -1,0 +1,152 @@
+"""The pursuit game, as the runtime sees it."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from nashwire_games.interface import Arrays, Belief, Floats, Game, Trajectory
+from nashwire_games.pursuit.model import hold, matrices, starts
+from nashwire_games.pursuit.nash import Solution, TickTooLong, best_play, saddle_point
+from nashwire_games.pursuit.riccati import NoSolution, solve_riccati
+from nashwire_games.pursuit.score import incurred
+from nashwire_games.pursuit.tick import CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED, VERDICT_SIZE, sense
+from nashwire_games.pursuit.world import PursuitWorld, Rules
+from nashwire_schemas.errors import InputError
+from nashwire_schemas.messages import Json
+from nashwire_schemas.pursuit import PursuitScenario
+
+
+class PursuitGame(Game):
+    """A scenario that has a saddle point, which `nash` holds."""
+
+    scenario: PursuitScenario
+
+    def __init__(self, scenario: PursuitScenario) -> None:
+        self.scenario, self.dt = scenario, scenario.dt
+        self.A, self.cast, self._widths = matrices(scenario)
+        self.starts = starts(scenario)
+        self.agents = (*(f"pursuer-{number}" for number in range(1, len(self.starts))), "evader")
+        self.ticks = max(1, math.ceil(scenario.duration / scenario.dt - 1e-9))
+        self.body_size = self.sensed_size = n = len(self.A)
+        self.action_size = max(self._widths)
+        self.nash = self._solve()
+        p = self.cast.position
+        moving = p if 2 * p <= n and np.array_equal(self.A[:p], np.eye(p, n, p)) else 0
+        drift, integral = hold(self.A, self.dt)
+        self.rules = Rules(self.cast, drift, integral @ self.cast.B, moving, scenario.capture_radius, self.ticks)
+
+    def _solve(self) -> Solution:
+        try:
+            return saddle_point(self.A, self.cast, np.ones(len(self.starts) - 1, dtype=bool))
+        except TickTooLong as error:
+            raise InputError(f"dt: the game cannot be played: {error}. Shorten dt, or raise R") from None
+        except NoSolution as error:
+            reason = str(error)
+        try:
+            solve_riccati(self.A, self.cast.power[:-1], self.cast.Q[:-1])
+        except NoSolution:
+            raise InputError(
+                "dynamics: the game has no saddle point, since a pursuer cannot close in even on an evader that "
+                "coasts. B must reach, and Q must weigh, every motion that A does not damp"
+            ) from None
+        raise InputError(
+            f"evader.R: the game has no saddle point: {reason}. The evader's control is too cheap for the team to "
+            "close in. Raise evader.R, or lower the pursuers' R"
+        )
+
+    def action_size_of(self, seat: int) -> int:
+        return self._widths[int(self.cast.kind[seat])]
+
+    def world(self) -> PursuitWorld:
+        return PursuitWorld(self.rules, self.starts)
+
+    def belief(self) -> Belief:
+        sensed = np.empty_like(self.starts)
+        for seat, start in enumerate(self.starts.tolist()):
+            sense(start, self.scenario.noise.sensor, self.scenario.seed, seat, 0, sensed[seat])
+        return Belief(sensed, np.zeros(len(sensed), dtype=np.int64), np.ones(len(sensed), dtype=bool))
+
+    def briefing(self, seat: int) -> Json:
+        return {
+            "seat": seat,
+            "seed": self.scenario.seed,
+            "dt": self.dt,
+            "moving": self.rules.moving,
+            "sensor": self.scenario.noise.sensor,
+            "drift": self.rules.drift.tolist(),
+            "drive": self.rules.drive[self.cast.kind[seat], :, : self.action_size_of(seat)].tolist(),
+        }
+
+    def share(self, policy: Arrays, seat: int) -> Json:
+        m = self.action_size_of(seat)
+        own, shared = policy["own"][seat, :m].tolist(), policy["shared"][seat, :m].tolist()
+        return {"own": own, "shared": shared, "probe": float(policy["probe"][seat])}
+
+    def bodies(self, states: Floats) -> Floats:
+        """The agents' part of one world state or of many, as (..., agents, n)."""
+        return states[..., :-VERDICT_SIZE].reshape(*states.shape[:-1], *self.starts.shape)
+
+    def picture(self, state: Floats) -> dict[str, Json]:
+        return {"bodies": self.bodies(state).tolist()}
+
+    def summary(self, trajectory: Trajectory, facts: dict[str, Json]) -> dict[str, Json]:
+        bodies, verdict = self.bodies(trajectory.states), trajectory.states[-1, -VERDICT_SIZE:].tolist()
+        captured, nash_value = verdict[CAPTOR] >= 0, self.nash.value(self.starts)
+        spent = incurred(self.A, self.cast, bodies, trajectory.actions[1:])
+        cost = None if verdict[DIVERGED] else spent.cost + self.nash.value(bodies[-1])
+        return {
+            "captured": captured,
+            "capture_time": verdict[CAPTURE_TIME] if captured else None,
+            "captor": self.agents[int(verdict[CAPTOR])] if captured else None,
+            "closest_distance": verdict[CLOSEST],
+            "control_effort": spent.effort,
+            "cost": cost,
+            "nash_value": nash_value,
+            "nash_gap": None if cost is None else cost - nash_value,
+            "game_value": facts.get("game_value"),
+            "nash_distance": facts.get("nash_distance"),
+        }
+
+    @cached_property
+    def _outmatched(self) -> list[str]:
+        """The pursuers for which B R^-1 B' - B_e R_e^-1 B_e' is not positive semidefinite."""
+        power = self.cast.power
+        least = np.linalg.eigvalsh(power[:-1] - power[-1])[:, 0] / np.abs(power).max()
+        return [name for name, kind in zip(self.agents, self.cast.kind[:-1], strict=False) if least[kind] < -1e-12]
+
+    def introduction(self) -> list[str]:
+        weak, value = self._outmatched, self.nash.value(self.starts)
+        lines = [f"The game has a saddle point, of value {value:.6f}: under Nash play every pursuer closes in."]
+        if weak:
+            names = ", ".join(weak[:3]) + (f" and {len(weak) - 3} more" if len(weak) > 3 else "")
+            lines.append(
+                f"The capture condition B R^-1 B' >= B_e R_e^-1 B_e' fails for {names}. "
+                "It is sufficient, not necessary: the team as a whole is strong enough."
+            )
+        else:
+            lines.append("The capture condition B R^-1 B' >= B_e R_e^-1 B_e' holds: no pursuer is the weaker party.")
+        if not self.scenario.learner.communication:
+            note = best_play(self.A, self.cast, np.ones(len(self.agents), dtype=bool), communication=False).note
+            lines.append(f"With no communication each pursuer plays its own game{'; ' if note else ''}{note}.")
+        lines.append(f"A pursuer captures by coming within {self.scenario.capture_radius:g} m of the evader.")
+        return lines
+
+    def conclusion(self, summary: dict[str, Json]) -> list[str]:
+        if summary["captured"]:
+            lines = [f"{summary['captor']} captured the evader at {summary['capture_time']:.3f} s."]
+        else:
+            lines = [f"No capture. The closest approach was {summary['closest_distance']:.4g} m."]
+        if summary["cost"] is None:
+            lines.append("The run diverged: positions outgrew the precision of floats.")
+        else:
+            lines.append(
+                f"Cost {summary['cost']:.6f}, {summary['nash_gap']:+.4g} from the Nash value. "
+                f"Control effort {summary['control_effort']:.4g}."
+            )
+        if summary["game_value"] is not None:
+            lines.append(
+                f"The learner puts the game's value at {summary['game_value']:.6f} (exact: "
+                f"{summary['nash_value']:.6f}). Its gains are {summary['nash_distance']:.1e} from Nash, relative."
+            )
+        return lines

@@ -1,0 +1,171 @@
+"""The Nash solution of the pursuit game, at a cost that hardly grows with the number of pursuers.
+
+With d the stacked offsets of the N pursuers in the team, the value is V = d'P d / (2 N) and
+
+    P = blockdiag(own) + W coupling W'.
+
+`own` is each pursuer's plain regulator. The orthonormal columns of W span the means that a frame carries, and
+`coupling` is what the evader adds to the game projected on them. A policy is
+
+    u_i = -own_i d_i - shared_i means + probe_i noise,
+
+with one row for each seat; the evader's `own` is zero.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nashwire_games.interface import Arrays, Floats, Mask
+from nashwire_games.pursuit.model import Cast, hold
+from nashwire_games.pursuit.riccati import NoSolution, solve_riccati
+
+# Evenly matched sides have no saddle point. This keeps rounding from tipping such a game toward the pursuers.
+_TIE = 1.0 + 1e-13
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A policy, and the quadratic value that goes with it."""
+
+    policy: Arrays
+    members: Mask  # (N,): the pursuers that it was solved for
+    own: Floats  # (N, n, n)
+    span: Floats | None = None  # W, (members, r)
+    coupling: Floats | None = None  # (r n, r n)
+    note: str = ""
+
+    def value(self, states: Floats) -> float:
+        """V at these states of all agents, (N + 1, n)."""
+        d = (states[:-1] - states[-1])[self.members]
+        total = np.einsum("ia,iab,ib->", d, self.own[self.members], d)
+        if self.span is not None and self.coupling is not None:
+            z = (self.span.T @ d).ravel()
+            total += z @ self.coupling @ z
+        return float(total) / (2 * max(1, len(d)))
+
+
+def idle_policy(cast: Cast) -> Arrays:
+    """The policy under which everyone coasts."""
+    seats, (_, n, m) = len(cast.kind), cast.B.shape
+    shared = np.zeros((seats, m, len(cast.basis) * n))
+    return {"own": np.zeros((seats, m, n)), "shared": shared, "probe": np.zeros(seats)}
+
+
+def saddle_point(A: Floats, cast: Cast, members: Mask) -> Solution:
+    """The Nash solution of the game between these pursuers and the evader. Raises `NoSolution` if there is none."""
+    n, kind = len(A), cast.kind[:-1]
+    own = _solve_held(A, cast, cast.power[:-1], cast.Q[:-1])[kind]
+    W, from_means = _span(cast, members)
+    N, r = W.shape
+    pairs = (W[:, :, None] * W[:, None, :]).reshape(N, r * r).T
+
+    def project(blocks: Floats) -> Floats:
+        flat = pairs @ blocks[kind[members]].reshape(N, n * n)
+        return flat.reshape(r, r, n, n).transpose(0, 2, 1, 3).reshape(r * n, r * n)
+
+    total = W.sum(axis=0)
+    S, Q = project(cast.power), project(cast.Q)
+    against = S - _blocks(np.outer(total, total) / N, _TIE * cast.power[-1])
+    game, alone = _solve_held(A, cast, np.array([against, S]), np.array([Q, Q]))
+    to_z = _blocks(from_means, np.eye(n))
+
+    policy = idle_policy(cast)
+    policy["own"][:-1] = cast.response[kind] @ own
+    gradients = (W @ ((game - alone) @ to_z).reshape(r, -1)).reshape(N, n, -1)
+    policy["shared"][:-1][members] = cast.response[kind[members]] @ gradients
+    policy["shared"][-1] = cast.response[-1] @ (total / N @ (game @ to_z).reshape(r, -1)).reshape(n, -1)
+    return Solution(policy, members, own, W, game - alone)
+
+
+def one_against_one(cast: Cast, own: Floats, members: Mask, note: str = "") -> Solution:
+    """Each pursuer follows its own value matrix, (N, n, n), and the evader the mean of their gradients."""
+    policy = idle_policy(cast)
+    policy["own"][:-1] = cast.response[cast.kind[:-1]] @ own
+    if members.any():
+        W, from_means = _span(cast, members)
+        gradient = np.einsum("ig,iab->agb", W @ from_means, own[members]).reshape(own.shape[1], -1) / len(W)
+        policy["shared"][-1] = cast.response[-1] @ gradient
+    return Solution(policy, members, own, note=note)
+
+
+def best_play(A: Floats, cast: Cast, team: Mask, *, communication: bool) -> Solution:
+    """What the agents in `team`, (N + 1,), should play. Raises `NoSolution` only if nothing sensible is left.
+
+    A loss that leaves no game, or none with a saddle point, leaves the plain regulator and a coasting evader.
+    """
+    members = team[:-1]
+    if not members.any():
+        reason = "every pursuer is lost"
+    elif not team[-1]:
+        reason = "the evader is lost"
+    elif not communication:
+        return _duels(A, cast, members)
+    else:
+        try:
+            return saddle_point(A, cast, members)
+        except NoSolution:
+            if members.all():
+                raise
+            reason = "the team that is left has no saddle point"
+    own = _solve_held(A, cast, cast.power[:-1], cast.Q[:-1])[cast.kind[:-1]]
+    solution = one_against_one(cast, own, members, f"{reason}: pursuers play the plain regulator, the evader coasts")
+    solution.policy["shared"][-1] = 0.0
+    return solution
+
+
+def distance(cast: Cast, policy: Arrays, nash: Solution) -> float:
+    """|K - K*| / |K*| in the Frobenius norm, where u = -K d for the members and the evader."""
+    weights = cast.basis[:, nash.members]
+    weights = weights / np.maximum((weights**2).sum(axis=1, keepdims=True), 1e-300)
+    rows = np.append(nash.members, True)
+
+    def squared_norm(own: Floats, shared: Floats) -> float:
+        shared = shared.reshape(*own.shape[:2], len(weights), -1)
+        on_self = np.einsum("gi,imgn->imn", weights, shared[:-1])
+        return float((own[:-1] * (own[:-1] + 2 * on_self)).sum() + (shared * (weights @ weights.T @ shared)).sum())
+
+    own, shared = nash.policy["own"][rows], nash.policy["shared"][rows]
+    error = squared_norm(policy["own"][rows] - own, policy["shared"][rows] - shared)
+    return float(np.sqrt(max(error, 0.0) / max(squared_norm(own, shared), 1e-300)))
+
+
+def _duels(A: Floats, cast: Cast, members: Mask) -> Solution:
+    S, Q = cast.power[:-1], cast.Q[:-1]
+    own, weak = [], 0
+    for kind in range(len(S)):
+        try:
+            own.append(_solve_held(A, cast, S[kind, None] - _TIE * cast.power[-1], Q[kind, None])[0])
+        except NoSolution:
+            own.append(_solve_held(A, cast, S[kind, None], Q[kind, None])[0])
+            weak += int((cast.kind == kind).sum())
+    note = f"pursuers whose own game has no saddle point ({weak}) play the plain regulator" if weak else ""
+    return one_against_one(cast, np.array(own)[cast.kind[:-1]], members, note)
+
+
+class TickTooLong(NoSolution):
+    """The gains stabilise the game in continuous time, but not when each control is held for a tick."""
+
+
+def _solve_held(A: Floats, cast: Cast, S: Floats, Q: Floats) -> Floats:
+    """Solve for as many copies of A as S has room for, and check the result with controls held over each tick."""
+    copies = np.eye(S.shape[1] // len(A))
+    P = solve_riccati(_blocks(copies, A), S, Q)
+    drift, integral = hold(A, cast.dt)
+    loop = _blocks(copies, drift) - _blocks(copies, integral) @ S @ P
+    if not np.isfinite(loop).all() or np.abs(np.linalg.eigvals(loop)).max() >= 1.0:
+        raise TickTooLong(f"its gains are unstable when held for dt = {cast.dt:g} s")
+    return P
+
+
+def _span(cast: Cast, members: Mask) -> tuple[Floats, Floats]:
+    """W, and the matrix that turns a frame's means into W'd."""
+    weights = cast.basis[:, members].T
+    W, sizes, rows = np.linalg.svd(weights, full_matrices=False)
+    kept = sizes > 1e-7 * sizes[0]
+    return W[:, kept], rows[kept] / sizes[kept, None] * (weights**2).sum(axis=0)
+
+
+def _blocks(pattern: Floats, block: Floats) -> Floats:
+    """The Kronecker product, a few times faster than NumPy's on small matrices."""
+    return (pattern[:, None, :, None] * block[:, None, :]).reshape(len(pattern) * len(block), -1)

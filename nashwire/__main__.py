@@ -1,0 +1,3 @@
+from nashwire.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""`nashwire agent`."""
+
+import logging
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nashwire.cli import options
+from nashwire_schemas.topics import DEFAULT_ARENA
+
+
+def agent(
+    names: Annotated[list[str], Argument(metavar="NAME...", help="The seats to take, such as pursuer-1 or evader.")],
+    broker: options.Broker = "mqtt://127.0.0.1:1883",
+    login: options.Login = None,
+    ca_file: options.CaFile = None,
+    arena: Annotated[str, Option(envvar="NASHWIRE_ARENA", help="Where to meet the platform.")] = DEFAULT_ARENA,
+    wait: Annotated[float, Option(min=0, help="Seconds to bear with no broker or no platform.")] = 60.0,
+    stay: Annotated[bool, Option("--stay", help="Play run after run, and wait for as long as it takes.")] = False,
+    heartbeat: Annotated[Path | None, Option(metavar="FILE", help="Touch this file while connected.")] = None,
+) -> None:
+    """Be one agent. The platform tells it the game, so it needs no scenario."""
+    import uvloop
+
+    from nashwire.catalog import build_player
+    from nashwire.cli.terminal import on_interrupt
+    from nashwire_agents.device import Device
+    from nashwire_broker.address import Address
+
+    async def play() -> None:
+        address = Address.parse(broker or "", login, ca_file)
+        device = Device([name.lower() for name in names], address, arena, build_player, math.inf if stay else wait)
+        on_interrupt(device.stop)
+        await device.play(heartbeat)
+
+    logging.getLogger("nashwire").setLevel(logging.INFO)
+    uvloop.run(play())

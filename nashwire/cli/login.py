@@ -1,0 +1,21 @@
+"""`nashwire login`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def login(
+    holders: Annotated[
+        list[str],
+        Argument(metavar="HOLDER...", help="ARENA/AGENT, platform or health; with =UID to give its file to that user."),
+    ],
+    folder: Annotated[Path, Option(envvar="NASHWIRE_LOGINS", help="Where the logins are kept.")] = Path("logins"),
+    broker_uid: Annotated[int | None, Option(min=0, help="The user that Mosquitto runs as.")] = None,
+) -> None:
+    """Make broker logins, once each, with Mosquitto's password and access files."""
+    from nashwire_broker.logins import issue
+
+    for file in issue(folder, holders, broker_uid):
+        print(file)

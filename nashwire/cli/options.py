@@ -1,0 +1,34 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from nashwire_schemas.overrides import parse_override
+from nashwire_schemas.runs import Mode
+
+Scenario = Annotated[
+    str, Argument(metavar="SCENARIO", help="A TOML file, or a built-in name such as pursuit or soccer.")
+]
+ModeChoice = Annotated[
+    Mode, Option(case_sensitive=False, help="In one process, over MQTT at full speed, or over MQTT by the wall clock.")
+]
+Seed = Annotated[int | None, Option(metavar="N", help="Replaces the scenario's seed.")]
+Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Overrides a key. May be repeated.")]
+Policy = Annotated[Path | None, Option(metavar="FILE", help="The policy to start from.")]
+Broker = Annotated[
+    str | None, Option(metavar="URL", envvar="NASHWIRE_BROKER", help="mqtt://HOST:PORT, or mqtts://HOST:PORT for TLS.")
+]
+Login = Annotated[
+    Path | None, Option(metavar="FILE", envvar="NASHWIRE_LOGIN", help="Holds USER:PASSWORD for the broker.")
+]
+CaFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", envvar="NASHWIRE_CA_FILE", help="Certificates to trust instead of the system's."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+
+
+def overrides(sets: list[str] | None) -> dict[str, Any]:
+    return dict(map(parse_override, sets or []))

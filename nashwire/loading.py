@@ -1,0 +1,79 @@
+"""From a scenario's name, file or table to a game that is ready to play."""
+
+import copy
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from nashwire.catalog import built_in_scenarios, kit
+from nashwire_games.interface import Arrays, Game
+from nashwire_platform.record import check_record_size
+from nashwire_schemas.errors import InputError
+from nashwire_schemas.files import read_text
+from nashwire_schemas.overrides import override
+from nashwire_schemas.policies import PolicyFile
+from nashwire_schemas.validation import validated
+
+MAX_SCENARIO_BYTES = 8 * 2**20
+
+Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, seed: int | None = None) -> Game:
+    """The game of a built-in name, a TOML file or a table of the same keys. A table can name no file."""
+    table: dict[str, Any]
+    if isinstance(scenario, Mapping):
+        table, source, folder = copy.deepcopy(dict(scenario)), "scenario", None
+    else:
+        source, path = os.fspath(scenario), scenario_path(scenario)
+        table, folder = read_table(path), path.parent
+    try:
+        for key, value in {**(overrides or {}), **({} if seed is None else {"seed": seed})}.items():
+            override(table, key, copy.deepcopy(value))
+        name = next((value for key, value in table.items() if key.lower() == "game"), None)
+        if not isinstance(name, str):
+            raise InputError('game is missing. Start the scenario with a line such as game = "pursuit"')
+        parts = kit(name.strip().lower())
+        if folder is not None:
+            parts.read_files(table, folder)
+        game = parts.game(validated(parts.scenario_model(), table, source))
+        for fault in game.scenario.faults:
+            fault.seats(game.agents)
+        check_record_size(game)
+    except InputError as error:
+        raise InputError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from None
+    return game
+
+
+def scenario_path(scenario: str | os.PathLike[str]) -> Path:
+    """The file of a built-in name, or the path itself."""
+    built_in, path = built_in_scenarios(), Path(scenario)
+    if isinstance(scenario, str) and scenario.lower() in built_in:
+        return built_in[scenario.lower()]
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
+        raise InputError(f"{path}: there is no such file. Give a TOML file, or one of: {', '.join(built_in)}")
+    return path
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """A scenario file's keys. Its name defaults to that of the file."""
+    try:
+        table = tomllib.loads(read_text(path, MAX_SCENARIO_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: this is not valid TOML: {error}") from None
+    if not any(key.lower() == "name" for key in table):
+        table["name"] = path.stem[:200]
+    return table
+
+
+def load_policy(path: Path, game: Game) -> Arrays:
+    """The arrays of a policy file for this game."""
+    file = PolicyFile.read(path)
+    try:
+        policy = file.arrays_for(game.scenario.game)
+        kit(game.scenario.game).learner(game, policy)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return policy

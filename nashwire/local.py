@@ -1,0 +1,64 @@
+"""The in-process runner. It drives the same coordinator and agents as MQTT does, by calling them."""
+
+import os
+import socket
+
+from nashwire.catalog import build_player, kit
+from nashwire_agents.agent import Agent
+from nashwire_games.interface import Arrays, Game, Learner, Trajectory
+from nashwire_platform.coordinator import Coordinator
+from nashwire_schemas.messages import Json
+
+
+class LocalRunner:
+    """Call `step` until the coordinator has an outcome."""
+
+    def __init__(self, coordinator: Coordinator, *, compiled: bool = True) -> None:
+        self.coordinator, game = coordinator, coordinator.game
+        self.shortcut = None
+        if compiled and coordinator.faults.only_crashes():
+            self.shortcut = kit(game.scenario.game).shortcut(game, coordinator.world)
+        self._agents = [] if self.shortcut else [Agent(name, "local", build_player) for name in game.agents]
+        for seat, agent in enumerate(self._agents):
+            agent.on_notice(coordinator.welcome(seat, "local"))
+        host, pid = socket.gethostname(), os.getpid()
+        for seat, state in enumerate(coordinator.members.agents):
+            state.host, state.pid = host, pid
+            coordinator.admit(seat)
+        coordinator.start()
+
+    def step(self) -> None:
+        """Play one tick, or a stretch of them by the shortcut."""
+        coordinator = self.coordinator
+        if self.shortcut:
+            coordinator.advance(self.shortcut)
+            return
+        notices, frame = coordinator.open()
+        for seat, notice in notices:
+            self._agents[seat].on_notice(notice)
+        for seat, agent in enumerate(self._agents):
+            if report := agent.on_frame(frame):
+                coordinator.receive(seat, report)
+        coordinator.close()
+
+
+class Episode:
+    """A whole local run that is not stored, as training, evaluation and sweeps play them."""
+
+    def __init__(
+        self, game: Game, policy: Arrays | None = None, learner: Learner | None = None, *, compiled: bool = True
+    ) -> None:
+        """Give a `learner` to carry one from episode to episode."""
+        self.coordinator = Coordinator(game, learner or kit(game.scenario.game).learner(game, policy))
+        runner = LocalRunner(self.coordinator, compiled=compiled)
+        while self.coordinator.outcome is None:
+            runner.step()
+        chunk = self.coordinator.record.drain()
+        assert chunk is not None
+        self.trajectory: Trajectory = self.coordinator.layout.parts(chunk.rows)
+        self.result: dict[str, Json] = {
+            "digest": chunk.digest,
+            "ticks": self.coordinator.tick,
+            "outcome": self.coordinator.outcome,
+            **game.summary(self.trajectory, self.coordinator.decisions.facts),
+        }

@@ -1,0 +1,49 @@
+"""The parts of the pursuit game."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, cast
+
+from nashwire.catalog import Kit
+
+if TYPE_CHECKING:
+    from nashwire_games.interface import Arrays, Game, Learner, Player, Shortcut, World
+    from nashwire_games.pursuit.game import PursuitGame
+    from nashwire_games.pursuit.world import PursuitWorld
+    from nashwire_schemas.messages import Json
+    from nashwire_schemas.pursuit import PursuitScenario
+    from nashwire_schemas.scenario import Scenario
+
+# Products in a whole run below which plain Python is done before Numba has loaded.
+_WORTH_COMPILING = 1_500_000
+
+
+class PursuitKit(Kit):
+    def scenario_model(self) -> type[Scenario]:
+        from nashwire_schemas.pursuit import PursuitScenario
+
+        return PursuitScenario
+
+    def game(self, scenario: Scenario) -> Game:
+        from nashwire_games.pursuit.game import PursuitGame
+
+        return PursuitGame(cast("PursuitScenario", scenario))
+
+    def learner(self, game: Game, policy: Arrays | None) -> Learner:
+        from nashwire_platform.learners.pursuit.scored import ScoredLearner
+
+        return ScoredLearner(cast("PursuitGame", game), policy)
+
+    def player(self, briefing: Json) -> Player:
+        from nashwire_agents.pursuit import PursuitPlayer
+
+        return PursuitPlayer(briefing)
+
+    def shortcut(self, game: Game, world: World) -> Shortcut | None:
+        work = game.ticks * len(game.agents) * (50 + game.body_size**2)
+        if work < _WORTH_COMPILING and "nashwire.pursuit.loop" not in sys.modules:
+            return None
+        from nashwire.pursuit.loop import PursuitShortcut
+
+        return PursuitShortcut(cast("PursuitGame", game), cast("PursuitWorld", world))

@@ -1,0 +1,196 @@
+"""A platform at work: it starts runs, plays several at once, and takes up those that were interrupted."""
+
+import asyncio
+import contextlib
+import logging
+import math
+from collections.abc import AsyncIterator, Awaitable, Coroutine, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nashwire.catalog import built_in_scenarios, kit
+from nashwire.children import AgentProcesses, EmbeddedBroker
+from nashwire.loading import load_game, read_table
+from nashwire.runner import drive
+from nashwire_broker.address import Address
+from nashwire_games.interface import Arrays, Game
+from nashwire_platform.hub import Hub
+from nashwire_platform.run import Conflict, Run, new_info
+from nashwire_platform.store import Store
+from nashwire_schemas.chance import MAX_SEED
+from nashwire_schemas.errors import InputError, NashwireError
+from nashwire_schemas.messages import Json
+from nashwire_schemas.requests import StartRun
+from nashwire_schemas.runs import Mode, RunInfo
+
+MAX_LIVE_RUNS = 16
+# How long a run that may start short-handed waits for the rest of its agents, once the first is there.
+_FIRST_QUORUM, _RESUMED_QUORUM, _NEXT_QUORUM = 10.0, 3.0, 0.25
+_EPISODE_GAP = 1.0
+
+log = logging.getLogger("nashwire")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run to start. With an `arena` it waits for agents there; without, it starts its own."""
+
+    game: Game
+    mode: Mode
+    policy: Arrays | None = None
+    arena: str | None = None
+    speed: float = 1.0
+    episode: bool = False
+
+
+class Service:
+    def __init__(self, store: Store, broker: Address | EmbeddedBroker | None, *, standing: bool) -> None:
+        """A `standing` platform leaves its runs for the next one when it exits, and is patient with its broker.
+
+        It also keeps its broker's login to itself: agents that it starts get an embedded broker.
+        """
+        self._store, self._standing = store, standing
+        self._broker = broker if isinstance(broker, Address) else None
+        self._embedded = broker if isinstance(broker, EmbeddedBroker) else None
+        self._supervised = False
+        self._tasks: set[asyncio.Task[None]] = set()
+        scenarios = {name: read_table(path) for name, path in built_in_scenarios().items()}
+        self.hub = Hub(store, load_game, self._requested, scenarios)
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+            if self._embedded:
+                self._embedded.close()
+
+    async def start(self, plan: Plan, quorum_after: float | None = None) -> Run:
+        game = plan.game
+        if plan.mode == "local" and plan.arena:
+            raise InputError("arena: a local run has its agents inside. Use the mode lockstep or realtime")
+        if plan.mode != "local" and not plan.arena:
+            AgentProcesses.groups(game.agents)
+        learner = await asyncio.to_thread(kit(game.scenario.game).learner, game, plan.policy)
+        info = new_info(game, plan.mode)
+        info.arena, info.speed, info.episode, info.resumable = plan.arena, plan.speed, plan.episode, self._standing
+        self._check_room(info)
+        run = self._play(Run(self._store, game, learner, info), quorum_after)
+        await run.stored()
+        return run
+
+    async def finish(self, run: Run, *meanwhile: Awaitable[None]) -> dict[str, Json]:
+        """Wait for the result of a run that `start` gave, or raise what it failed of."""
+        await asyncio.gather(run.ended.wait(), *meanwhile)
+        if run.failure:
+            raise run.failure
+        assert run.info.result is not None
+        return run.info.result
+
+    async def resume_all(self, plans: Sequence[Plan]) -> None:
+        """Go on with the runs that a standing platform left unfinished, unless their arena now has another game."""
+        wanted = {plan.arena: plan.game.scenario.as_table() for plan in plans}
+        for info in self._store.runs():
+            if info.status != "interrupted" or not info.resumable:
+                continue
+            table = self._store.scenario(info.run_id)
+            if info.arena and (info.arena in wanted or info.episode):
+                new = wanted.get(info.arena, {})
+                if table != (new | {"seed": info.seed} if info.episode else new):
+                    continue
+            try:
+                self._check_room(info)
+                game, first = load_game(table), self._store.policy(info.run_id, 0)
+                learner = await asyncio.to_thread(kit(game.scenario.game).learner, game, first)
+            except InputError as error:
+                log.warning("Run %s cannot be resumed: %s", info.run_id, error)
+                continue
+            if self._store.locks.take(info.run_id):
+                run = Run(self._store, game, learner, info)
+                self._play(run, _RESUMED_QUORUM if info.arena and (info.episode or run.coordinator.tick) else None)
+                log.info("Run %s resumes at tick %d", run.id, run.coordinator.tick)
+
+    async def take_over(self, plan: Plan) -> Run:
+        """The run that has resumed in the plan's arena, or else a new one."""
+        return self._in_arena(plan.arena) or await self.start(plan)
+
+    async def repeat(self, plan: Plan, keep: int) -> None:
+        """Play episode after episode in the plan's arena, each with the next seed, until cancelled."""
+        assert plan.arena
+        parts, table = kit(plan.game.scenario.game), plan.game.scenario.as_table()
+        quorum_after = _FIRST_QUORUM
+        while True:
+            if current := self._in_arena(plan.arena):
+                await current.ended.wait()
+                if isinstance(current.failure, InputError):  # such as a refused login, which no wait will mend
+                    raise current.failure
+                quorum_after = _NEXT_QUORUM
+                await asyncio.to_thread(self._store.prune, plan.arena, keep)
+                await asyncio.sleep(_EPISODE_GAP)
+            seed, policy = plan.game.scenario.seed, plan.policy
+            last = await asyncio.to_thread(self._store.last_episode, plan.arena)
+            if last and last.game == plan.game.scenario.game:
+                learned = await asyncio.to_thread(self._store.policy, last.run_id)
+                seed, policy = (last.seed + 1) % (MAX_SEED + 1), (learned and parts.carried_over(learned)) or policy
+            game = await asyncio.to_thread(load_game, table, seed=seed)
+            try:
+                await self.start(replace(plan, game=game, policy=policy, episode=True), quorum_after)
+            except Conflict:  # a user's run has the arena, or the last free place
+                await asyncio.sleep(_EPISODE_GAP)
+
+    async def broker_address(self) -> Address:
+        """Where agents that are started on their own find this platform."""
+        return self._broker or await self._own_broker().address()
+
+    async def _requested(self, request: StartRun) -> Run:
+        table = (
+            self.hub.scenarios.get(request.scenario.lower()) if isinstance(request.scenario, str) else request.scenario
+        )
+        if table is None:
+            raise InputError(f"scenario: give its keys, or one of the names {', '.join(self.hub.scenarios)}")
+        game = await asyncio.to_thread(load_game, table, request.set, seed=request.seed)
+        policy = request.policy.arrays_for(game.scenario.game) if request.policy else None
+        return await self.start(Plan(game, request.mode, policy, request.arena, request.speed))
+
+    def _check_room(self, info: RunInfo) -> None:
+        if len(self.hub.live) >= MAX_LIVE_RUNS:
+            raise Conflict(f"this platform already plays its limit of {MAX_LIVE_RUNS} runs. Stop one")
+        if run := self._in_arena(info.arena):
+            raise Conflict(f"run {run.id} has the arena {info.arena!r}. Stop it, or use another arena")
+
+    def _in_arena(self, arena: str | None) -> Run | None:
+        return next((run for run in self.hub.live.values() if arena and run.info.arena == arena), None)
+
+    def _own_broker(self) -> EmbeddedBroker:
+        self._embedded = self._embedded or EmbeddedBroker()
+        if not self._supervised:
+            self._supervised = True
+            self._spawn(self._embedded.supervise())
+        return self._embedded
+
+    def _play(self, run: Run, quorum_after: float | None) -> Run:
+        broker: Address | EmbeddedBroker | None = None
+        if run.mode != "local":
+            broker = self._broker if self._broker and (run.info.arena or not self._standing) else self._own_broker()
+        connect_within = run.game.scenario.network.join_timeout if self._standing else 2.0
+        if run.info.episode:
+            connect_within = math.inf
+        self.hub.live[run.id] = run
+        self._spawn(drive(run, broker, quorum_after, connect_within)).add_done_callback(lambda _: self._played(run))
+        return run
+
+    def _played(self, run: Run) -> None:
+        del self.hub.live[run.id]
+        if self._standing and (error := run.failure):
+            log.error("Run %s failed: %s", run.id, error, exc_info=None if isinstance(error, NashwireError) else error)
+        elif self._standing and (result := run.info.result):
+            log.info("Run %s: %s", run.id, run.game.conclusion(result)[0])
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task

@@ -1,0 +1,31 @@
+"""What the routes share."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request, Response
+from msgspec.json import encode
+
+from nashwire_platform.hub import Hub
+
+
+async def _hub(request: Request) -> Hub:
+    hub: Hub = request.app.state.hub
+    return hub
+
+
+TheHub = Annotated[Hub, Depends(_hub)]
+Offset = Annotated[int, Query(ge=0, le=2**40, description="How many to skip.")]
+Limit = Annotated[int, Query(ge=1, le=100_000, description="The most to give.")]
+
+
+@dataclass
+class Problem:
+    """Why a request was refused, and what to do about it."""
+
+    detail: str
+
+
+def as_json(value: Any) -> Response:
+    """Encode a value that already has its route's `response_model`, many times faster than FastAPI would."""
+    return Response(encode(value), media_type="application/json")

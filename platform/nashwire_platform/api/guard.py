@@ -1,0 +1,59 @@
+"""Keeps other web pages, and strangers on the network, from driving the API."""
+
+import ipaddress
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+MAX_BODY_BYTES = 64 * 2**20
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class Guard:
+    """With no token, only requests addressed to loopback are served, which defeats DNS rebinding.
+
+    With one, anybody may read, and a change needs the token. A browser's request from another site never changes
+    anything.
+    """
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(scope["method"], Headers(scope=scope)) if scope["type"] == "http" else None
+        if refusal is None:
+            await self._app(scope, receive, send)
+        else:
+            status, detail = refusal
+            headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+            await JSONResponse({"detail": detail}, status, headers)(scope, receive, send)
+
+    def _refusal(self, method: str, headers: Headers) -> tuple[int, str] | None:
+        host = headers.get("host", "")
+        try:
+            name, origin = urlsplit(f"//{host}").hostname or "", urlsplit(headers.get("origin", f"//{host}")).netloc
+        except ValueError:
+            return 400, "the Host or Origin header is malformed"
+        if self._token is None and not is_loopback(name):
+            return 403, "this platform serves only localhost. Start it with --host to publish it"
+        if method in ("GET", "HEAD", "OPTIONS"):
+            return None
+        if origin != host or headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+            return 403, "a page of another site may not change anything"
+        offered = headers.get("authorization", "").encode()
+        if self._token is not None and not secrets.compare_digest(offered, f"Bearer {self._token}".encode()):
+            return 401, "a change needs the header `Authorization: Bearer TOKEN`"
+        if "transfer-encoding" in headers:
+            return 411, "give the body's length in a Content-Length header"
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return 413, f"the body is larger than the limit of {MAX_BODY_BYTES // 2**20} MiB"
+        return None

@@ -1,0 +1,80 @@
+"""A run's latest state, once or as a stream."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+from msgspec.json import encode
+
+from nashwire_platform.api.common import TheHub, as_json
+from nashwire_platform.hub import Hub
+from nashwire_platform.record import Layout
+from nashwire_platform.run import Run
+from nashwire_schemas.runs import UNFINISHED, Status
+
+router = APIRouter(prefix="/api/runs", tags=["read"])
+
+
+@dataclass
+class Snapshot:
+    """The true state at a tick. `agents` has each seat's status."""
+
+    run_id: str
+    status: Status
+    tick: int
+    time: float
+    policy: int
+    state: dict[str, Any]
+    agents: list[str]
+
+
+@router.get("/{run_id}/state", response_model=Snapshot)
+async def state(hub: TheHub, run_id: str) -> Response:
+    return as_json(await _snapshot(hub, run_id))
+
+
+@router.get(
+    "/{run_id}/stream",
+    response_class=StreamingResponse,
+    responses={200: {"description": "Each event's data is a Snapshot.", "content": {"text/event-stream": {}}}},
+)
+async def stream(hub: TheHub, run_id: str, rate: Annotated[float, Query(ge=0.1, le=100)] = 20.0) -> Response:
+    """Server-sent events, `rate` a second, until the run ends. A slow reader skips states: none is queued for it."""
+
+    async def events(snapshot: Snapshot) -> AsyncIterator[bytes]:
+        while True:
+            yield b"data: " + encode(snapshot) + b"\n\n"
+            if snapshot.status not in UNFINISHED or hub.closing:
+                return
+            await asyncio.sleep(1 / rate)
+            snapshot = await _snapshot(hub, run_id)
+
+    headers = {"Cache-Control": "no-store"}
+    return StreamingResponse(events(await _snapshot(hub, run_id)), media_type="text/event-stream", headers=headers)
+
+
+async def _snapshot(hub: Hub, run_id: str) -> Snapshot:
+    run = hub.live.get(run_id)
+    return _of_live(run) if run else await asyncio.to_thread(_of_stored, hub, run_id)
+
+
+def _of_live(run: Run) -> Snapshot:
+    coordinator = run.coordinator
+    tick, state = coordinator.latest
+    statuses: list[str] = [agent.status for agent in coordinator.members.agents]
+    picture = run.game.picture(state)
+    return Snapshot(run.id, run.info.status, tick, tick * run.game.dt, coordinator.decisions.version, picture, statuses)
+
+
+def _of_stored(hub: Hub, run_id: str) -> Snapshot:
+    info, game = hub.info(run_id), hub.game(run_id)
+    rows = hub.store.rows(run_id, info.ticks, info.ticks + 1)
+    state, policy = game.world().state, 0
+    if rows is not None:
+        last = Layout(game).parts(rows)
+        state, policy = last.states[0], int(last.policies[0])
+    statuses: list[str] = [agent.status for agent in hub.agents(run_id)]
+    return Snapshot(run_id, info.status, info.ticks, info.ticks * game.dt, policy, game.picture(state), statuses)

@@ -1,0 +1,59 @@
+"""The live runs, for Prometheus."""
+
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from nashwire_platform.api.common import TheHub
+from nashwire_platform.run import Run
+
+router = APIRouter(tags=["read"])
+
+_OF_AGENTS: list[tuple[type[CounterMetricFamily | GaugeMetricFamily], str, str]] = [
+    (CounterMetricFamily, "late_messages", "Frames and reports that arrived after their tick."),
+    # A gauge, since a report that was given up for lost may yet arrive late.
+    (GaugeMetricFamily, "lost_messages", "Frames and reports that never arrived."),
+    (CounterMetricFamily, "times_lost", "How often the agent was declared lost."),
+    (GaugeMetricFamily, "policy", "The policy version that the agent last reported."),
+    (GaugeMetricFamily, "round_trip_seconds", "From frame to report, averaged over about 20 ticks."),
+    (GaugeMetricFamily, "detect_seconds", "From the agent's last report to its being declared lost."),
+    (GaugeMetricFamily, "replan_seconds", "From the agent's loss to a policy for those left."),
+    (GaugeMetricFamily, "recover_seconds", "From the agent's loss to its return."),
+]
+
+
+class _Runs(Collector):
+    """Series are labelled by arena, so that episode after episode does not make ever more of them."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self._runs = {run.info.arena or run.id: run for run in runs}
+
+    def collect(self) -> Iterator[Metric]:
+        ticks = CounterMetricFamily("nashwire_ticks", "Ticks played in this run.", labels=["arena"])
+        dropped = CounterMetricFamily("nashwire_dropped_messages", "Refused messages.", labels=["arena", "reason"])
+        up = GaugeMetricFamily("nashwire_agent_up", "1 if the agent is live or late.", labels=["arena", "agent"])
+        families = {
+            name: kind(f"nashwire_agent_{name}", about, labels=["arena", "agent"]) for kind, name, about in _OF_AGENTS
+        }
+        for arena, run in self._runs.items():
+            ticks.add_metric([arena], run.coordinator.tick)
+            for reason, count in run.dropped.items():
+                dropped.add_metric([arena, reason], count)
+            for agent in run.coordinator.members.agents:
+                up.add_metric([arena, agent.id], agent.status in ("live", "late"))
+                for name, family in families.items():
+                    if (value := getattr(agent, name)) is not None:
+                        family.add_metric([arena, agent.id], value)
+        yield from (ticks, dropped, up, *families.values())
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(hub: TheHub) -> Response:
+    registry = CollectorRegistry()
+    registry.register(_Runs(list(hub.live.values())))
+    ProcessCollector(registry=registry)
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

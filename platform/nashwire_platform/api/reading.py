@@ -1,0 +1,116 @@
+"""Routes that read runs, live or stored. They run in threads, so that SQLite never holds up a tick."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Path, Query, Response
+
+from nashwire_platform.api.common import Limit, Offset, TheHub, as_json
+from nashwire_platform.record import Layout
+from nashwire_schemas.errors import InputError
+from nashwire_schemas.policies import PolicyFile
+from nashwire_schemas.runs import AgentState, Decision, Event, RunInfo
+
+MAX_TRAJECTORY_NUMBERS = 5_000_000
+
+router = APIRouter(prefix="/api", tags=["read"])
+Tick = Annotated[int, Query(ge=0, le=2**40)]
+
+
+@dataclass
+class TrajectoryPage:
+    """Entry i of each list is the state at `ticks[i]`, and the tick that led to it. Agents are in seat order."""
+
+    agents: list[str]
+    ticks: list[int]
+    states: list[dict[str, Any]]
+    actions: list[list[list[float]]]
+    presence: list[list[int]]
+    policies: list[int]
+    next: int | None
+
+
+@router.get("/scenarios")
+async def scenarios(hub: TheHub) -> dict[str, dict[str, Any]]:
+    """The scenarios that a request may name, with their keys."""
+    return hub.scenarios
+
+
+@router.get("/runs", response_model=list[RunInfo])
+def runs(hub: TheHub, offset: Offset = 0, limit: Limit = 1000) -> Response:
+    """Newest first."""
+    return as_json(hub.runs(limit, offset))
+
+
+@router.get("/runs/{run_id}", response_model=RunInfo)
+def run(hub: TheHub, run_id: str) -> Response:
+    return as_json(hub.info(run_id))
+
+
+@router.get("/runs/{run_id}/scenario", response_model=dict[str, Any])
+def scenario(hub: TheHub, run_id: str) -> Response:
+    """Every key, with the defaults filled in."""
+    return as_json(hub.store.scenario(run_id))
+
+
+@router.get("/runs/{run_id}/agents", response_model=list[AgentState])
+def agents(hub: TheHub, run_id: str) -> Response:
+    return as_json(hub.agents(run_id))
+
+
+@router.get("/runs/{run_id}/events", response_model=list[Event])
+def events(hub: TheHub, run_id: str, offset: Offset = 0, limit: Limit = 10_000) -> Response:
+    """Oldest first."""
+    hub.info(run_id)
+    return as_json(hub.store.events(run_id, offset, limit))
+
+
+@router.get("/runs/{run_id}/policies", response_model=list[Decision])
+def policies(hub: TheHub, run_id: str, offset: Offset = 0, limit: Limit = 10_000) -> Response:
+    """Each update of the learner, oldest first. One that failed its checks has no version."""
+    hub.info(run_id)
+    return as_json(hub.store.decisions(run_id, offset, limit))
+
+
+@router.get("/runs/{run_id}/policies/latest")
+def latest_policy(hub: TheHub, run_id: str) -> PolicyFile:
+    """The newest policy, as a file for `--policy`."""
+    return _policy(hub, run_id, None)
+
+
+@router.get("/runs/{run_id}/policies/{version}")
+def policy(hub: TheHub, run_id: str, version: Annotated[int, Path(ge=0, le=2**40)]) -> PolicyFile:
+    """One policy, as a file for `--policy`."""
+    return _policy(hub, run_id, version)
+
+
+@router.get("/runs/{run_id}/trajectory", response_model=TrajectoryPage)
+def trajectory(
+    hub: TheHub, run_id: str, start: Tick = 0, stop: Tick | None = None, step: Annotated[int, Query(ge=1, le=2**20)] = 1
+) -> Response:
+    """Every `step`th tick from `start` to just before `stop`. If that is too much for one page, go on from `next`."""
+    game = hub.game(run_id)
+    layout, end = Layout(game), hub.info(run_id).ticks + 1
+    if stop is not None and stop < start:
+        raise InputError("stop must not come before start")
+    end = end if stop is None else min(stop, end)
+    page_end = min(end, start + step * max(1, MAX_TRAJECTORY_NUMBERS // layout.width))
+    rows = hub.store.rows(run_id, start, page_end, step)
+    states, actions, presence, versions = layout.parts(layout.blank(0) if rows is None else rows)
+    page = TrajectoryPage(
+        agents=list(game.agents),
+        ticks=list(range(start, start + step * len(states), step)),
+        states=[game.picture(state) for state in states],
+        actions=actions.tolist(),
+        presence=presence.astype(int).tolist(),
+        policies=versions.astype(int).tolist(),
+        next=page_end if page_end < end else None,
+    )
+    return as_json(page)
+
+
+def _policy(hub: TheHub, run_id: str, version: int | None) -> PolicyFile:
+    game, arrays = hub.info(run_id).game, hub.store.policy(run_id, version)
+    if arrays is None:
+        raise HTTPException(404, f"run {run_id} has no such policy")
+    return PolicyFile.of(game, arrays)

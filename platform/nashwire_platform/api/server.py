@@ -1,0 +1,56 @@
+"""Serves the API on the loop that plays the runs."""
+
+import asyncio
+import contextlib
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+import uvicorn
+
+from nashwire_platform.api.app import create_app
+from nashwire_platform.api.guard import is_loopback
+from nashwire_platform.hub import Hub
+from nashwire_schemas.errors import InputError
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leave signals to the command, which has runs to end first."""
+        yield
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise InputError(f"--port {port}: cannot listen on {host}: {reason}. Choose another port") from None
+
+
+def access_token(published_on: str, home: Path) -> str | None:
+    """NASHWIRE_TOKEN if it is set. Else none on loopback, and beyond it one that is made once and kept in `home`."""
+    if os.environ.get("NASHWIRE_TOKEN") or is_loopback(published_on):
+        return os.environ.get("NASHWIRE_TOKEN") or None
+    file = home / "token"
+    file.touch(0o600)
+    if not file.read_text().strip():
+        file.write_text(secrets.token_urlsafe(24))
+    return file.read_text().strip()
+
+
+@contextlib.asynccontextmanager
+async def serving(hub: Hub, listener: socket.socket, token: str | None) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        create_app(hub, token), log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=1
+    )
+    server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        hub.closing = server.should_exit = True
+        await task

@@ -1,0 +1,1 @@
+"""The methods of the decision service, a package for each game."""

@@ -1,0 +1,1 @@
+"""Ways to find the Nash policies of the pursuit game."""

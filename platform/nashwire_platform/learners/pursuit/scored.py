@@ -1,0 +1,80 @@
+"""Runs a pursuit method in the decision service, and scores each update against the exact solution."""
+
+import numpy as np
+
+from nashwire_games.interface import Arrays, Experience, Learner, Mask, Update
+from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.nash import Solution, best_play, distance, idle_policy
+from nashwire_platform.learners.pursuit.adp import Adp
+from nashwire_platform.learners.pursuit.method import Exact, Fixed, Method, Rejected
+from nashwire_platform.learners.pursuit.paper import Paper
+from nashwire_schemas.messages import Json
+from nashwire_schemas.policies import check_shapes
+
+
+class ScoredLearner(Learner):
+    """The true game stays here. A method is handed the cast alone, and only `exact` is told A."""
+
+    def __init__(self, game: PursuitGame, policy: Arrays | None) -> None:
+        if policy is not None:
+            check_shapes(policy, idle_policy(game.cast))
+        self._game, self._given, self._method = game, policy, _method(game)
+        self._everyone = np.ones(len(game.agents), dtype=bool)
+        self._solved_for = self._everyone
+        self._nash = self._everyone, game.nash
+
+    def first(self) -> Update:
+        solution = self._method.solve(self._everyone)
+        if solution is not None and self._given is None:
+            return self._scored(solution, self._everyone)
+        policy = self._given or self._method.first_policy()
+        return Update(policy, {"nash_distance": distance(self._game.cast, policy, self._game.nash)})
+
+    def update(self, tick: int, team: Mask, experience: Experience) -> Update:
+        solution, objection = None, ""
+        try:
+            solution = self._method.learn(experience, team)
+        except Rejected as error:
+            objection = f"rejected: {error}"
+        try:
+            if solution is None and not np.array_equal(team, self._solved_for):
+                solution = self._method.solve(team)
+            return Update(None, note=objection) if solution is None else self._scored(solution, team)
+        except Rejected as error:
+            return Update(None, note=f"rejected: {error}")
+
+    def save(self) -> Arrays:
+        return {name: array.copy() for name, array in self._method.memory.items()} | {"team": self._solved_for}
+
+    def load(self, saved: Arrays) -> None:
+        self._method.memory = {name: array.copy() for name, array in saved.items()}
+        self._solved_for = self._method.memory.pop("team")
+
+    def _scored(self, solution: Solution, team: Mask) -> Update:
+        game = self._game
+        whole = solution if team.all() else self._method.solve(self._everyone)
+        assert whole is not None
+        if not np.array_equal(team, self._nash[0]):
+            self._nash = team, best_play(game.A, game.cast, team, communication=True)
+        self._solved_for = team
+        facts: dict[str, Json] = {
+            "game_value": whole.value(game.starts),
+            "nash_distance": distance(game.cast, solution.policy, self._nash[1]),
+            "pursuers": int(team[:-1].sum()),
+        }
+        if "weights" in self._method.memory:
+            facts["weights"] = self._method.memory["weights"].mean(axis=0).tolist()
+        return Update(solution.policy, facts, solution.note)
+
+
+def _method(game: PursuitGame) -> Method:
+    settings = game.scenario.learner
+    match settings.method:
+        case "adp":
+            return Adp(game.cast, communication=settings.communication)
+        case "paper":
+            return Paper(game.cast, settings.first_weights, communication=settings.communication)
+        case "exact":
+            return Exact(game.cast, game.A, communication=settings.communication)
+        case "none":
+            return Fixed(game.cast, communication=settings.communication)

@@ -1,0 +1,102 @@
+"""Checks a table against its model, and words each failure for the person who wrote it."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from nashwire_schemas.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_SHOWN = 5
+
+
+def validated(model: type[Model], table: Any, source: str) -> Model:
+    """The table as a model. Keys may be in any letter case."""
+    try:
+        return model.model_validate(_respelt(model, table, source))
+    except ValidationError as error:
+        # A value that may have several forms fails once for each. Keep the form that it came closest to.
+        closest: dict[str, ErrorDetails] = {}
+        for failure in sorted(error.errors(), key=_misfit):
+            key = _locate(model, failure)[0]
+            if not any(other == key or f"{other}.".startswith(f"{key}.") for other in closest):
+                closest[key] = failure
+        best = min(map(_misfit, closest.values()))[0]
+        lines = [_worded(model, failure) for failure in closest.values() if _misfit(failure)[0] == best]
+        more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
+        raise InputError("\n".join(f"{source}: {line}" for line in lines[:_SHOWN] + more)) from None
+
+
+def _misfit(failure: ErrorDetails) -> tuple[int, int]:
+    """Unknown keys come first, since a misspelt key also leaves the right one missing."""
+    kind = failure["type"]
+    return 0 if kind == "extra_forbidden" else 2 if kind.endswith("_type") else 1, -len(failure["loc"])
+
+
+def _tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    elif getattr(annotation, "__origin__", None) is not dict:
+        for argument in get_args(annotation):
+            yield from _tables_in(argument)
+
+
+def _table_under(model: type[BaseModel], key: str) -> type[BaseModel] | None:
+    field = model.model_fields.get(key)
+    return next(_tables_in(field.annotation), None) if field else None
+
+
+def _respelt(model: type[BaseModel] | None, value: Any, source: str) -> Any:
+    if model is not None and isinstance(value, list):
+        return [_respelt(model, item, source) if isinstance(item, dict) else item for item in value]
+    if model is None or not isinstance(value, dict):
+        return value
+    names = {name.lower(): name for name in model.model_fields}
+    table = {}
+    for key, item in value.items():
+        name = names.get(key.lower(), key)
+        if name in table:
+            raise InputError(f"{source}: {name} is given twice, in different letter case. Remove one")
+        table[name] = _respelt(_table_under(model, name), item, source)
+    return table
+
+
+def _locate(model: type[BaseModel], failure: ErrorDetails) -> tuple[str, list[str]]:
+    """The dotted key, counting from 1 as --set does, and the keys that its table allows."""
+    table: type[BaseModel] | None = model
+    parts, allowed = [], []
+    for part in failure["loc"]:
+        if isinstance(part, int):
+            parts.append(str(part + 1))
+        elif table is not None:
+            parts.append(part)
+            allowed, table = list(table.model_fields), _table_under(table, part)
+        elif part.isidentifier() and part not in ("float", "int", "str", "bool"):
+            parts.append(part)  # anything else is pydantic's name for one form of the value
+    return ".".join(parts), allowed
+
+
+def _worded(model: type[BaseModel], failure: ErrorDetails) -> str:
+    key, allowed = _locate(model, failure)
+    match failure["type"]:
+        case "extra_forbidden":
+            near = get_close_matches(str(failure["loc"][-1]), allowed, n=1)
+            remedy = f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(allowed)}"
+            return f"{key} is not a known key. {remedy}"
+        case "missing":
+            return f"{key} is missing. Add it"
+        case "value_error":
+            return f"{key}: {failure['ctx']['error']}".removeprefix(": ")
+        case "too_long":
+            return f"{key} has more entries than the limit of {failure['ctx']['max_length']:,}. Use fewer"
+        case "model_type":
+            wanted = "should be a table of keys"
+        case _:
+            wanted = failure["msg"].removeprefix("Input ").removeprefix("List ").removeprefix("String ")
+    if isinstance(failure["input"], float) and failure["input"] != failure["input"]:
+        return f"{key} is NaN, but should be a finite number"
+    return f"{key or 'the content'} is {str(failure['input'])[:60]!r}, but {wanted}"

@@ -1,0 +1,64 @@
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import pytest
+from hypothesis import settings
+
+from support import NASHWIRE, Api, Mosquitto, Process, free_port, until
+
+settings.register_profile("nashwire", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("nashwire")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has a store of its own, and none of the user's settings."""
+    for name in ("BROKER", "LOGIN", "CA_FILE", "ARENA", "TOKEN"):
+        monkeypatch.delenv(f"NASHWIRE_{name}", raising=False)
+    monkeypatch.setenv("NASHWIRE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def processes():
+    """Whatever is put in this list is killed after the test."""
+    started = []
+    yield started
+    for process in started:
+        process.kill()
+
+
+@pytest.fixture
+def mosquitto(tmp_path, processes):
+    processes.append(Mosquitto(tmp_path))
+    return processes[-1]
+
+
+@pytest.fixture
+def spawn(tmp_path, processes):
+    """Start a `nashwire` command in the background."""
+
+    def start(*arguments):
+        processes.append(Process([*NASHWIRE, *arguments], tmp_path / f"{len(processes)}-{arguments[0]}.log"))
+        return processes[-1]
+
+    return start
+
+
+@pytest.fixture
+def serve(spawn):
+    """Start a command that takes --port, and give a client of its API, with the command as `process`."""
+    clients = []
+
+    def start(*arguments):
+        api = Api(free_port())
+        clients.append(api)
+        api.process = spawn(*arguments, "--port", api.port)
+        until(lambda: api.process.popen.poll() is not None or api.get("/health").is_success, 120)
+        assert api.process.popen.poll() is None, api.process.output
+        return api
+
+    yield start
+    for client in clients:
+        client.close()
