@@ -13,7 +13,11 @@ from nashwire.catalog import kit
 from nashwire.loading import load_game
 from nashwire.soccer.evaluation import evaluate
 
-START = "from nashwire.loading import load_game as g; from nashwire.local import Episode as e; e(g('soccer', {'duration': 1}))"
+START = """
+from nashwire.loading import load_game
+from nashwire.local import Episode
+Episode(load_game("soccer", {"duration": 1}))
+"""
 
 
 def start_up(cache: str) -> float:

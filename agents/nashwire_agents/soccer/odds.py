@@ -35,7 +35,7 @@ def nearest_opponent(scene: Record, x: float, y: float) -> int:
     found, least = TEAM, 1e9
     for index in range(TEAM, PLAYERS):
         gap = abs(scene.bodies[index].x - x) + abs(scene.bodies[index].y - y)
-        if gap < least:
+        if gap < least and scene.bodies[index].present:
             found, least = index, gap
     return found
 

@@ -7,7 +7,7 @@ import math
 
 from nashwire_agents.soccer.kicking import SPOKES, set_up_speed, spoke, top_speed
 from nashwire_agents.soccer.model import FADE, HORIZON, ROLL
-from nashwire_agents.soccer.odds import MOST_ROOM, chance_of, danger, race, safe_pass, worth
+from nashwire_agents.soccer.odds import MOST_ROOM, chance_of, danger, doubt, nearest_opponent, race, safe_pass, worth
 from nashwire_agents.soccer.running import time_to
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.geometry import clamp, in_penalty_area, length, polar, unit
@@ -92,6 +92,12 @@ def _offer_pass(scene: Record, book: Record, mind: Record, option: int, receiver
     soonest = min(int(needs + 0.8), HORIZON)
     while soonest < HORIZON and way * FADE[soonest] > style.pass_arrival * ROLL[soonest]:
         soonest += 1
+    # The nearest opponent alone rules out most candidates, before the whole race is run.
+    marker = scene.bodies[nearest_opponent(scene, x, y)]
+    peace = min(MOST_ROOM, time_to(marker, x, y, marker.reach) - soonest + 1.0) if marker.present else MOST_ROOM
+    hope -= max(0.0, style.room) * (MOST_ROOM - peace)
+    if peace < style.pass_caution - doubt(LONGEST_PASS) or hope <= mind.choice.score:
+        return
     at_once = _steps_to_roll(way, top_speed(ball.vx, ball.vy, mind.power, ux, uy), soonest)
     for delay in range(2 if at_once > soonest + 1 and scene.mode == PLAY_ON else 1):
         steps = _steps_to_roll(way, set_up_speed(scene, scene.bodies[mind.me], ux, uy), soonest) if delay else at_once

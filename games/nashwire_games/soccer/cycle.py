@@ -16,7 +16,7 @@ FOUL_SEEN, FOUL_FREEZE = 0.5, 5
 @inner
 def slot_of(seat: int, side_size: int) -> int:
     """Seats count only the players who take part; slots always leave room for eleven a side."""
-    return seat // side_size * TEAM + seat % side_size
+    return seat if seat < side_size else seat - side_size + TEAM
 
 
 @inner
@@ -160,7 +160,7 @@ def _run(state: Record, match: Record, slot: int) -> None:
     command, rotation = given[slot, COMMAND], 0.0
     if command == rules.TURN:
         rotation = clamp(given[slot, FIRST], -180.0, 180.0) / physics.turn_damping(player, kind)
-    elif rules.DASH <= command <= rules.DASH_LEGS and command % 1.0 == 0.0 and state.mode != rules.BEFORE_KICK_OFF:
+    elif (command == rules.DASH or command == rules.DASH_LEGS) and state.mode != rules.BEFORE_KICK_OFF:
         power, direction = (FIRST, SECOND) if command == rules.DASH else (THIRD, FOURTH)
         rotation = physics.dash(
             player, kind, given[slot, FIRST], given[slot, SECOND], given[slot, power], given[slot, direction]
