@@ -1,4 +1,4 @@
-"""Soccer's commands. Each imports what it needs when it is called, so that `nashwire --help` stays quick."""
+"""`nashwire evaluate`."""
 
 from pathlib import Path
 from typing import Annotated, Any
