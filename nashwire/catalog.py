@@ -74,3 +74,9 @@ def build_player(game: str, briefing: Json) -> Player:
 def built_in_scenarios() -> dict[str, Path]:
     """The scenarios that come with nashwire, by name."""
     return {file.stem: file for file in sorted(SCENARIOS.glob("*.toml"))}
+
+
+def prepare_all() -> None:
+    """Compile every game ahead of its first use."""
+    for game in _KITS:
+        kit(game).prepare()

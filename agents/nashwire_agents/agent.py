@@ -38,6 +38,10 @@ class Agent:
         self.name, self.incarnation, self._build, self._host, self._pid = name, incarnation, build, host, pid
         self.run, self.epoch = "", 0
         self._parked: Frame | None = None  # came before the welcome, policy or faults that it needs
+        self._policies: dict[int, Policy] = {}
+        self._report: Report | None = None
+        self._player: Player | None = None
+        self._sight: _Sight | None = None
 
     def hello(self, *, ready: bool) -> Hello:
         """Say that it is ready for the run that it knows, or else ask for a welcome."""
@@ -86,9 +90,7 @@ class Agent:
 
     def _begin(self, welcome: Welcome) -> None:
         self.run, self.epoch, self._welcome = welcome.run, welcome.epoch, welcome
-        self._policies: dict[int, Policy] = {}
-        self._faults_version = -1
-        self._report: Report | None = None
+        self._policies, self._faults_version, self._report = {}, -1, None
         self._forget()
         self._player = self._build(welcome.game, welcome.briefing)
 
@@ -100,9 +102,7 @@ class Agent:
             self._faults = LinkFaults(self._welcome.seed, self._welcome.seat, notice.disturbances)
 
     def _forget(self) -> None:
-        self._player: Player | None = None
-        self._held = -1
-        self._sight: _Sight | None = None
+        self._player, self._sight, self._held = None, None, -1
         self._in_flight: InFlight[_Sight] = InFlight()
 
     def _play(self, frame: Frame, policy: Policy, body: list[float] | None) -> Report:

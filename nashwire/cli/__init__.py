@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from nashwire.cli import agent, login, platform, replay, run
+from nashwire.cli import agent, evaluate, login, platform, replay, run
 from nashwire_schemas.errors import NashwireError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in run.run, replay.replay, platform.platform, agent.agent, login.login:
+for command in run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
     app.command()(command)
 
 

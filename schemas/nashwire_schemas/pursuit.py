@@ -40,11 +40,10 @@ class Pursuer(Evader):
 
 
 class Scatter(Table):
-    """Scattered starts are uniform within these bounds, either way. `always` scatters the listed starts too."""
+    """Scattered starts are uniform within these bounds, either way."""
 
     position: Size = 12.0
     velocity: Size = 3.0
-    always: bool = False
 
 
 class Noise(Table):

@@ -118,8 +118,7 @@ def starts(scenario: PursuitScenario) -> Floats:
                 raise InputError(f"{key}.state has {len(entry.state)} entries, but A is {n} x {n}. Give it {n}")
             if count > 1:
                 raise InputError(f"{key}.state would start {count} pursuers on one spot. Remove it, to scatter them")
-            if not scatter.always:
-                states[seat] = entry.state
+            states[seat] = entry.state
         seat += count
     return states
 

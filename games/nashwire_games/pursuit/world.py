@@ -7,7 +7,7 @@ import numpy as np
 
 from nashwire_games.interface import Belief, Floats, World
 from nashwire_games.pursuit.model import Cast
-from nashwire_games.pursuit.tick import CAPTOR, DIVERGED, VERDICT_SIZE, integrate, judge, survey
+from nashwire_games.pursuit.tick import CAPTOR, DIVERGED, VERDICT_SIZE, Matrix, integrate, judge, survey
 from nashwire_schemas.messages import Json
 
 
@@ -48,7 +48,8 @@ class PursuitWorld(World):
         return body
 
     def step(self, tick: int, actions: Floats, presence: Floats, reported: Sequence[list[float] | None]) -> None:
-        before, after, verdict = self.bodies.tolist(), [], self.verdict.tolist()
+        before: Matrix = self.bodies.tolist()
+        after, verdict = [], self.verdict.tolist()
         for seat, body in enumerate(reported):
             if body is None:
                 body = [0.0] * len(self._drift)

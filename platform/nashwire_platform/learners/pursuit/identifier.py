@@ -67,7 +67,7 @@ def absorb(memory: Arrays, cast: Cast, experience: Experience) -> None:
     rows = _running(steps, start)
     rows[:, n : 2 * n] = x
 
-    count, total = np.arange(len(x)) - start + 1.0, _running(rows, start)
+    count, total = (np.arange(len(x)) - start + 1).astype(np.float64), _running(rows, start)
     window = _factor(_deviations(rows, count, total))
     count += np.where(carried, memory["count"][seats], 0.0)[start]
     total += np.where(carried[:, None], memory["sum"][seats], 0.0)[start]

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-docker lint pins
+
+demo: .venv/.installed
+	$(BIN)/nashwire run pursuit --mode realtime
+
+test: .venv/.installed-dev
+	$(BIN)/pytest
+
+# Needs a Docker engine and Compose. Where no image can be pulled, tests/docker/stand-ins.sh makes some.
+test-docker: .venv/.installed-dev
+	$(BIN)/pytest -m docker
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins:
+	$(PYTHON) -m venv --clear .tools/pins
+	.tools/pins/bin/pip install -q '.[dev]' editables
+	head -n 1 constraints.txt > .tools/constraints.txt
+	.tools/pins/bin/pip freeze --exclude nashwire >> .tools/constraints.txt
+	mv .tools/constraints.txt constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@ .venv/.installed
