@@ -31,7 +31,8 @@ def test_twenty_two_processes_play_the_local_match(tmp_path):
     scenario = tmp_path / "match.toml"
     scenario.write_text(
         'game = "soccer"\nduration = 30\nright.vision = "limited"\n'
-        'faults = [{agent = "left-1", kind = "crash", at = 3, until = 12}, {agent = "right-11", kind = "crash", at = 8}]'
+        'faults = [{agent = "left-1", kind = "crash", at = 3, until = 12},'
+        '{agent = "right-11", kind = "crash", at = 8}]'
     )
     local, networked = (nashwire("run", scenario, "--mode", mode) for mode in ("local", "lockstep"))
     assert local["digest"] == networked["digest"] == nashwire("replay", networked["run_id"])["digest"]
