@@ -174,7 +174,7 @@ class Coordinator:
         stops = [first + _LONGEST_STRETCH, self.decisions.next_tick(), self.faults.next_edge(first)]
         for seat in np.flatnonzero(acting != members.team).tolist():
             stops.append(first + 1 + (0 if acting[seat] else members.patience - members.silence[seat]))
-        ticks = 1 if self.decisions.behind(members.team) else max(1, min(filter(None, stops)) - first)
+        ticks = max(1, min(filter(None, stops)) - first)
         stretch = shortcut.advance(first, ticks, self.decisions.policy, acting, self.belief)
 
         rows = self.layout.blank(len(stretch.states))
@@ -225,6 +225,7 @@ class Coordinator:
         team = self.decisions.land(self.tick)
         if team is not None:
             self.members.replanned(team)
+        self.decisions.consider(self.tick, self.belief.team, urgent_only=True)
         return team is not None
 
     def _settle(self) -> None:

@@ -55,13 +55,9 @@ class Decisions:
         """When a lesson is next set or lands, if the team stays as it is."""
         return self.lesson.due if self.lesson else self._next
 
-    def behind(self, team: Mask) -> bool:
-        """Whether a lesson for this team is waiting to be set."""
-        return self.lesson is None and team.tolist() != self._taught
-
-    def consider(self, tick: int, team: Mask) -> None:
-        """Set a lesson if one is called for."""
-        if self.behind(team) or (self.lesson is None and tick >= self._next):
+    def consider(self, tick: int, team: Mask, *, urgent_only: bool = False) -> None:
+        """Set a lesson if one is called for. A change of team is urgent."""
+        if self.lesson is None and (team.tolist() != self._taught or (tick >= self._next and not urgent_only)):
             experience, team = self._gathered(), team.copy()
             self._batches, self._taught = [], team.tolist()
             self._next = (tick // self._interval + 1) * self._interval

@@ -1,0 +1,43 @@
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from support import ROOT
+
+
+def call(*command, cwd=None):
+    done = subprocess.run([str(part) for part in command], capture_output=True, text=True, cwd=cwd, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_runs_when_installed_outside_the_checkout(tmp_path, source):
+    """The new environment borrows this one's dependencies, but not its link to the checkout."""
+    if source == "git" and not ((ROOT / ".git").exists() and shutil.which("git")):
+        pytest.skip("this is not a git checkout")
+    venv.create(tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    next((tmp_path / "env/lib").glob("*/site-packages")).joinpath("borrowed.pth").write_text(
+        sysconfig.get_path("purelib")
+    )
+    pip = python, "-m", "pip"
+    what = f"git+file://{ROOT}"
+    if source == "wheel":
+        call(*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, ROOT)
+        what = next(tmp_path.glob("*.whl"))
+    call(*pip, "install", "--no-deps", "--no-build-isolation", "--ignore-installed", what)
+    assert str(tmp_path) in call(python, "-c", "import nashwire_agents as a; print(a.__file__)", cwd=tmp_path)
+    assert json.loads(call(tmp_path / "env/bin/nashwire", "run", "pursuit", "--json", cwd=tmp_path))["captured"]
+
+
+def test_a_pursuit_agent_loads_no_heavy_library():
+    code = (
+        "import sys, nashwire.cli, nashwire.nursery, nashwire.pursuit.kit, nashwire_agents.pursuit; print(*sys.modules)"
+    )
+    assert not {"numpy", "scipy", "numba", "pydantic", "fastapi"} & set(call(sys.executable, "-c", code).split())

@@ -1,0 +1,122 @@
+import json
+import time
+
+import pytest
+
+import nashwire
+from support import ENDLESS, NASH_VALUES, table, until
+
+
+@pytest.fixture
+def api(serve):
+    return serve("platform")
+
+
+def test_several_runs_play_at_once_and_can_be_read_back(api):
+    runs = [api.start(scenario=table("drag"), mode=mode) for mode in ("local", "lockstep", "lockstep")]
+    infos = [api.await_status(run, "finished") for run in runs]
+    assert [info["run_id"] for info in api.json("/api/runs")] == runs[::-1]
+    assert len({info["digest"] for info in infos}) == 1
+    path, ticks = f"/api/runs/{runs[1]}", infos[1]["ticks"]
+    assert api.json(f"{path}/scenario")["dynamics"]["A"][2][2] == -0.6
+    assert [event["kind"] for event in api.json(f"{path}/events")] == ["started", "finished"]
+    assert api.json(f"{path}/policies")[1]["facts"]["game_value"] == pytest.approx(NASH_VALUES["drag"])
+    assert api.json(f"{path}/policies/1")["arrays"]["own"]["shape"] == [4, 2, 4]
+    whole, part = api.json(f"{path}/trajectory"), api.json(f"{path}/trajectory", start=5, stop=200, step=7)
+    assert whole["ticks"] == list(range(ticks + 1))
+    assert whole["states"][0]["bodies"][0] == [3, 1, 2, 0]
+    assert (part["ticks"], part["states"]) == (whole["ticks"][5:200:7], whole["states"][5:200:7])
+    assert api.json(f"{path}/state")["state"] == whole["states"][-1]
+
+
+@pytest.mark.parametrize("mode", ["local", "lockstep", "realtime"])
+def test_pause_resume_and_stop(api, mode):
+    faults = [{"kind": "loss", "loss": 0.01}]
+    run = api.start(scenario="pursuit", mode=mode, set=ENDLESS | {"faults": faults})
+    api.await_ticks(run, 10)
+    assert api.post(f"/api/runs/{run}/pause").json()["status"] == "paused"
+    time.sleep(0.5)
+    held = api.run(run)["ticks"]
+    time.sleep(0.5)
+    assert api.run(run)["ticks"] == held
+    api.post(f"/api/runs/{run}/resume")
+    api.await_ticks(run, 10)
+    stopped = api.post(f"/api/runs/{run}/stop").json()
+    assert (stopped["status"], stopped["digest"]) == ("stopped", nashwire.replay(run)["digest"])
+    assert api.post(f"/api/runs/{run}/pause").status_code == 409
+
+
+def test_the_stream_follows_a_run_to_its_end(api):
+    run = api.start(scenario="pursuit", mode="realtime", set={"duration": 1.0})
+    with api.stream("GET", f"/api/runs/{run}/stream") as stream:
+        events = [json.loads(line[6:]) for line in stream.iter_lines() if line.startswith("data: ")]
+    ticks = [event["tick"] for event in events]
+    assert ticks == sorted(ticks)
+    assert len(set(ticks)) > 3
+    assert (events[-1]["status"], ticks[-1]) == ("finished", 100)
+
+
+def test_a_fault_is_injected_and_lifted(api):
+    run = api.start(scenario="pursuit", mode="realtime", set=ENDLESS)
+    api.await_ticks(run, 5)
+    index = api.post(f"/api/runs/{run}/faults", json={"agent": "pursuer-[12]", "kind": "crash"}).json()["index"]
+    api.await_agent(run, "pursuer-1", "lost")
+    api.await_agent(run, "pursuer-2", "lost")
+    assert api.delete(f"/api/runs/{run}/faults/{index}").status_code == 204
+    api.await_agent(run, "pursuer-2", "live")
+    assert api.post(f"/api/runs/{run}/faults", json={"agent": "x", "kind": "crash"}).status_code == 422
+    api.post(f"/api/runs/{run}/stop")
+    assert {"fault", "lost", "healed", "returned"} < {event["kind"] for event in api.json(f"/api/runs/{run}/events")}
+    assert nashwire.replay(run)["matches"]
+
+
+def test_a_run_that_a_request_started_survives_the_platform(api):
+    run = api.start(scenario="pursuit", mode="realtime", set=ENDLESS)
+    api.post(f"/api/runs/{run}/faults", json={"agent": "evader", "kind": "deaf"})
+    learned = until(lambda: len(found := api.json(f"/api/runs/{run}/policies")) > 2 and found[:2])
+    api.process.kill()
+    api.process.start()
+    assert api.await_status(run, "running")["epoch"] == 2
+    assert api.json(f"/api/runs/{run}/policies")[:2] == learned
+    assert api.json(f"/api/runs/{run}/faults")[0]["kind"] == "deaf"
+
+
+def test_bad_requests_are_explained(api, tmp_path):
+    def refusal(**request):
+        answer = api.post("/api/runs", content=json.dumps(request), headers={"content-type": "application/json"})
+        assert answer.status_code == 422
+        return answer.json()["detail"]
+
+    (tmp_path / "game.toml").write_text('game = "pursuit"')
+    assert "one of the names" in refusal(scenario=str(tmp_path / "game.toml"))
+    assert "no saddle point" in refusal(scenario=table("no-saddle"))
+    assert "dt is NaN" in refusal(scenario="pursuit", set={"dt": float("nan")})
+    assert "body.speed" in refusal(scenario="pursuit", speed=float("nan"))
+    for leaf in "", "/agents", "/events", "/state", "/stream", "/trajectory", "/policies", "/policies/0", "/faults":
+        assert api.get(f"/api/runs/nothing{leaf}").status_code == 404
+
+
+def test_every_answer_has_a_type(api):
+    for path, methods in api.json("/openapi.json")["paths"].items():
+        for operation in methods.values():
+            for status, response in operation["responses"].items():
+                assert response.get("content", {}).get("application/json", {"schema": True})["schema"], (path, status)
+
+
+def test_no_other_page_can_drive_it(api):
+    start = {"scenario": "pursuit", "mode": "local"}
+    for headers in {"Origin": "http://other.example"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}:
+        assert api.post("/api/runs", json=start, headers=headers).status_code == 403
+    assert api.get("/api/runs", headers={"Host": "rebound.example"}).status_code == 403
+    assert api.json("/api/runs") == []
+    assert api.post("/api/runs", json=start, headers={"Origin": f"http://127.0.0.1:{api.port}"}).status_code == 201
+
+
+def test_beyond_loopback_a_change_needs_the_token(serve, home):
+    api = serve("platform", "--published-on", "0.0.0.0")
+    start, token = {"scenario": "pursuit", "mode": "local"}, (home / "token").read_text()
+    assert api.get("/api/runs", headers={"Host": "lab.example"}).status_code == 200
+    assert api.post("/api/runs", json=start).status_code == 401
+    assert api.post("/api/runs", json=start, headers={"Authorization": "Bearer guess"}).status_code == 401
+    assert api.post("/api/runs", json=start, headers={"Authorization": f"Bearer {token}"}).status_code == 201
+    assert token not in api.process.output

@@ -1,0 +1,66 @@
+"""Bad messages, sent by an independent client to a run on a real broker."""
+
+import asyncio
+import json
+
+import aiomqtt
+
+import nashwire
+from nashwire.catalog import kit
+from nashwire.loading import load_game
+from nashwire_platform.coordinator import Coordinator
+from nashwire_schemas.messages import Report
+from support import ENDLESS, NASHWIRE, until
+
+GAME = ENDLESS | {"duration": 60.0}
+
+
+async def test_bad_messages_are_counted_and_change_nothing(serve, mosquitto):
+    api = serve("platform", "--broker", mosquitto.url)
+    run = api.start(scenario="pursuit", set=GAME, arena="main")
+    topic = "nashwire/main/agents/pursuer-1/report"
+    async with aiomqtt.Client("127.0.0.1", mosquitto.port) as client:
+        await client.subscribe(topic)
+        names = "pursuer-1", "pursuer-2", "pursuer-3", "evader"
+        agents = await asyncio.create_subprocess_exec(*NASHWIRE, "agent", *names, "--broker", mosquitto.url)
+        await asyncio.wait_for(anext(client.messages), 60)
+        api.await_ticks(run, 5)
+        api.post(f"/api/runs/{run}/pause")
+        await asyncio.sleep(0.5)
+        while len(client.messages):
+            last = json.loads((await anext(client.messages)).payload)
+        following = last | {"tick": last["tick"] + 1, "state": [9.0] * 4}
+        garbage = [b"", b"\xff\xfe", b"[]", b"[" * 5000, json.dumps(following | {"v": 2})]
+        garbage += [json.dumps(following | {"state": [bad] * 4}) for bad in (float("nan"), float("inf"), 1e300, "1")]
+        for payload in [
+            *garbage,
+            b" " * 70_000 + json.dumps(following).encode(),
+            json.dumps(last),
+            json.dumps(following | {"tick": 1}),
+            json.dumps(following | {"run": "another"}),
+            json.dumps(following | {"incarnation": "someone"}),
+        ]:
+            await client.publish(topic, payload)
+        await client.publish("nashwire/main/agents/nobody/report", json.dumps(following))
+        await client.publish("nashwire/main/agents/evader/bye", json.dumps(following | {"incarnation": "someone"}))
+        for leaf in "frame", "notice", "echo", "agents/evader/inbox":
+            await client.publish(f"nashwire/main/{leaf}", b"{nonsense")
+        expected = {"garbage": len(garbage), "oversized": 1, "duplicate": 1, "stale": 2, "impostor": 3}
+        until(lambda: all(api.run(run)["dropped"].get(reason, 0) >= count for reason, count in expected.items()))
+    assert 'nashwire_dropped_messages_total{arena="main",reason="garbage"} 9.0' in api.get("/metrics").text
+    api.post(f"/api/runs/{run}/resume")
+    assert api.await_status(run, "finished")["digest"] == nashwire.run("pursuit", mode="local", set=GAME)["digest"]
+    assert await agents.wait() == 0
+
+
+def test_a_report_of_the_wrong_shape_is_not_taken():
+    game = load_game("pursuit")
+    coordinator = Coordinator(game, kit("pursuit").learner(game, None))
+    coordinator.admit(0)
+    coordinator.start()
+    coordinator.open()
+    fields = {"v": 1, "run": "local", "epoch": 1, "incarnation": "a", "tick": 0, "policy": 0}
+    for shapes in (3, 4, 0), (2, 3, 0), (2, 4, 1):
+        action, state, sensed = ([0.0] * size for size in shapes)
+        assert coordinator.receive(0, Report(**fields, action=action, state=state, sensed=sensed)) == "misshapen"
+    assert coordinator.awaited == {0}
