@@ -44,6 +44,15 @@ class Solution:
             total += z @ self.coupling @ z
         return float(total) / (2 * max(1, len(d)))
 
+    def together(self) -> Floats:
+        """The (n, n) matrix P with V = d'P d / 2 when every member, of at least one, stands at the same offset d."""
+        own = self.own[self.members]
+        P: Floats = own.mean(axis=0)
+        if self.span is not None and self.coupling is not None:
+            spread = _blocks(self.span.sum(axis=0)[None], np.eye(len(P)))
+            P += spread @ self.coupling @ spread.T / len(own)
+        return P
+
 
 def idle_policy(cast: Cast) -> Arrays:
     """The policy under which everyone coasts."""

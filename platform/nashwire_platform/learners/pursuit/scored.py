@@ -11,6 +11,8 @@ from nashwire_platform.learners.pursuit.paper import Paper
 from nashwire_schemas.messages import Json
 from nashwire_schemas.policies import check_shapes
 
+_SHOWN_STATES = 12  # a larger value matrix is too much for a history or a chart
+
 
 class ScoredLearner(Learner):
     """The true game stays here. A method is handed the cast alone, and only `exact` is told A."""
@@ -62,6 +64,8 @@ class ScoredLearner(Learner):
             "nash_distance": distance(game.cast, solution.policy, self._nash[1]),
             "pursuers": int(team[:-1].sum()),
         }
+        if game.body_size <= _SHOWN_STATES:
+            facts["value_matrix"] = whole.together().tolist()
         if "weights" in self._method.memory:
             facts["weights"] = self._method.memory["weights"].mean(axis=0).tolist()
         return Update(solution.policy, facts, solution.note)
