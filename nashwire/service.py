@@ -22,6 +22,7 @@ from nashwire_schemas.errors import InputError, NashwireError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.requests import StartRun
 from nashwire_schemas.runs import Mode, RunInfo
+from nashwire_schemas.scenario import Fault
 
 MAX_LIVE_RUNS = 16
 # How long a run that may start short-handed waits for the rest of its agents, once the first is there.
@@ -41,6 +42,12 @@ class Plan:
     arena: str | None = None
     speed: float = 1.0
     episode: bool = False
+    faults: Sequence[Fault] = ()  # injected before the first tick
+
+
+def _lasting_faults(run: Run) -> list[Fault]:
+    injected = run.coordinator.faults.faults[len(run.game.scenario.faults) :]
+    return [fault.model_copy(update={"at": 0.0}) for fault in injected if fault.until is None]
 
 
 class Service:
@@ -78,7 +85,10 @@ class Service:
         info = new_info(game, plan.mode)
         info.arena, info.speed, info.episode, info.resumable = plan.arena, plan.speed, plan.episode, self._standing
         self._check_room(info)
-        run = self._play(Run(self._store, game, learner, info), quorum_after)
+        run = Run(self._store, game, learner, info)
+        for fault in plan.faults:
+            run.inject(fault)
+        self._play(run, quorum_after)
         await run.stored()
         return run
 
@@ -118,13 +128,19 @@ class Service:
         return self._in_arena(plan.arena) or await self.start(plan)
 
     async def repeat(self, plan: Plan, keep: int) -> None:
-        """Play episode after episode in the plan's arena, each with the next seed, until cancelled."""
+        """Play episode after episode in the plan's arena, each with the next seed, until cancelled.
+
+        An episode takes on the last one's speed, and the faults that were injected into it with no end.
+        """
         assert plan.arena
         parts, table = kit(plan.game.scenario.game), plan.game.scenario.as_table()
         quorum_after = _FIRST_QUORUM
         while True:
             if current := self._in_arena(plan.arena):
+                self.hub.last_episodes[plan.arena] = current
                 await current.ended.wait()
+                if current.info.episode:
+                    plan = replace(plan, speed=current.speed, faults=_lasting_faults(current))
                 if isinstance(current.failure, InputError):  # such as a refused login, which no wait will mend
                     raise current.failure
                 quorum_after = _NEXT_QUORUM

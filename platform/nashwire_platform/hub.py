@@ -23,6 +23,7 @@ class Hub:
     ) -> None:
         self.store, self.start, self.scenarios = store, start, scenarios
         self.live: dict[str, Run] = {}
+        self.last_episodes: dict[str, Run] = {}  # of each arena that repeats
         self.closing = False
         self._stored_game = lru_cache(8)(lambda run_id: build(store.scenario(run_id)))
 
