@@ -14,7 +14,8 @@ def evaluate(
     policy: options.Policy = None,
     opponent: Annotated[str | None, typer.Option(metavar="STYLE|FILE", help="The right team.")] = None,
     seed: options.Seed = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Processes to use; by default one a core.")] = None,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
     sets: options.Sets = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -40,7 +41,7 @@ def evaluate(
             raise InputError(f"--opponent: {error}. Give a policy file, or one of {', '.join(STYLES)}") from None
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Playing", total=matches)
-        report = evaluation.evaluate(game, matches, arrays, workers, lambda: progress.advance(task))
+        report = evaluation.evaluate(game, matches, arrays, workers, lambda: progress.advance(task), cluster)
     if as_json:
         print_json(report)
     else:

@@ -27,6 +27,8 @@ CaFile = Annotated[
     Path | None,
     Option(metavar="FILE", envvar="NASHWIRE_CA_FILE", help="Certificates to trust instead of the system's."),
 ]
+Workers = Annotated[int | None, Option(metavar="N", help="Processes to use; by default one a core.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use instead of the local cores.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 
 

@@ -3,13 +3,8 @@
 from __future__ import annotations
 
 import math
-import multiprocessing
-import os
-import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,16 +14,16 @@ from scipy.special import stdtrit
 from nashwire.loading import load_game
 from nashwire.local import Episode
 from nashwire.soccer.kit import SoccerKit
+from nashwire.workers import Workers
 from nashwire_games.interface import Arrays, Game
 from nashwire_games.soccer.orders import plain_orders
 from nashwire_games.soccer.rules import LEFT, RIGHT, TEAM
 from nashwire_schemas.chance import MAX_SEED
-from nashwire_schemas.errors import InputError, PeerError
+from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.policies import check_shapes
 
 MAX_MATCHES = 1_000_000
-MAX_WORKERS = 1024
 
 
 def facing(left: Arrays | None, right: Arrays) -> Arrays:
@@ -43,24 +38,9 @@ def facing(left: Arrays | None, right: Arrays) -> Arrays:
 def play_match(table: dict[str, Any], policy: Arrays | None, seed: int) -> dict[str, Json]:
     """The result of one run, as `nashwire run` gives it for this seed, and the CPU time that it took."""
     SoccerKit().prepare()
-    began = time.process_time()
+    began = time.thread_time()
     result = Episode(load_game(table, seed=seed), policy).result
-    return result | {"cpu_seconds": time.process_time() - began}
-
-
-def _results(play: Callable[[int], dict[str, Json]], seeds: range, workers: int) -> Iterator[dict[str, Json]]:
-    if workers == 1:
-        yield from map(play, seeds)
-        return
-    # Ctrl-C is the parent's to handle: it cancels the matches that have not begun.
-    context, calm = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(workers, context, signal.signal, calm)
-    try:
-        yield from pool.map(play, seeds, chunksize=max(1, min(8, len(seeds) // (8 * workers))))
-    except BrokenProcessPool:
-        raise PeerError("a worker process died, perhaps for lack of memory. Try fewer --workers") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return result | {"cpu_seconds": time.thread_time() - began}
 
 
 def estimate(values: Sequence[float]) -> dict[str, float | None]:
@@ -76,6 +56,7 @@ def evaluate(
     policy: Arrays | None = None,
     workers: int | None = None,
     on_match: Callable[[], None] = lambda: None,
+    cluster: str | None = None,
 ) -> dict[str, Json]:
     """Play the scenario with its own seed and the following ones. The figures do not depend on `workers`."""
     scenario = game.scenario
@@ -83,18 +64,17 @@ def evaluate(
         raise InputError(f"game: evaluate plays soccer matches, and this scenario is for {scenario.game}")
     if not 1 <= matches <= MAX_MATCHES:
         raise InputError(f"--matches is {matches}, but should be from 1 to {MAX_MATCHES:,}")
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"--workers is {workers}, but should be from 1 to {MAX_WORKERS:,}")
     if scenario.seed + matches - 1 > MAX_SEED:
         raise InputError(f"seed: {matches} matches from this seed would pass the greatest, {MAX_SEED}. Use a lower one")
     kit = SoccerKit()
     kit.learner(game, policy)  # refuses a policy that does not fit, before any worker starts
-    kit.prepare()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    seeds, results = range(scenario.seed, scenario.seed + matches), []
-    for result in _results(partial(play_match, scenario.as_table(), policy), seeds, min(workers or cores, matches)):
-        results.append(result)
-        on_match()
+    results = []
+    with Workers(workers, cluster) as pool:
+        kit.prepare()
+        seeds = range(scenario.seed, scenario.seed + matches)
+        for result in pool.map(partial(play_match, scenario.as_table(), policy), seeds):
+            results.append(result)
+            on_match()
     differences = [result["score"][LEFT] - result["score"][RIGHT] for result in results]
     names = [name for name, value in results[0].items() if isinstance(value, int | float)]
     figures = {name: estimate([result[name] for result in results]) for name in names}
