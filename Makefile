@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-docker lint pins
 
 demo: .venv/.installed
-	$(BIN)/nashwire run pursuit --mode realtime
+	$(BIN)/nashwire demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from nashwire.cli import agent, evaluate, login, platform, replay, run
+from nashwire.cli import agent, demo, evaluate, import_log, login, platform, replay, run
 from nashwire_schemas.errors import NashwireError
 
 app = typer.Typer(
@@ -16,8 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
+for command in demo.demo, run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
     app.command()(command)
+app.command("import")(import_log.import_log)
 
 
 def main() -> None:

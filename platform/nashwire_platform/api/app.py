@@ -6,11 +6,12 @@ from typing import Literal
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 
-from nashwire_platform.api import control, live, metrics, reading
+from nashwire_platform.api import control, live, metrics, reading, watching
 from nashwire_platform.api.common import Problem
 from nashwire_platform.api.guard import Guard
+from nashwire_platform.api.pages import add_pages
 from nashwire_platform.hub import Hub
 from nashwire_platform.run import Conflict
 from nashwire_platform.store import UnknownRun
@@ -29,21 +30,19 @@ def create_app(hub: Hub, token: str | None) -> FastAPI:
     app = FastAPI(
         title="nashwire",
         version=version("nashwire"),
+        docs_url=None,
         redoc_url=None,
         responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
     )
     app.state.hub = hub
     app.add_middleware(Guard, token=token)
-    for module in reading, control, live, metrics:
+    for module in reading, watching, control, live, metrics:
         app.include_router(module.router)
+    add_pages(app)
 
     @app.get("/health")
     async def health() -> Health:
         return Health("ok", len(hub.live))
-
-    @app.get("/", include_in_schema=False)
-    async def index() -> RedirectResponse:
-        return RedirectResponse("/docs")
 
     @app.exception_handler(NashwireError)
     async def refused(_: Request, error: NashwireError) -> JSONResponse:

@@ -1,19 +1,23 @@
 """A run's latest state, once or as a stream."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from msgspec.json import encode
 
-from nashwire_platform.api.common import TheHub, as_json
+from nashwire_platform.api.common import TheHub
 from nashwire_platform.hub import Hub
 from nashwire_platform.record import Layout
 from nashwire_platform.run import Run
 from nashwire_schemas.runs import UNFINISHED, Status
+
+_HEARTBEAT_SECONDS = 1.0  # a state that has not changed is sent again this often
 
 router = APIRouter(prefix="/api/runs", tags=["read"])
 
@@ -31,9 +35,18 @@ class Snapshot:
     agents: list[str]
 
 
+class _Encoded(NamedTuple):
+    status: Status
+    json: bytes
+
+
+# Each live run's newest snapshot and the moment that it shows, so that it is made once for all its viewers.
+_shared: WeakKeyDictionary[Run, tuple[object, _Encoded]] = WeakKeyDictionary()
+
+
 @router.get("/{run_id}/state", response_model=Snapshot)
 async def state(hub: TheHub, run_id: str) -> Response:
-    return as_json(await _snapshot(hub, run_id))
+    return Response((await _snapshot(hub, run_id)).json, media_type="application/json")
 
 
 @router.get(
@@ -42,23 +55,34 @@ async def state(hub: TheHub, run_id: str) -> Response:
     responses={200: {"description": "Each event's data is a Snapshot.", "content": {"text/event-stream": {}}}},
 )
 async def stream(hub: TheHub, run_id: str, rate: Annotated[float, Query(ge=0.1, le=100)] = 20.0) -> Response:
-    """Server-sent events, `rate` a second, until the run ends. A slow reader skips states: none is queued for it."""
+    """Server-sent events, up to `rate` a second, until the run ends. A slow reader skips states: none is queued."""
 
-    async def events(snapshot: Snapshot) -> AsyncIterator[bytes]:
+    async def events(encoded: _Encoded) -> AsyncIterator[bytes]:
+        sent, sent_at = b"", 0.0
         while True:
-            yield b"data: " + encode(snapshot) + b"\n\n"
-            if snapshot.status not in UNFINISHED or hub.closing:
+            if encoded.json != sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
+                sent, sent_at = encoded.json, time.monotonic()
+                yield b"data: " + sent + b"\n\n"
+            if encoded.status not in UNFINISHED or hub.closing:
                 return
             await asyncio.sleep(1 / rate)
-            snapshot = await _snapshot(hub, run_id)
+            encoded = await _snapshot(hub, run_id)
 
     headers = {"Cache-Control": "no-store"}
     return StreamingResponse(events(await _snapshot(hub, run_id)), media_type="text/event-stream", headers=headers)
 
 
-async def _snapshot(hub: Hub, run_id: str) -> Snapshot:
+async def _snapshot(hub: Hub, run_id: str) -> _Encoded:
     run = hub.live.get(run_id)
-    return _of_live(run) if run else await asyncio.to_thread(_of_stored, hub, run_id)
+    if run is None:
+        snapshot = await asyncio.to_thread(_of_stored, hub, run_id)
+        return _Encoded(snapshot.status, encode(snapshot))
+    coordinator = run.coordinator
+    moment = coordinator.latest[0], run.info.status, [agent.status for agent in coordinator.members.agents]
+    if run not in _shared or _shared[run][0] != moment:
+        snapshot = _of_live(run)
+        _shared[run] = moment, _Encoded(snapshot.status, encode(snapshot))
+    return _shared[run][1]
 
 
 def _of_live(run: Run) -> Snapshot:

@@ -86,7 +86,12 @@ def policy(hub: TheHub, run_id: str, version: Annotated[int, Path(ge=0, le=2**40
 
 @router.get("/runs/{run_id}/trajectory", response_model=TrajectoryPage)
 def trajectory(
-    hub: TheHub, run_id: str, start: Tick = 0, stop: Tick | None = None, step: Annotated[int, Query(ge=1, le=2**20)] = 1
+    hub: TheHub,
+    run_id: str,
+    start: Tick = 0,
+    stop: Tick | None = None,
+    step: Annotated[int, Query(ge=1, le=2**20)] = 1,
+    with_actions: Annotated[bool, Query(alias="actions", description="False leaves `actions` empty.")] = True,
 ) -> Response:
     """Every `step`th tick from `start` to just before `stop`. If that is too much for one page, go on from `next`."""
     game = hub.game(run_id)
@@ -101,7 +106,7 @@ def trajectory(
         agents=list(game.agents),
         ticks=list(range(start, start + step * len(states), step)),
         states=[game.picture(state) for state in states],
-        actions=actions.tolist(),
+        actions=actions.tolist() if with_actions else [],
         presence=presence.astype(int).tolist(),
         policies=versions.astype(int).tolist(),
         next=page_end if page_end < end else None,

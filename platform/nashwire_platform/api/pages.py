@@ -1,0 +1,34 @@
+"""Serves the dashboard and the API's reference page, from files that come with the package."""
+
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+_FOLDER = Path(__file__).parents[1] / "dashboard"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",  # so that an upgrade never leaves a browser with a mix of old and new modules
+}
+
+
+class _Files(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers.update(_HEADERS)
+        return response
+
+
+def add_pages(app: FastAPI) -> None:
+    app.mount("/static", _Files(directory=_FOLDER))
+
+    @app.get("/", include_in_schema=False)
+    async def dashboard() -> FileResponse:
+        return FileResponse(_FOLDER / "index.html", headers=_HEADERS)
+
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> FileResponse:
+        return FileResponse(_FOLDER / "reference.html", headers=_HEADERS)

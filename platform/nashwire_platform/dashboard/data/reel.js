@@ -1,0 +1,102 @@
+// A run's frames: a thin outline of all of it, and pages of detail that are fetched around the playhead.
+
+import { read, runPath } from "./api.js";
+
+const KEPT_PAGES = 8;
+const CROWD = 64; // with more agents than this, a page holds 20 frames a second instead of every tick
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+/** The index of the last frame at or before a tick. */
+function indexAt(frames, tick) {
+  let [low, high] = [0, frames.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (frames[middle].tick <= tick) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+export class Reel {
+  outline = [];
+  revision = 0; // grows whenever frames arrive
+  #pages = new Map();
+  #fetching = false;
+  #detailed = true; // whether the outline has all that pages would add
+
+  constructor(id, agents, dt) {
+    this.path = `${runPath(id)}/trajectory`;
+    this.budget = clamp(Math.round(40_000 / agents), 40, agents > 8 ? 200 : 500);
+    this.step = agents > CROWD ? Math.ceil(0.05 / dt) : 1;
+    this.span = this.step * clamp(Math.round(8000 / agents), 8, 100);
+  }
+
+  get end() {
+    return this.outline.at(-1)?.tick ?? 0;
+  }
+
+  /** Outlines a run of this many ticks. If `whole`, it has ended, and its detail is fetched as it is needed. */
+  async load(ticks, whole) {
+    const step = Math.max(this.step, Math.ceil(ticks / this.budget));
+    const last = whole && ticks % step ? this.#fetch({ start: ticks }) : [];
+    this.outline = (await Promise.all([this.#fetch({ stop: ticks + 1, step }), last])).flat();
+    this.#detailed = !whole || step === this.step;
+    this.revision++;
+  }
+
+  /** Adds a live frame. Older ones are thinned, so a page that stays open for days does not grow. */
+  push(frame) {
+    if (frame.tick < this.end) return;
+    if (frame.tick === this.end) this.outline.pop();
+    this.outline.push(frame);
+    if (this.outline.length > 3 * this.budget) {
+      const recent = this.outline.splice(-this.budget);
+      const gap = recent[0].tick / this.budget;
+      const slot = (old) => Math.floor(old.tick / gap);
+      this.outline = [...this.outline.filter((old, index, all) => !index || slot(old) > slot(all[index - 1])), ...recent];
+    }
+    this.revision++;
+  }
+
+  /** The frames on either side of a tick, how far between them it lies, and those of the last `reach` ticks. */
+  at(tick, reach) {
+    const frames = this.#page(tick) ?? this.outline;
+    const index = indexAt(frames, tick);
+    const [before, after] = [frames[index], frames[index + 1] ?? frames[index]];
+    const share = after === before ? 0 : clamp((tick - before.tick) / (after.tick - before.tick), 0, 1);
+    const earlier = this.#pages.get(Math.floor(tick / this.span) - 1) ?? [];
+    const fine = frames === this.outline ? [] : [...earlier, ...frames];
+    const start = fine[0]?.tick ?? Infinity;
+    const past = [...this.outline.filter((frame) => frame.tick < start), ...fine];
+    return { before, after, share, past: past.filter((frame) => frame.tick <= tick && frame.tick >= tick - reach) };
+  }
+
+  #page(tick) {
+    if (this.#detailed) return null;
+    const index = Math.floor(tick / this.span);
+    const wanted = [index, index + 1].find((page) => page * this.span <= this.end && !this.#pages.has(page));
+    if (wanted !== undefined && !this.#fetching) this.#turnTo(wanted);
+    return this.#pages.get(index);
+  }
+
+  async #turnTo(index) {
+    this.#fetching = true;
+    const [start, stop] = [index * this.span, (index + 1) * this.span];
+    try {
+      const frames = await this.#fetch({ start, stop: stop + 1, step: this.step });
+      this.#pages.set(index, stop > this.end ? [...frames, this.outline.at(-1)] : frames);
+      if (this.#pages.size > KEPT_PAGES) this.#pages.delete(this.#pages.keys().next().value);
+      this.#fetching = false;
+      this.revision++;
+    } catch {
+      setTimeout(() => (this.#fetching = false), 2000); // the outline stands in until the platform is back
+    }
+  }
+
+  async #fetch(query) {
+    const page = await read(this.path, { ...query, actions: false });
+    const frames = page.ticks.map((tick, row) => ({ tick, state: page.states[row], policy: page.policies[row] }));
+    return page.next === null ? frames : [...frames, ...(await this.#fetch({ ...query, start: page.next }))];
+  }
+}

@@ -1,0 +1,17 @@
+// The games that the page can draw. Each is a class, made for one feed, with:
+//
+//   about               a sentence for a newcomer
+//   trail               how many seconds of the past `draw` wants
+//   settling            true while the picture changes although the moment does not
+//   isRival(seat)       whether the seat is on the orange side
+//   draw(scene, moment, statuses)   paints, and gives {seat, x, y} for each agent
+//   readout(frame)      the frame in words
+//   progress()          {title, series}: one curve by which two runs can be compared
+//   static panels()     the learning panels, each {element, update(feed, tick)}
+
+import { Pursuit } from "./pursuit.js";
+import { Soccer } from "./soccer.js";
+
+const GAMES = { pursuit: Pursuit, soccer: Soccer };
+
+export const gameOf = (feed) => new GAMES[feed.info.game](feed);

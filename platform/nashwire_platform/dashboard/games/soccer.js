@@ -1,0 +1,85 @@
+// Draws the pitch: players, ball, score, and where the learner expects the opponents.
+
+import { capital, words } from "../format.js";
+import { agent, between, disc, lines, text } from "./pen.js";
+import { soccerPanels } from "./soccer-panels.js";
+
+const [HALF_LENGTH, HALF_WIDTH, GOAL, CIRCLE] = [52.5, 34, 7.01, 9.15];
+const BOXES = [[36, 20.16], [47, 9.16], [54.5, GOAL]]; // the penalty area, the goal area and the goal
+const JUMP = 4; // metres in a tick: anything faster was placed by the referee
+const HEADER = 34; // pixels above the pitch, for the score
+
+const playMode = (mode) => capital(words(mode.replace(/_l$/, ", left").replace(/_r$/, ", right")));
+
+export class Soccer {
+  static panels = soccerPanels;
+  settling = false;
+  trail = 2;
+
+  constructor(feed) {
+    this.feed = feed;
+    this.side = feed.agents.length / 2;
+    this.about = `RoboCup 2D soccer, ${this.side} a side. The platform referees, learns, and refills lost roles.`;
+  }
+
+  isRival = (seat) => seat >= this.side;
+
+  progress() {
+    const { reel, info } = this.feed;
+    const points = reel.outline.map(({ tick, state }) => [tick * info.dt, state.score[0] - state.score[1]]);
+    return { title: "Goal difference, left minus right", steps: true, points };
+  }
+
+  readout({ tick, state }) {
+    const plan = this.feed.fact("plan", tick);
+    return `${state.score.join(" : ")} · ${playMode(state.mode)}${plan ? ` · Plan: ${words(plan)}` : ""}`;
+  }
+
+  draw(scene, { before, after, share, past }, statuses) {
+    const { pen, colours, width, height } = scene;
+    const scale = Math.min(width / 112, (height - HEADER) / 72);
+    const toPixels = ([x, y]) => [width / 2 + x * scale, (height + HEADER - 6) / 2 + y * scale];
+    const leapt = (from, to, ticks) => Math.hypot(to.x - from.x, to.y - from.y) > JUMP * ticks;
+    const glide = (from, to = from) => toPixels(["x", "y"].map((axis) => between(from[axis], to[axis], leapt(from, to, after.tick - before.tick) ? 0 : share)));
+    this.#pitch(scene, scale, toPixels);
+    this.#scoreboard(scene, before.state, toPixels([0, -HALF_WIDTH])[1] - HEADER / 2);
+
+    const ball = glide(before.state.ball, after.state.ball);
+    const placed = past.findLastIndex((frame, index) => index && leapt(past[index - 1].state.ball, frame.state.ball, frame.tick - past[index - 1].tick));
+    lines(pen, [[...past.slice(Math.max(0, placed)).map(({ state }) => toPixels([state.ball.x, state.ball.y])), ball]], colours.ink, { width: 2, alpha: 0.25 });
+
+    const radius = Math.max(4.5, Math.min(11, 1.6 * scale));
+    const lostLast = [...statuses.keys()].sort((a, b) => (statuses[a] === "lost") - (statuses[b] === "lost"));
+    const marks = lostLast.flatMap((seat) => {
+      const { id } = this.feed.agents[seat];
+      const player = before.state.players[id];
+      if (!player) return [];
+      const [x, y] = glide(player, after.state.players[id]);
+      const [rival, facing] = [this.isRival(seat), (player.body * Math.PI) / 180];
+      lines(pen, [[[x, y], [x + 1.6 * radius * Math.cos(facing), y + 1.6 * radius * Math.sin(facing)]]], rival ? colours.orange : colours.blue, { width: 2 });
+      agent(scene, x, y, radius, { rival, status: statuses[seat], label: String((seat % this.side) + 1) });
+      return { seat, x, y };
+    });
+    disc(pen, ...ball, radius * 0.5, { fill: colours.ink, stroke: colours.card });
+    return marks;
+  }
+
+  #pitch({ pen, colours, width, height }, scale, toPixels) {
+    pen.fillStyle = colours.turf;
+    pen.fillRect(0, 0, width, height);
+    const box = (from, to, half) => [[from, -half], [to, -half], [to, half], [from, half], [from, -half]];
+    const halves = [-1, 1].flatMap((side) => [[0, HALF_WIDTH], ...BOXES].map(([x, half]) => box(side * HALF_LENGTH, side * x, half)));
+    lines(pen, halves.map((points) => points.map(toPixels)), colours.chalk, { width: 1.5 });
+    disc(pen, ...toPixels([0, 0]), CIRCLE * scale, { stroke: colours.chalk });
+    for (const x of [-41.5, 0, 41.5]) disc(pen, ...toPixels([x, 0]), 2, { fill: colours.chalk });
+  }
+
+  #scoreboard({ pen, colours, width }, { score, time }, y) {
+    const { scenario, info } = this.feed;
+    const clock = Math.floor(time * info.dt + 1e-6);
+    text(pen, score.join(" : "), width / 2, y, colours.ink, { size: 20, weight: 700 });
+    text(pen, `● ${width > 500 ? `left, ${scenario.left.style}` : "left"}`, width / 2 - 44, y, colours.blue, { size: 13, align: "right", weight: 700 });
+    text(pen, `◆ ${width > 500 ? `right, ${scenario.right.style}` : "right"}`, width / 2 + 44, y, colours.orange, { size: 13, align: "left", weight: 700 });
+    text(pen, `${Math.floor(clock / 60)}:${String(clock % 60).padStart(2, "0")}`, 12, y, colours.soft, { size: 13, align: "left", weight: 700 });
+  }
+}

@@ -1,0 +1,59 @@
+// The stored runs, from which to open one or compare two.
+
+import { read, sleep, visible } from "../data/api.js";
+import { fill, h, refill, setStatus, table } from "../dom.js";
+import { number, seconds, words } from "../format.js";
+
+const PAGE = 50;
+const REFRESH_MS = 3000;
+const HEADINGS = [[h("span", { class: "unseen" }, "Compare")], ["Run"], ["Started", "wide"], ["Mode", "wide"], ["Seed", "number wide"], ["Length", "number wide"], ["Status"], ["Result"]];
+
+function outcome({ result }) {
+  if (!result) return "";
+  if (result.score) return result.score.join(" : ");
+  return result.captured ? `${result.captor} at ${number(result.capture_time)} s` : words(result.outcome ?? "");
+}
+
+export async function showRuns(page, signal) {
+  const chosen = new Set();
+  let limit = PAGE;
+  const body = h("tbody");
+  const compare = h("button", { class: "primary", disabled: true, onclick: () => (location.hash = `#/compare/${[...chosen].join("/")}`) }, "Compare");
+  const more = h("button", { hidden: true, onclick: () => load((limit += PAGE)) }, "Show more");
+  const none = h("p", { hidden: true }, "Nothing has been played yet. Choose New run to start a game.");
+  const list = h("div", { class: "scrolls" }, table(HEADINGS, body));
+  const heading = h("div", { class: "row" }, h("h1", {}, "All runs"), h("span", { class: "quiet grow" }, "Open one to replay it, or tick two."), compare);
+  fill(page, h("section", { class: "card" }, heading, list, none, more));
+
+  const row = (info) => {
+    const onchange = ({ target }) => {
+      chosen[target.checked ? "add" : "delete"](info.run_id);
+      compare.disabled = chosen.size !== 2;
+    };
+    return h(
+      "tr",
+      { "data-run": info.run_id },
+      h("td", {}, h("input", { type: "checkbox", "aria-label": `Compare ${info.run_id}`, checked: chosen.has(info.run_id), onchange })),
+      h("th", { scope: "row", class: "prose" }, h("a", { href: `#/run/${info.run_id}` }, info.name), h("div", { class: "quiet" }, info.run_id)),
+      h("td", { class: "wide" }, new Date(info.created).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" })),
+      h("td", { class: "wide" }, info.mode),
+      h("td", { class: "number wide" }, String(info.seed)),
+      h("td", { class: "number wide" }, seconds(info.ticks * info.dt, info.dt)),
+      h("td", {}, setStatus(h("span"), info.status)),
+      h("td", { class: "prose" }, outcome(info)),
+    );
+  };
+
+  async function load() {
+    const runs = await read("api/runs", { limit: limit + 1 }).catch(() => null); // the banner tells of a failure
+    if (!runs) return;
+    [more.hidden, none.hidden, list.hidden] = [runs.length <= limit, runs.length > 0, !runs.length];
+    refill(body, runs.map((info) => info.run_id + info.status).join(), () => runs.slice(0, limit).map(row));
+  }
+
+  // Rows hold still while the user is choosing among them.
+  while (!signal.aborted) {
+    if (!chosen.size && !body.matches(":hover, :focus-within")) await load();
+    await sleep(REFRESH_MS).then(visible);
+  }
+}

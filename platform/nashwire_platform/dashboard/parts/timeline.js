@@ -1,0 +1,69 @@
+// Faults, detections and policy pushes: as marks along game time, and as a list in words.
+
+import { fill, h, refill, svg } from "../dom.js";
+import { capital, seconds } from "../format.js";
+import { panel, timeAxis } from "./chart.js";
+
+const LANES = ["Faults", "Detections", "Policies"];
+const [LEFT, RIGHT, LANE] = [68, 8, 17];
+const LISTED = 60;
+
+const who = (agent) => (agent === "*" ? "every agent" : agent);
+
+const KINDS = {
+  fault: { lane: 0, glyph: "▼", words: ({ agent, detail }) => `Fault on ${who(agent)}: ${detail}` },
+  healed: { lane: 0, glyph: "△", words: ({ agent, detail }) => `Fault lifted from ${who(agent)}: ${detail}` },
+  lost: { lane: 1, glyph: "✕", words: ({ agent, detail }) => `${agent} is lost: ${detail}` },
+  returned: { lane: 1, glyph: "●", words: ({ agent }) => `${agent} is back` },
+  policy: { lane: 2, glyph: "◆", words: ({ detail }) => detail },
+  kept: { lane: 2, glyph: "◇", words: ({ detail }) => `Policy kept, ${detail}` },
+};
+const OTHER = { glyph: "", words: ({ kind, agent, detail }) => [capital(kind), agent, detail].filter(Boolean).join(": ") };
+
+function fromDecision({ tick, version, note, facts }) {
+  if (version === null) return note ? { tick, kind: "kept", detail: note } : [];
+  const team = facts.pursuers === undefined ? "" : ` for a team of ${facts.pursuers}`;
+  return { tick, kind: "policy", detail: `Policy ${version} pushed${team}${note ? `: ${note}` : ""}` };
+}
+
+function entriesOf(feed) {
+  return [...feed.events, ...feed.decisions.flatMap(fromDecision)]
+    .sort((a, b) => a.tick - b.tick)
+    .map((event) => ({ ...event, ...(KINDS[event.kind] ?? OTHER) }));
+}
+
+export class Timeline {
+  strip = svg("svg", { class: "timeline", role: "img", "aria-label": "Timeline of faults, detections and policy pushes" });
+  list = h("ol", { class: "scrolls", tabindex: 0, "aria-label": "Events, newest first" });
+  log = panel("Events", this.list).element;
+  #marks = svg("g");
+  #now = svg("line", { class: "now", y1: 0, y2: LANES.length * LANE });
+
+  constructor() {
+    this.log.classList.add("log");
+    fill(this.strip, this.#marks, this.#now);
+  }
+
+  update(feed, tick) {
+    const [entries, { dt }] = [entriesOf(feed), feed.info];
+    const [width, end] = [this.strip.getBoundingClientRect().width, timeAxis(feed)];
+    const x = (at) => Math.round(LEFT + ((at * dt) / end) * (width - LEFT - RIGHT));
+    const y = (lane) => (lane + 0.5) * LANE;
+    refill(this.#marks, [feed.id, entries.length, width, end].join(), () => {
+      const distinct = new Map(entries.filter(({ glyph }) => glyph).map((entry) => [`${entry.kind} ${x(entry.tick) >> 2}`, entry]));
+      return [
+        LANES.map((name, lane) => [svg("text", { y: y(lane) + 4 }, name), svg("line", { x1: LEFT, x2: width - RIGHT, y1: y(lane), y2: y(lane) })]),
+        [...distinct.values()].map((entry) =>
+          svg("text", { class: entry.kind, x: x(entry.tick), y: y(entry.lane) + 4 }, entry.glyph, svg("title", {}, `${seconds(entry.tick * dt, dt)}: ${entry.words(entry)}`)),
+        ),
+      ];
+    });
+    for (const side of ["x1", "x2"]) this.#now.setAttribute(side, x(tick));
+    const shown = feed.live ? entries : entries.filter((entry) => entry.tick <= tick);
+    refill(this.list, `${feed.id} ${shown.length}`, () =>
+      shown.slice(-LISTED).reverse().map((entry) =>
+        h("li", {}, h("time", {}, seconds(entry.tick * dt, dt)), h("span", { class: entry.kind, "aria-hidden": "true" }, entry.glyph), h("span", {}, entry.words(entry))),
+      ),
+    );
+  }
+}
