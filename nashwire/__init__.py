@@ -11,14 +11,16 @@ from nashwire_schemas.errors import InputError, NashwireError
 if TYPE_CHECKING:
     from nashwire.api import replay, run
     from nashwire.pursuit.solving import solve
+    from nashwire.robocup.logs import import_log
 
 _HOMES = {
+    "import_log": "nashwire.robocup.logs",
     "replay": "nashwire.api",
     "run": "nashwire.api",
     "solve": "nashwire.pursuit.solving",
 }
 
-__all__ = ["InputError", "NashwireError", "replay", "run", "solve"]
+__all__ = ["InputError", "NashwireError", "import_log", "replay", "run", "solve"]
 
 
 def __getattr__(name: str) -> Any:

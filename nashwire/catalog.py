@@ -19,6 +19,7 @@ _KITS = {
     "pursuit": "nashwire.pursuit.kit:PursuitKit",
     "soccer": "nashwire.soccer.kit:SoccerKit",
 }
+_OBSERVED = {"robocup": "nashwire.robocup.kit:RoboCupKit"}  # stored, but played by another program
 
 
 class Kit(ABC):
@@ -60,9 +61,9 @@ class Kit(ABC):
 
 def kit(game: str) -> Kit:
     """The kit of the game with this name."""
-    if game not in _KITS:
+    if game not in _KITS | _OBSERVED:
         raise InputError(f"game: there is no game called {game!r}. Use one of {', '.join(_KITS)}")
-    found: Kit = resolve_name(_KITS[game])()
+    found: Kit = resolve_name((_KITS | _OBSERVED)[game])()
     return found
 
 

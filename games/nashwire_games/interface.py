@@ -117,6 +117,7 @@ class Game(ABC):
     action_size: int
     body_size: int  # the length of a report's state; 0 where the world moves everything
     sensed_size: int  # the length of what a report tells the platform
+    simulated = True  # False: another program played it, so a replay can check only the record's digests
 
     def action_size_of(self, seat: int) -> int:
         """How many numbers this agent's action has. The record pads it to `action_size` with zeros."""

@@ -27,7 +27,9 @@ def replay(game: Game, chunks: Iterable[Chunk]) -> Replay:
         rows = chunk.rows.copy()
         states, actions, presence, _ = layout.parts(rows)
         for row, state in enumerate(states):
-            if tick >= 0:
+            if not game.simulated:
+                world.state[:] = state
+            elif tick >= 0:
                 world.step(tick, actions[row], presence[row], nothing_reported)
             tick += 1
             if state.tobytes() != world.state.tobytes():

@@ -56,7 +56,7 @@ class RunInfo:
     name: str
     game: str
     seed: int
-    mode: Mode
+    mode: Mode | Literal["imported"]
     dt: float
     planned_ticks: int
     arena: str | None = None  # where agents that were started on their own meet it; None: it starts them itself

@@ -1,0 +1,177 @@
+"""From the lines of a game log, text versions 4 to 6, to the states of a match."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from nashwire_games.interface import Floats
+from nashwire_games.robocup import names
+from nashwire_games.robocup.names import NUMBER
+from nashwire_games.soccer import rules
+from nashwire_games.soccer.player_types import DEFAULT
+from nashwire_games.soccer.rules import NOBODY, PLAYERS, TEAM
+from nashwire_games.soccer.state import STATE_SIZE, named
+from nashwire_schemas.errors import InputError
+
+HEADERS = ("ULG4", "ULG5", "ULG6")
+MAX_FRAMES, MAX_LINES, MAX_LINE = 40_000, 500_000, 100_000
+# A player's flags.
+PRESENT, KICK, GOALIE, CATCH, CATCH_FAILED, TACKLE, TACKLE_FAILED = 0x1, 0x2, 0x8, 0x10, 0x20, 0x1000, 0x2000
+YELLOW_CARD, RED_CARD = 0x40000, 0x80000
+
+_N, _COUNT, _SKIP = f"({NUMBER})", r"(\d{1,9})", r"\d+"
+_SHOW = re.compile(rf"\(show {_COUNT} \(\(b\) {_N} {_N} {_N} {_N}\)")
+_PLAYER = re.compile(
+    rf" \(\(([lr]) (1[01]|[1-9])\) (-?\d{{1,3}}) (0x[0-9a-f]{{1,8}}|0) {_N} {_N} {_N} {_N} {_N} {_N}[^()]*"
+    rf"\(v [^()]*\) (?:\(fp [^()]*\) )?\(s {_N} {_N} {_N}(?: {_N})?\) (?:\(f [^()]*\) )?"
+    rf"\(c {_COUNT} {_SKIP} {_SKIP} {_COUNT} {_SKIP} {_SKIP} {_SKIP} {_SKIP} {_COUNT}[ \d]*\)\)"
+)
+_MODE = re.compile(r"\(playmode \d+ (\w*)\)")
+_TEAM = re.compile(rf"\(team \d+ (\S{{1,100}}) (\S{{1,100}}) {_COUNT} {_COUNT}(?: {_COUNT} \d+ {_COUNT} \d+)?\)")
+_MEASURED = ("x", "y", "vx", "vy", "body", "neck", "stamina", "effort", "recovery", "capacity")
+
+
+@dataclass(frozen=True)
+class GameLog:
+    """A match as its log tells it."""
+
+    states: Floats  # (1 + frames, STATE_SIZE): a start like the first frame, and then each frame
+    teams: tuple[str, str]
+    half: int  # cycles
+    goalies: list[int]  # slots
+    types: list[dict[str, float]]  # by slot, in the last frame
+    shoot_out: tuple[int, int] | None
+    truncated: bool
+
+
+class LogReader:
+    """Takes a log's records one by one, and keeps the state that they have led to."""
+
+    def __init__(self) -> None:
+        self.state = np.zeros(STATE_SIZE)
+        self.teams, self.half, self.over = ("left", "right"), 3000, False
+        self.shoot_out: tuple[int, int] | None = None
+        self._now = named(self.state)
+        self._now["mode"] = rules.BEFORE_KICK_OFF
+        self._now["holder"] = self._now["toucher"] = self._now["kicker"] = self._now["taker"] = NOBODY
+        self._kinds: dict[int, dict[str, float]] = {}
+        self._kind_ids, self._flags = np.zeros(PLAYERS, int), np.zeros(PLAYERS, int)
+        self._counts: Floats | None = None
+        self._shooting_out = False
+
+    @property
+    def goalies(self) -> list[int]:
+        return [slot for slot in range(PLAYERS) if self._flags[slot] & GOALIE]
+
+    @property
+    def types(self) -> list[dict[str, float]]:
+        return [self._kinds.get(kind, DEFAULT) for kind in self._kind_ids.tolist()]
+
+    def take(self, line: str) -> bool:
+        """Read one record. True if it was a frame. Raises ValueError, and changes nothing, if it is damaged."""
+        kind = line.partition(" ")[0]
+        if not (kind.startswith("(") and line.endswith(")")) or len(line) > MAX_LINE:
+            raise ValueError("this is not a whole record in brackets")
+        if kind == "(show":
+            self._show(line)
+        elif kind == "(playmode":
+            self._play_mode(_whole(_MODE, line, "playmode")[1])
+        elif kind == "(team":
+            found = _whole(_TEAM, line, "team")
+            self.teams, self._now["score"] = (found[1], found[2]), (int(found[3]), int(found[4]))
+            self.shoot_out = (int(found[5]), int(found[6])) if found[5] else None
+        elif kind == "(player_type":
+            number, values = names.player_type(line)
+            self._kinds[number] = values
+        elif kind == "(server_param":
+            self.half = max(0, round(names.parameters(line).get("half_time", 0) / rules.CYCLE)) or self.half
+        return kind == "(show"
+
+    def _play_mode(self, call: str) -> None:
+        name, side, _ = names.split_call(call)
+        mode, now = names.mode_of(name or "before_kick_off"), self._now
+        if mode is None:
+            raise ValueError(f"there is no play mode called {call[:40]!r}")
+        now["mode"], now["side"], now["mode_age"], now["holder"] = mode, side, -1, NOBODY
+        self._shooting_out, self.over = name in names.SHOOT_OUT, mode == rules.TIME_OVER
+
+    def _show(self, line: str) -> None:
+        head, found = _SHOW.match(line), _PLAYER.findall(line)
+        if not head or not found or len(found) != line.count("((") - 1 or not line.endswith(")))"):
+            raise ValueError("this frame's ball or players cannot be read")
+        slots = [(side == "r") * TEAM + int(number) - 1 for side, number, *_ in found]
+        numbers = np.array([[float(value or rules.CAPACITY) for value in row[4:]] for row in found])
+        now, flags, players = self._now, self._flags, self._now["players"]
+        now["time"] = int(head[1])
+        now["mode_age"] += 1
+        for name, value in zip(("x", "y", "vx", "vy"), head.groups()[1:], strict=True):
+            now["ball"][name] = float(value)
+        flags &= GOALIE
+        flags[slots] |= [int(row[3], 16) for row in found]
+        self._kind_ids[slots] = [int(row[2]) for row in found]
+        for name, column in zip(_MEASURED, numbers.T, strict=False):
+            players[name][slots] = column
+        players["present"] = (flags & PRESENT > 0) & (flags & RED_CARD == 0)
+        bits = 1 << np.arange(PLAYERS)
+        now["booked"], now["sent_off"] = bits @ (flags & YELLOW_CARD > 0), bits @ (flags & RED_CARD > 0)
+        counts = np.zeros((PLAYERS, 3)) if self._counts is None else self._counts.copy()
+        counts[slots] = numbers[:, len(_MEASURED) :]
+        if self._counts is None:  # in a log that starts late, the first counts are no news
+            self._counts = counts * (now["time"] > 1)
+        self._touch(*((counts > self._counts) & (not self._shooting_out)).T)
+        self._counts = counts
+
+    def _touch(self, kicked: Floats, caught: Floats, tackled: Floats) -> None:
+        now, flags, players = self._now, self._flags, self._now["players"]
+        events = players["event"]
+        events[:] = np.where(flags & (TACKLE | TACKLE_FAILED) == TACKLE, rules.TACKLE_WON, rules.TACKLE_LOST) * tackled
+        events[(caught > 0) & (flags & CATCH_FAILED == 0)] = rules.CAUGHT
+        events[kicked > 0] = rules.KICKED
+        players["frozen"] = np.where(tackled, rules.TACKLE_FREEZE, np.maximum(players["frozen"], 1)) - 1
+        for slot in np.flatnonzero((events > 0) & (events != rules.TACKLE_LOST)).tolist():
+            now["toucher"] = slot
+            if events[slot] != rules.CAUGHT:
+                now["kicker"] = slot
+            elif now["mode"] == rules.FREE_KICK:
+                now["holder"] = slot
+        if now["mode"] != rules.PLAY_ON and now["mode_age"] == 0:
+            now["kicker"] = NOBODY
+
+
+def _whole(pattern: re.Pattern[str], line: str, kind: str) -> re.Match[str]:
+    if found := pattern.fullmatch(line):
+        return found
+    raise ValueError(f"this {kind} record cannot be read")
+
+
+def parse_log(text: str, source: str) -> GameLog:
+    """The match in the text of a log. A last line that was cut short is left out; damage elsewhere is an error."""
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES or text.count("(show ") > MAX_FRAMES:
+        raise InputError(f"{source}: the log is longer than the limit of {MAX_FRAMES:,} frames or {MAX_LINES:,} lines")
+    rows = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = [(number, line) for number, row in enumerate(rows, 1) if (line := row.strip())]
+    if not lines or lines[0][1] not in HEADERS:
+        raise InputError(
+            f"{source}: a text game log starts with {', '.join(HEADERS)}, and this file with "
+            f"{lines[0][1][:8] if lines else ''!r}. Convert a binary or JSON log with librcsc's rcgverconv"
+        )
+    reader, frames, cut = LogReader(), [], False
+    for number, line in lines[1:]:
+        try:
+            if line in HEADERS:
+                raise ValueError("a second log starts here")
+            if reader.take(line):
+                frames.append(reader.state.copy())
+        except ValueError as error:
+            cut = number == lines[-1][0]
+            if not cut:
+                raise InputError(f"{source}: line {number}: {error}. Mend it, or cut the log before it") from None
+    if not frames:
+        raise InputError(f"{source}: the log has no frames. The server logs none until the kick-off")
+    states = np.array([frames[0], *frames])
+    start, last = named(states)[0], named(states)[-1]
+    start["time"], start["mode"], start["side"] = max(0, start["time"] - 1), rules.BEFORE_KICK_OFF, rules.LEFT
+    start["players"]["event"], last["score"] = rules.NO_EVENT, named(reader.state)["score"]
+    truncated = cut or not reader.over
+    return GameLog(states, reader.teams, reader.half, reader.goalies, reader.types, reader.shoot_out, truncated)

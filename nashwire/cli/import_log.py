@@ -1,0 +1,28 @@
+"""`nashwire import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nashwire.cli import options
+
+
+def import_log(
+    log: Annotated[Path, typer.Argument(metavar="LOG.rcg[.gz]", help="A game log of text version 4, 5 or 6.")],
+    as_json: options.AsJson = False,
+) -> None:
+    """Store a game log of rcssserver as a run, with its statistics."""
+    from nashwire.cli.terminal import print_json, say
+    from nashwire.loading import load_game
+    from nashwire.robocup import logs
+    from nashwire_platform.store import Store
+
+    result = logs.import_log(log)
+    if result["truncated"]:
+        say(f"warning: {log} is truncated. These are the figures of its {result['cycles']:,} cycles.")
+    if as_json:
+        print_json(result)
+    else:
+        print(*load_game(Store().scenario(result["run_id"])).conclusion(result), sep="\n")
+        print(f"Stored as {result['run_id']}.")

@@ -1,0 +1,1 @@
+"""Game logs as runs, and matches on rcssserver."""

@@ -1,0 +1,186 @@
+import contextlib
+import gzip
+import json
+import re
+import sqlite3
+import subprocess
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nashwire
+from nashwire import InputError
+from nashwire.robocup import logs
+from nashwire_games.robocup import reading
+from nashwire_games.robocup.reading import parse_log
+from nashwire_games.soccer import rules
+from nashwire_games.soccer.state import named
+from nashwire_platform.store import Store
+from support import NASHWIRE
+from support.soccer import SHARED, needs_shared
+
+# Right 3 keeps goal. Left 2 kicks, right 3 catches, and left 2 is sent off.
+LOG = """ULG6
+(server_param (game_log_dir "/a (b)")(half_time 30))
+(player_type (id 4)(player_decay 0.45)(kickable_margin 0.8))
+(playmode 1 play_on)
+(team 1 Reds Blues 0 0)
+(show 1 ((b) 40 1 0 0) ((l 2) 4 0x1 39.5 1 0 0 10 -20 (v h 120) (fp 0 0) (s 8000 1 1 130600) (c 0 0 0 0 0 0 0 0 0 0 0 0))\
+ ((r 3) 0 0x9 44 1 0 0 180 0 5 6 (v h 60) (fp 0 0) (s 7000 0.9 0.8 99) (f l 2) (c 0 0 0 0 0 0 0 0 0 0 0 0)))
+(show 2 ((b) 43 1 2.82 1e-04) ((l 2) 4 0x3 39.5 1 0 0 10 -20 (v h 120) (fp 0 0) (s 8000 1 1 130600) (c 1 0 0 0 0 0 0 0 0 0 0 0))\
+ ((r 3) 0 0x9 44 1 0 0 180 0 (v h 60) (fp 0 0) (s 7000 0.9 0.8 99) (c 0 0 0 0 0 0 0 0 0 0 0 0)))
+(playmode 3 free_kick_r)
+(msg 3 1 "a note)")
+(show 3 ((b) 43 1 0 0) ((l 2) 4 0x80001 30 1 0 0 10 -20 (v h 120) (fp 0 0) (s 8000 1 1 130600) (c 1 0 0 0 0 0 0 0 0 0 0 0))\
+ ((r 3) 0 0x19 43.4 1 0 0 180 0 (v h 60) (fp 0 0) (s 7000 0.9 0.8 99) (c 0 0 0 1 0 0 0 0 0 0 0 0)))
+(playmode 3 time_over)
+(team 3 Reds Blues 2 2 4 1 3 2)
+"""  # noqa: E501
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="match.rcg"):
+        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        return tmp_path / name
+
+    return save
+
+
+def test_a_log_gives_its_states():
+    log = parse_log(LOG, "log")
+    rows = named(log.states)[1:]
+    assert (log.teams, log.half, log.goalies, log.shoot_out) == (("Reds", "Blues"), 300, [13], (4, 3))
+    assert not log.truncated
+    assert (log.types[1]["decay"], log.types[1]["kick_margin"], log.types[13]["decay"]) == (0.45, 0.8, 0.4)
+    assert rows["ball"][1].item()[:4] == (43, 1, 2.82, 0.0001)
+    assert rows["players"][0, 13].item()[:11] == (1, 44, 1, 0, 0, 180, 0, 7000, 0.9, 0.8, 99)
+    assert rows["players"]["event"][:, [1, 13]].tolist() == [[0, 0], [rules.KICKED, 0], [0, rules.CAUGHT]]
+    assert rows[["mode", "side", "kicker", "holder"]].tolist() == [(0, 0, -1, -1), (0, 0, 1, -1), (5, 1, -1, 13)]
+    assert rows["players"]["present"].sum(axis=1).tolist() == [2, 2, 1]
+    assert (rows["sent_off"][-1], rows["score"][-1].tolist()) == (2, [2, 2])
+
+
+def test_older_versions_give_the_same_match():
+    fifth = LOG.replace("ULG6", "ULG5").replace(" (fp 0 0)", "").replace(" 0))", "))")
+    fourth = re.sub(r"(\(s \S+ \S+ \S+) \d+\)", r"\1)", fifth.replace("ULG5", "ULG4"))
+    expected = parse_log(LOG, "log").states
+    assert np.array_equal(parse_log(fifth, "log").states, expected)
+    named(expected)["players"]["capacity"][:, [1, 13]] = rules.CAPACITY  # version 4 has none
+    assert np.array_equal(parse_log(fourth, "log").states, expected)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "\ufeff" + LOG,
+        LOG.replace("\n", "\r\n"),
+        LOG.replace("\n", "\r"),
+        "\n" + LOG.replace("\n", " \n\n"),
+        LOG.rstrip(),
+        LOG.replace("a note", "caf\xe9").encode("latin-1"),
+        gzip.compress(LOG.encode()),
+    ],
+    ids=["bom", "crlf", "cr", "blank", "unended", "latin-1", "gzip"],
+)
+def test_however_it_was_saved_a_log_reads_the_same(saved, data):
+    log = logs.read_log(saved(data))
+    assert np.array_equal(log.states, parse_log(LOG, "log").states)
+    assert not log.truncated
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("", "starts with ULG4"),
+        (b"ULG\x03\x00\x01", "Convert a binary or JSON log"),
+        ("ULG6\n(playmode 0 before_kick_off)\n", "no frames"),
+        (LOG.replace("43 1 2.82", "43 nan 2.82"), "line 7: this frame"),
+        (LOG.replace("(l 2) 4 0x3", "(l 12) 4 0x3"), "line 7: this frame"),
+        (LOG.replace("free_kick_r", "tea_break"), "line 8: there is no play mode called 'tea_break'"),
+        (LOG + LOG, "line 13: a second log"),
+        (gzip.compress(LOG.encode())[:-8] + bytes(8), "CRC check failed"),
+        ("ULG6" + "\n" * (reading.MAX_LINES + 1), "longer than the limit"),
+        ("ULG6\n" + "(show 1)\n" * (reading.MAX_FRAMES + 1), "longer than the limit"),
+        (gzip.compress(bytes(2**20)) * 1000, "larger than the limit"),
+    ],
+    ids=["empty", "binary", "frameless", "nan", "shirt", "mode", "two", "crc", "lines", "frames", "bomb"],
+)
+def test_a_bad_log_is_refused_with_the_cause(saved, data, cause):
+    with pytest.raises(InputError, match=f"match.rcg: .*{cause}"):
+        logs.read_log(saved(data))
+
+
+def test_a_log_cut_anywhere_gives_the_frames_before_the_cut():
+    whole = parse_log(LOG[: LOG.index("(team 3")], "log").states
+    ends = [found.end() for found in re.finditer(r"\(show.*", LOG)]
+    for cut in range(ends[0], LOG.index("time_over)")):
+        log = parse_log(LOG[:cut], "log")
+        assert log.truncated
+        assert np.array_equal(log.states, whole[: 1 + sum(end <= cut for end in ends)])
+
+
+@given(st.lists(st.tuples(st.integers(0, len(LOG)), st.integers(0, 9), st.text("() -.0129ex\n\0lé", max_size=4))))
+def test_any_damage_gives_finite_states_or_a_message(edits):
+    text = LOG
+    for at, length, new in edits[:3]:
+        text = text[:at] + new + text[at + length :]
+    with contextlib.suppress(InputError):
+        assert np.isfinite(parse_log(text, "log").states).all()
+
+
+def test_the_command_says_that_a_log_is_truncated(saved):
+    path = saved(gzip.compress(LOG.encode(), 0)[:-250], "cut.rcg.gz")
+    done = subprocess.run([*NASHWIRE, "import", path, "--json"], capture_output=True, text=True, check=True)
+    result = json.loads(done.stdout)
+    assert (result["truncated"], result["cycles"], result["kicks"], result["score"]) == (True, 2, 1, [0, 0])
+    assert "cut.rcg.gz is truncated" in done.stderr
+
+
+def test_an_imported_log_is_a_run_like_another(saved, serve, home):
+    run_id = nashwire.import_log(saved(LOG))["run_id"]
+    api = serve("platform")
+    info, page = api.get(f"/api/runs/{run_id}").json(), api.get(f"/api/runs/{run_id}/trajectory").json()
+    assert [info[key] for key in ("game", "mode", "status", "name")] == [
+        "soccer",
+        "imported",
+        "finished",
+        "Reds v Blues",
+    ]
+    assert [state["mode"] for state in page["states"][2:]] == ["play_on", "goalie_catch_ball_r"]
+    assert page["states"][1]["players"].keys() == {"left-2", "right-3"}
+    assert nashwire.replay(run_id)["matches"]
+    with contextlib.closing(sqlite3.connect(home / "nashwire.db")) as db, db:
+        db.execute("UPDATE chunks SET rows = zeroblob(length(rows))")
+    assert not nashwire.replay(run_id)["matches"]
+    with pytest.raises(InputError, match="played by rcssserver"):
+        nashwire.run(Store().scenario(run_id), mode="local")
+
+
+@pytest.mark.parametrize("players", [3, 11])
+def test_an_exported_match_comes_back_with_its_figures(tmp_path, players):
+    played = nashwire.run("soccer", mode="local", set={"duration": 60, "players": players})
+    logs.export_log(Store(), played["run_id"], tmp_path / "match.rcg.gz")
+    back = nashwire.import_log(tmp_path / "match.rcg.gz")
+    assert played["kicks"] > 20
+    assert not back["truncated"]
+    for name in "score", "cycles", "kicks", "tackles", "tackles_won", "catches", "completed_passes", "shots", "fouls":
+        assert back[name] == played[name]
+    for name in "mean_pass_length", "mean_player_speed", "mean_ball_speed", "end_stamina", "play_on_share":
+        assert back[name] == pytest.approx(played[name], rel=1e-3)
+
+
+def test_only_soccer_is_exported(tmp_path):
+    with pytest.raises(InputError, match="only soccer"):
+        logs.export_log(Store(), nashwire.run("pursuit", mode="local")["run_id"], tmp_path / "match.rcg")
+
+
+@needs_shared
+def test_a_real_log_gives_the_published_figures():
+    expected = json.loads((SHARED / "helios_match_stats.json").read_text())["matches"][3]["play"]
+    found = nashwire.import_log(SHARED / "helios_match.rcg.gz")
+    assert {name: found[name] for name in expected} == {
+        name: pytest.approx(value, rel=0.005) if isinstance(value, float) else value for name, value in expected.items()
+    }
