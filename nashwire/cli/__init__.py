@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from nashwire.cli import agent, demo, evaluate, import_log, login, platform, replay, run
+from nashwire.cli import agent, demo, evaluate, import_log, login, platform, replay, reports, run, runs
 from nashwire_schemas.errors import NashwireError
 
 app = typer.Typer(
@@ -19,6 +19,9 @@ app = typer.Typer(
 for command in demo.demo, run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
     app.command()(command)
 app.command("import")(import_log.import_log)
+app.add_typer(runs.app, name="runs")
+for report in reports.plot, reports.export, reports.reproduce:
+    app.command()(report)
 
 
 def main() -> None:

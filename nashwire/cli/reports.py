@@ -1,0 +1,53 @@
+"""`nashwire plot`, `nashwire export` and `nashwire reproduce`: the commands that write files."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+RunId = Annotated[str, Argument(metavar="RUN_ID", help="An id from `nashwire runs`, or latest.")]
+Folder = Annotated[Path | None, Option(metavar="FOLDER", help="Where to write.  [default: the run's id]")]
+Force = Annotated[bool, Option("--force", help="Replace files of the same names.")]
+
+
+def _formats(choices: str, default: str) -> object:
+    return Option("--format", metavar="FORMAT", help=f"{choices}. May be repeated.  [default: {default}]")
+
+
+def plot(
+    run_id: RunId,
+    out: Folder = None,
+    formats: Annotated[list[str] | None, _formats("png, svg, pdf, or gif for an animation", "png")] = None,
+    force: Force = False,
+) -> None:
+    """Draw a stored run's figures."""
+    from nashwire.reports import plotting
+
+    print(*plotting.plot(run_id, out, formats or ["png"], force=force), sep="\n")
+
+
+def export(
+    run_id: RunId,
+    out: Folder = None,
+    formats: Annotated[list[str] | None, _formats("csv or parquet", "csv")] = None,
+    force: Force = False,
+) -> None:
+    """Write a stored run as tables."""
+    from nashwire.reports import exporting
+
+    print(*exporting.export(run_id, out, formats or ["csv"], force=force), sep="\n")
+
+
+def reproduce(
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where to write.")] = Path("reproduction"),
+    formats: Annotated[list[str] | None, _formats("png, svg or pdf", "png")] = None,
+    starts: Annotated[int, Option(min=1, max=1000, help="How many scattered starts each method plays.")] = 20,
+    force: Force = False,
+) -> None:
+    """Play the pursuit paper's experiments, and set the results beside the published ones."""
+    from nashwire.cli.terminal import say
+    from nashwire.reports.reproduction import report
+
+    say("Playing the experiments and drawing their figures.")
+    print(report.reproduce(out, formats or ["png"], starts, force=force))
+    say(f"The report, its tables and its figures are in {out}")

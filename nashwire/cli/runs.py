@@ -1,0 +1,108 @@
+"""`nashwire runs`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from nashwire.cli import options
+from nashwire.cli.reports import RunId
+from nashwire_schemas.runs import RunInfo
+
+Limit = Annotated[int, typer.Option(min=1, max=2**40, help="How many to list.")]
+_LISTED, _SHOWN_ROWS = 20, 40
+
+app = typer.Typer(rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def runs(context: typer.Context, limit: Limit = _LISTED, as_json: options.AsJson = False) -> None:
+    """List, show and delete stored runs. On its own, it lists them."""
+    if context.invoked_subcommand is None:
+        list_runs(limit, as_json)
+
+
+@app.command("list")
+def list_runs(limit: Limit = _LISTED, as_json: options.AsJson = False) -> None:
+    """List stored runs, newest first."""
+    from nashwire.cli import terminal
+    from nashwire_platform.store import Store
+
+    store = Store()
+    found = store.runs(limit + 1)
+    if as_json:
+        terminal.print_json({"runs": found[:limit]})
+    elif found:
+        _print_table(["RUN", "NAME", "MODE", "SEED", "TICKS", "STATUS", "RESULT"], list(map(_row, found[:limit])))
+    else:
+        terminal.say(f"The store in {store.home} has no runs. Play one with: nashwire run pursuit")
+    if found[limit:]:
+        terminal.say("There are older runs. Raise --limit to list them.")
+
+
+@app.command()
+def show(run_id: RunId, as_json: options.AsJson = False) -> None:
+    """Show a run's result, agents and events."""
+    from dataclasses import asdict
+
+    from nashwire.cli import terminal
+    from nashwire.loading import load_game
+    from nashwire.reports.stored import find_run
+    from nashwire_platform.store import Store
+
+    store = Store()
+    info = find_run(store, run_id)
+    scenario, agents, events = store.scenario(info.run_id), store.agents(info.run_id), store.events(info.run_id)
+    if as_json:
+        terminal.print_json(asdict(info) | {"scenario": scenario, "agents": agents, "events": events})
+        return
+    print(_printable(f"{info.run_id}: {info.name}, {info.mode}, seed {info.seed}, {info.status}"))
+    print(f"Started {info.created}. {info.ticks:,} ticks of {info.dt:g} s. Digest {info.digest or 'not yet known'}")
+    for line in filter(None, [info.error, *(load_game(scenario).conclusion(info.result) if info.result else [])]):
+        print(_printable(line))
+    tables: dict[tuple[str, ...], list[Sequence[object]]] = {
+        ("AGENT", "STATUS", "POLICY", "LATE MESSAGES", "LOST MESSAGES", "TIMES LOST"): [
+            (one.id, one.status, one.policy, one.late_messages, one.lost_messages, one.times_lost) for one in agents
+        ],
+        ("TIME", "EVENT", "AGENT", "DETAIL"): [
+            (f"{event.tick * info.dt:g} s", event.kind, event.agent or "", event.detail) for event in events
+        ],
+    }
+    for headings, rows in tables.items():
+        print()
+        _print_table(headings, rows[:_SHOWN_ROWS])
+        if rest := len(rows[_SHOWN_ROWS:]):
+            print(f"and {rest:,} more, which --json gives")
+
+
+@app.command()
+def delete(run_ids: Annotated[list[str], typer.Argument(metavar="RUN_ID...")]) -> None:
+    """Delete runs for good. If an id is unknown or its run is being played, none is deleted."""
+    from nashwire_platform.store import Store
+    from nashwire_schemas.errors import InputError
+    from nashwire_schemas.runs import UNFINISHED
+
+    store, wanted = Store(), dict.fromkeys(run_ids)
+    if playing := [run_id for run_id in wanted if store.info(run_id).status in UNFINISHED]:
+        raise InputError(f"nothing was deleted, since {', '.join(playing)} is being played. Stop it first")
+    for run_id in wanted:
+        store.delete(run_id)
+        print(f"Deleted {run_id}")
+
+
+def _row(info: RunInfo) -> Sequence[object]:
+    result = info.result or {}
+    outcome = " : ".join(map(str, result["score"])) if "score" in result else result.get("outcome") or ""
+    return info.run_id, info.name[:30], info.mode, info.seed, info.ticks, info.status, outcome
+
+
+def _printable(text: str) -> str:
+    """A name must not be able to send the terminal a command."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def _print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    lines = [[_printable(str(cell)) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -1,0 +1,38 @@
+"""Writes a report's files into a folder, never over a file that is there unless told to."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from nashwire_schemas.errors import InputError
+
+Writer: TypeAlias = Callable[[Path], object]
+
+
+def chosen(option: str, given: Iterable[str], known: Iterable[str]) -> list[str]:
+    """The values of a repeatable option, in lower case and each once."""
+    values, choices = list(dict.fromkeys(value.lower() for value in given)), list(known)
+    for value in values:
+        if value not in choices:
+            raise InputError(f"{option}: there is no {value!r} here. Use one of {', '.join(choices)}")
+    return values
+
+
+def write_all(folder: Path, writers: dict[str, Writer], *, force: bool) -> list[Path]:
+    """Write each named file. They are made aside and moved in at the end, so that a failure leaves none half done."""
+    paths = [folder / name for name in writers]
+    for path in paths:
+        if not force and os.path.lexists(path):
+            raise InputError(f"{path} exists. Choose another folder with --out, or replace it with --force")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".nashwire-") as aside:
+            for name, write in writers.items():
+                write(Path(aside, name))
+            for path in paths:
+                Path(aside, path.name).replace(path)
+    except OSError as error:
+        raise InputError(f"--out {folder}: cannot be written: {error.strerror or error}. Choose another") from None
+    return paths

@@ -1,0 +1,83 @@
+"""A stored run's figures and its animation."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from nashwire.reports.output import chosen, write_all
+from nashwire.reports.portrait import Draw, Portrait, portrait
+from nashwire.reports.stored import StoredRun, load_run
+from nashwire.reports.style import BLUE, COLUMN, FORMATS, GREEN, GREY, PINK, RED, figure_writers, sheet, styled
+
+ANIMATION = "gif"
+_FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 50, 1500, 300
+_LANES = {
+    "policy pushed": ("|", PINK),
+    "returned": ("o", GREEN),
+    "lost": ("x", RED),
+    "healed": ("^", BLUE),
+    "fault": ("v", GREY),
+}
+
+
+def plot(run_id: str, folder: Path | None, formats: Sequence[str], *, force: bool) -> list[Path]:
+    """Write every figure of a run in each still format, and its animation if `gif` is among them."""
+    formats = chosen("--format", formats, (*FORMATS, ANIMATION))
+    run = load_run(run_id)
+    game = portrait(run)
+    figures = game.figures() | {"timeline": partial(_timeline, run)}
+    drawings = {name: partial(_titled, run, draw) for name, draw in figures.items()}
+    writers = figure_writers({**drawings}, [suffix for suffix in formats if suffix != ANIMATION])
+    if ANIMATION in formats:
+        writers[f"animation.{ANIMATION}"] = partial(_animate, run, game)
+    return write_all(folder or Path(run.info.run_id), writers, force=force)
+
+
+def _title(run: StoredRun) -> str:
+    name = "".join(filter(str.isprintable, run.info.name))
+    return f"{name if len(name) <= 40 else name[:39] + '…'}, seed {run.info.seed}"
+
+
+def _titled(run: StoredRun, draw: Draw) -> Figure:
+    figure = sheet(COLUMN, 2.7)
+    draw(figure)
+    figure.suptitle(_title(run))
+    return figure
+
+
+def _timeline(run: StoredRun, figure: Figure) -> None:
+    figure.set_figheight(1.8)
+    axes, end = figure.add_subplot(), run.times[-1]
+    ticks = {kind: [event.tick for event in run.events if event.kind == kind] for kind in _LANES}
+    ticks["policy pushed"] = [decision.tick for decision in run.decisions if decision.version is not None]
+    for lane, (kind, (marker, colour)) in enumerate(_LANES.items()):
+        axes.plot(np.multiply(ticks[kind], run.game.dt), [lane] * len(ticks[kind]), marker, color=colour, markersize=5)
+    axes.set_yticks(range(len(_LANES)), _LANES)
+    axes.set(xlabel="time (s)", xlim=(-0.02 * end, 1.02 * end), ylim=(-0.5, len(_LANES) - 0.5))
+
+
+def _animate(run: StoredRun, game: Portrait, path: Path) -> None:
+    """In real time, or as much faster as it takes to fit the limit of frames."""
+    last = len(run.times) - 1
+    stride = max(1, round(_FRAME_MS / 1000 / run.game.dt), math.ceil(last / _MOST_FRAMES))
+    frames = []
+    with styled():
+        figure = sheet(6.4, 4.4)
+        figure.set_dpi(100)
+        canvas, show = FigureCanvasAgg(figure), game.scene(figure.add_subplot())
+        for row in *range(0, last, stride), last:
+            show(row)
+            figure.suptitle(f"{_title(run)}: {run.times[row]:.2f} s")
+            canvas.draw()  # type: ignore[no-untyped-call]
+            figure.set_layout_engine("none")  # the first frame's layout holds for all
+            pixels = Image.fromarray(np.asarray(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
+            frames.append(pixels.convert("RGB").quantize(64, Image.Quantize.FASTOCTREE))
+    each = min(100, max(_FRAME_MS, round(1000 * stride * run.game.dt)))
+    durations = [each] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)

@@ -1,0 +1,1 @@
+"""The pursuit paper's experiments, played again. docs/reproduction.md names the paper and discusses the results."""

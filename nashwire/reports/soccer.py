@@ -1,0 +1,115 @@
+"""A match as columns and pictures."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Rectangle
+
+from nashwire.reports.portrait import Draw, Portrait
+from nashwire.reports.stored import History
+from nashwire.reports.style import BLUE, GREY, ORANGE, PAGE, RED
+from nashwire_games.interface import DOWN, Arrays
+from nashwire_games.soccer import rules
+from nashwire_games.soccer.cycle import slot_of
+from nashwire_games.soccer.game import SoccerGame
+from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, SIDES
+from nashwire_games.soccer.state import named
+
+_COLOURS, _MARKERS, _DASHES = (BLUE, ORANGE), "oD", ("-", "--")
+_CELLS = 21, 14  # of about 5 m
+_BALL_TRAIL = 20  # cycles
+
+
+def _draw_pitch(axes: Axes) -> None:
+    boxes = [(0.0, HALF_WIDTH), (rules.PENALTY_X, rules.PENALTY_Y), (rules.GOAL_AREA_X, rules.GOAL_AREA_Y)]
+    chalk = {"fill": False, "edgecolor": GREY, "linewidth": 0.6}
+    for sign in -1, 1:
+        for x, half in *boxes, (HALF_LENGTH + 2, rules.GOAL_Y):
+            axes.add_patch(Rectangle((sign * x, -half), sign * (HALF_LENGTH - x), 2 * half, **chalk))  # type: ignore[arg-type]
+    axes.add_patch(Circle((0, 0), rules.CLEARANCE, **chalk))
+    axes.set(xlim=(-rules.LIMIT_X, rules.LIMIT_X), ylim=(HALF_WIDTH + 2, -HALF_WIDTH - 2), aspect="equal")
+    axes.set_axis_off()
+
+
+class SoccerPortrait(Portrait):
+    def __init__(self, history: History) -> None:
+        self.history, self.game = history, cast(SoccerGame, history.game)
+        self.rows, size = named(history.trajectory.states), self.game.side_size
+        self.players = self.rows["players"][:, [slot_of(seat, size) for seat in range(2 * size)]]
+        self._teams = slice(size), slice(size, None)
+
+    def columns(self) -> Arrays:
+        rows = self.rows
+        modes = zip(rows["mode"].astype(int), rows["side"].astype(int), rows["holder"] != rules.NOBODY, strict=True)
+        return {
+            **{name: self.players[name] for name in ("x", "y", "vx", "vy", "body", "neck", "stamina")},
+            **{f"ball_{name}": rows["ball"][name] for name in ("x", "y", "vx", "vy")},
+            **{f"score_{name}": rows["score"][:, side].astype(int) for side, name in enumerate(SIDES)},
+            "play_mode": np.array([rules.mode_name(*mode) for mode in modes]),
+        }
+
+    def figures(self) -> dict[str, Draw]:
+        return {"positions": self._positions_figure, "match": self._match_figure}
+
+    def scene(self, axes: Axes) -> Callable[[int], None]:
+        _draw_pitch(axes)
+        teams = [axes.plot([], [], _MARKERS[side], color=_COLOURS[side], markersize=6)[0] for side in (0, 1)]
+        ball = axes.plot([], [], "o-", color="black", linewidth=0.6, markersize=4, markevery=[0])[0]
+        down = axes.plot([], [], "x", color=RED, markersize=10, markeredgewidth=2)[0]
+
+        def show(row: int) -> None:
+            players = self.players[row]
+            for marks, team in zip(teams, self._teams, strict=True):
+                present = players[team][players[team]["present"] > 0]
+                marks.set_data(present["x"], present["y"])
+            trail = self.rows["ball"][max(0, row - _BALL_TRAIL) : row + 1][::-1]
+            ball.set_data(trail["x"], trail["y"])
+            crashed = players[self.history.trajectory.presence[row] == DOWN]
+            down.set_data(crashed["x"], crashed["y"])
+            axes.set_title("{:.0f} : {:.0f}".format(*self.rows["score"][row]))
+
+        return show
+
+    def _positions_figure(self, figure: Figure) -> None:
+        """Where each team's outfield players were in open play, and each player's mean position."""
+        figure.set_size_inches(PAGE, 2.7)
+        playing = self.rows["mode"] == rules.PLAY_ON
+        edges = (
+            np.linspace(-HALF_LENGTH, HALF_LENGTH, _CELLS[0] + 1),
+            np.linspace(-HALF_WIDTH, HALF_WIDTH, _CELLS[1] + 1),
+        )
+        for side, axes in enumerate(figure.subplots(1, 2)):
+            team = self.players[playing if playing.any() else slice(None), self._teams[side]]
+            outfield = team[:, 1:][team["present"][:, 1:] > 0]
+            counts = np.histogram2d(outfield["x"], outfield["y"], edges)[0]
+            shades = LinearSegmentedColormap.from_list("", ["white", _COLOURS[side]])
+            axes.pcolormesh(*edges, counts.T, cmap=shades, vmin=0, vmax=max(1, counts.max()), rasterized=True)
+            _draw_pitch(axes)
+            for shirt, player in enumerate(team.T, 1):
+                if len(seen := player[player["present"] > 0]):
+                    box = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "linewidth": 0.6}
+                    axes.text(seen["x"].mean(), seen["y"].mean(), shirt, ha="center", va="center", size=6, bbox=box)
+            axes.set_title(f"{self._team_name(side)}, attacking {'→←'[side]}")
+
+    def _match_figure(self, figure: Figure) -> None:
+        figure.set_size_inches(PAGE, 3.8)
+        goals, ball, stamina = figure.subplots(3, sharex=True)
+        times = self.history.times
+        for side, team in enumerate(self._teams):
+            look = {"color": _COLOURS[side], "linestyle": _DASHES[side], "label": self._team_name(side)}
+            goals.step(times, self.rows["score"][:, side], where="post", **look)
+            stamina.plot(times, self.players["stamina"][:, team].mean(axis=1), **look)
+        goals.set(ylabel="goals", ylim=(-0.2, max(1, self.rows["score"].max()) + 0.2))
+        goals.yaxis.get_major_locator().set_params(integer=True)
+        goals.legend(loc="upper left")
+        ball.plot(times, self.rows["ball"]["x"], color=GREY, linewidth=0.7)
+        ball.set(ylabel="ball's x (m)", ylim=(-rules.LIMIT_X, rules.LIMIT_X))
+        stamina.set(xlabel="time (s)", ylabel="mean stamina")
+        figure.align_ylabels()
+
+    def _team_name(self, side: int) -> str:
+        return f"{SIDES[side]} ({(self.game.scenario.left, self.game.scenario.right)[side].style})"

@@ -1,0 +1,74 @@
+"""How every figure looks: sized for a journal's page, and legible in grey and to colour-blind readers."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from nashwire.reports.output import Writer
+
+FORMATS = "png", "svg", "pdf"
+COLUMN, PAGE = 3.5, 7.2  # widths in inches
+# Okabe and Ito's palette.
+BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"
+_DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 3))]
+CURVES: list[dict[str, Any]] = [
+    {"color": colour, "linestyle": dash}
+    for colour, dash in zip((BLUE, GREEN, PINK, GREY, SKY, RED), _DASHES, strict=True)
+]
+
+Drawing: TypeAlias = Callable[[], Figure]
+
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # a $ in a run's name is a dollar
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "figure.titlesize": 9,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8e8e8",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.2,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none",
+}
+
+
+def styled() -> Any:
+    """A context within which to draw and save."""
+    return matplotlib.rc_context(_SETTINGS)
+
+
+def sheet(width: float, height: float) -> Figure:
+    return Figure((width, height), layout="constrained")
+
+
+def logarithmic(axes: Any) -> None:
+    """Matplotlib's own labels for a logarithmic axis are mathematical text, which is off."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("")
+    low, high = axes.get_ylim()
+    if high < 10 * low:
+        axes.set_ylim(low / 3.2, high * 3.2)
+
+
+def figure_writers(drawings: dict[str, Drawing], formats: list[str]) -> dict[str, Writer]:
+    """A file for each figure in each format. A figure is drawn once."""
+
+    def save(draw: Drawing, path: Path) -> None:
+        with styled():
+            draw().savefig(path)
+
+    once = {name: cache(draw) for name, draw in drawings.items()}
+    return {f"{name}.{suffix}": partial(save, draw) for name, draw in once.items() for suffix in formats}
