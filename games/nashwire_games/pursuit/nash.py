@@ -64,7 +64,6 @@ def idle_policy(cast: Cast) -> Arrays:
 def saddle_point(A: Floats, cast: Cast, members: Mask) -> Solution:
     """The Nash solution of the game between these pursuers and the evader. Raises `NoSolution` if there is none."""
     n, kind = len(A), cast.kind[:-1]
-    own = _solve_held(A, cast, cast.power[:-1], cast.Q[:-1])[kind]
     W, from_means = _span(cast, members)
     N, r = W.shape
     pairs = (W[:, :, None] * W[:, None, :]).reshape(N, r * r).T
@@ -76,7 +75,12 @@ def saddle_point(A: Floats, cast: Cast, members: Mask) -> Solution:
     total = W.sum(axis=0)
     S, Q = project(cast.power), project(cast.Q)
     against = S - _blocks(np.outer(total, total) / N, _TIE * cast.power[-1])
-    game, alone = _solve_held(A, cast, np.array([against, S]), np.array([Q, Q]))
+    if r == 1:  # all the equations are of one size, and three cost hardly more than one
+        P = _solve_held(A, cast, np.array([against, S, *cast.power[:-1]]), np.array([Q, Q, *cast.Q[:-1]]))
+        game, alone, own = P[0], P[1], P[2:][kind]
+    else:
+        own = _solve_held(A, cast, cast.power[:-1], cast.Q[:-1])[kind]
+        game, alone = _solve_held(A, cast, np.array([against, S]), np.array([Q, Q]))
     to_z = _blocks(from_means, np.eye(n))
 
     policy = idle_policy(cast)

@@ -8,10 +8,11 @@ from nashwire_games.interface import Arrays, Experience, Floats, Mask
 from nashwire_games.pursuit.model import Cast
 from nashwire_games.pursuit.nash import Solution, best_play
 from nashwire_games.pursuit.riccati import NoSolution
-from nashwire_platform.learners.pursuit.identifier import absorb, blank_memory, fit
+from nashwire_platform.learners.pursuit.identifier import absorb, blank_memory, estimate
 from nashwire_platform.learners.pursuit.method import Method, Rejected
 
 _MAX_UNCERTAINTY = 0.25  # the largest standard error of A, as a share of its size (or of 1/s)
+_ROUNDING = 1e-12  # a change of the estimate below this share of its size is not news
 _PROBE = 0.1  # the acceleration that excites a motion which the chase itself does not
 
 
@@ -23,6 +24,7 @@ class Adp(Method):
         self.memory = blank_memory(cast)
         strength = np.abs(cast.B).max(axis=(1, 2))
         self._probe = np.divide(_PROBE, strength, out=np.zeros_like(strength), where=strength > 0)[cast.kind]
+        self._solved: tuple[tuple[bytes, bytes, bool], Solution] | None = None
 
     def first_policy(self) -> Arrays:
         return super().first_policy() | {"probe": self._probe}
@@ -33,10 +35,13 @@ class Adp(Method):
         spare = int(self.memory["rows"]) - n
         if spare < n:
             raise Rejected("too few consecutive reports to estimate the dynamics")
-        A, squares, rank, weakest = fit(self.memory["long"], self.cast.dt)
+        A, squares, rank, weakest = estimate(self.memory, self.cast.dt)
         uncertainty = math.sqrt(squares / (spare * n)) / weakest
-        if not uncertainty < _MAX_UNCERTAINTY * max(1.0, np.abs(A).max()):
+        size = max(1.0, np.abs(A).max())
+        if not uncertainty < _MAX_UNCERTAINTY * size:
             raise Rejected(f"the estimate of the dynamics is still uncertain by {uncertainty:.2g}")
+        if "A" in self.memory and np.abs(A - self.memory["A"]).max() <= _ROUNDING * size:
+            A = self.memory["A"]
         solution = self._solve(A, team, probing=rank < n)
         self.memory.update(A=A, probing=np.asarray(rank < n))
         return solution
@@ -47,10 +52,14 @@ class Adp(Method):
         return self._solve(self.memory["A"], team, probing=bool(self.memory["probing"]))
 
     def _solve(self, A: Floats, team: Mask, *, probing: bool) -> Solution:
+        question = A.tobytes(), team.tobytes(), probing
+        if self._solved and self._solved[0] == question:
+            return self._solved[1]
         try:
             solution = best_play(A, self.cast, team, communication=self.communication)
         except NoSolution as error:
             raise Rejected(f"the estimated game has no usable saddle point: {error}") from None
         if probing:
             solution.policy["probe"] = self._probe
+        self._solved = question, solution
         return solution
