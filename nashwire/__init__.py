@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from nashwire.api import replay, run
     from nashwire.pursuit.solving import solve
     from nashwire.robocup.logs import import_log
+    from nashwire.sweeps.running import sweep
 
 _HOMES = {
     "import_log": "nashwire.robocup.logs",
     "replay": "nashwire.api",
     "run": "nashwire.api",
     "solve": "nashwire.pursuit.solving",
+    "sweep": "nashwire.sweeps.running",
 }
 
-__all__ = ["InputError", "NashwireError", "import_log", "replay", "run", "solve"]
+__all__ = ["InputError", "NashwireError", "import_log", "replay", "run", "solve", "sweep"]
 
 
 def __getattr__(name: str) -> Any:

@@ -25,6 +25,8 @@ _OBSERVED = {"robocup": "nashwire.robocup.kit:RoboCupKit"}  # stored, but played
 class Kit(ABC):
     """The parts of one game. Each method imports what it needs, so that an agent's process loads only its player."""
 
+    headline = ""  # the result that a sweep shows unless it is asked for another
+
     @abstractmethod
     def scenario_model(self) -> type[Scenario]:
         """The keys of this game's scenario files."""
@@ -57,6 +59,14 @@ class Kit(ABC):
 
     def prepare(self) -> None:  # noqa: B027 - most games have nothing to compile
         """Compile what the players need into the disk cache, once, before their processes start."""
+
+    def prepare_many(self) -> None:
+        """Load what pays only when this process plays many local runs."""
+        self.prepare()
+
+    def tabulate(self, result: dict[str, Json]) -> dict[str, Json]:
+        """A run's results as a table's row, with no list or dict in it."""
+        return {name: value for name, value in result.items() if not isinstance(value, list | dict)}
 
 
 def kit(game: str) -> Kit:

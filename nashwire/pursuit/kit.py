@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
 from nashwire.catalog import Kit
@@ -20,6 +21,8 @@ _WORTH_COMPILING = 1_500_000
 
 
 class PursuitKit(Kit):
+    headline = "cost"
+
     def scenario_model(self) -> type[Scenario]:
         from nashwire_schemas.pursuit import PursuitScenario
 
@@ -39,6 +42,9 @@ class PursuitKit(Kit):
         from nashwire_agents.pursuit import PursuitPlayer
 
         return PursuitPlayer(briefing)
+
+    def prepare_many(self) -> None:
+        import_module("nashwire.pursuit.loop")
 
     def shortcut(self, game: Game, world: World) -> Shortcut | None:
         work = game.ticks * len(game.agents) * (50 + game.body_size**2)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class SoccerKit(Kit):
+    headline = "goal_difference"
+
     def scenario_model(self) -> type[Scenario]:
         from nashwire_schemas.soccer import SoccerScenario
 
@@ -54,6 +56,10 @@ class SoccerKit(Kit):
 
         self.prepare()
         return SoccerShortcut(cast("SoccerGame", game), cast("SoccerWorld", world))
+
+    def tabulate(self, result: dict[str, Json]) -> dict[str, Json]:
+        left, right = result["score"]
+        return {"goal_difference": left - right, "score_left": left, "score_right": right} | super().tabulate(result)
 
     def prepare(self) -> None:
         _warm_up()
