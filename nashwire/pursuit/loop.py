@@ -5,21 +5,35 @@ from pathlib import Path
 import numpy as np
 
 from nashwire_agents import pursuit as behaviour
-from nashwire_agents.pursuit import explore, steer
+from nashwire_agents.pursuit import evade, explore, steer
 from nashwire_games.compiling import callable_from_compiled, compiler
 from nashwire_games.interface import ACTED, DOWN, Arrays, Belief, Experience, Floats, Ints, Mask, Shortcut, Stretch
 from nashwire_games.pursuit import tick as arithmetic
 from nashwire_games.pursuit.game import PursuitGame
-from nashwire_games.pursuit.tick import CAPTOR, DIVERGED, dot, foresee, integrate, judge, sense, survey
+from nashwire_games.pursuit.tick import (
+    CAPTOR,
+    DIVERGED,
+    NASH,
+    dot,
+    foresee,
+    judge,
+    move,
+    phase_at,
+    sense,
+    shorten,
+    survey,
+)
 from nashwire_games.pursuit.world import PursuitWorld
 
-callable_from_compiled(dot, foresee, integrate, judge, sense, survey, steer, explore)
+callable_from_compiled(dot, foresee, judge, move, phase_at, sense, shorten, survey, steer, explore, evade)
 
 
 @compiler(Path(__file__), Path(arithmetic.__file__), Path(behaviour.__file__), _nrt=False)
 def _advance(
     clock: tuple[int, int, float],
-    plant: tuple[Floats, Floats, Ints, Ints, float],
+    plant: tuple[Ints, Floats, Floats, Floats, Ints, Ints, float],
+    ground: tuple[Floats, int, float, int],
+    evasion: tuple[int, float, Ints, Floats],
     referee: tuple[Floats, int, int, float],
     policy: tuple[Floats, Floats, Floats],
     belief: tuple[Floats, Ints, Mask],
@@ -27,21 +41,25 @@ def _advance(
     scratch: tuple[Floats, Floats, Floats],
     out: tuple[Floats, Floats, Floats],
 ) -> int:
-    (first, seed, dt), (drift, drive, kind, widths, sigma), (basis, position, moving, radius) = clock, plant, referee
+    (first, seed, dt), (basis, position, moving, radius) = clock, referee
+    firsts, drift, drive, limits, kind, widths, sigma = plant
     (own, shared, probe), (heard, heard_at, team), (state, bodies, verdict, presence) = policy, belief, world
     (means, sensed, after), (states, actions, told) = scratch, out
     evader = len(bodies) - 1
     for row in range(len(states)):
         tick = first + row
         survey(heard, heard_at, team, basis, moving, dt, tick, means)
-        age = (tick - heard_at[evader]) * dt
+        age, phase = (tick - heard_at[evader]) * dt, phase_at(firsts, tick)
         for seat in range(evader + 1):
             u = actions[row, seat, : widths[seat]]
             if presence[seat] == ACTED:
                 sense(bodies[seat], sigma, seed, seat, tick, sensed)
-                steer(own[seat], shared[seat], sensed, heard[evader], means, moving, age, 0.0, u)
-                explore(probe[seat], seed, seat, tick, u)
-            integrate(drift, drive[kind[seat]], bodies[seat], u, after[seat])
+                if seat == evader and evasion[0] != NASH:
+                    evade(evasion, belief, (seed, tick, dt), moving, sensed, u)
+                else:
+                    steer(own[seat], shared[seat], sensed, heard[evader], means, moving, age, 0.0, u)
+                    explore(probe[seat], seed, seat, tick, u)
+            move(drift[phase], drive[phase, kind[seat]], limits[seat], ground, seat, tick, bodies[seat], u, after[seat])
         judge(bodies, after, presence, position, radius, dt, tick, verdict)
         for seat in range(evader + 1):
             for i in range(len(sensed)):
@@ -65,7 +83,17 @@ class PursuitShortcut(Shortcut):
         self._game, self._world = game, world
         cast, rules = game.cast, game.rules
         widths = np.array([game.action_size_of(seat) for seat in range(len(game.agents))])
-        self._plant = rules.drift, rules.drive, cast.kind, widths, game.scenario.noise.sensor
+        self._plant = (
+            rules.firsts,
+            rules.drift,
+            rules.drive,
+            rules.limits,
+            cast.kind,
+            widths,
+            game.scenario.noise.sensor,
+        )
+        self._ground = rules.bounds, cast.position, rules.shake, rules.seed
+        self._evasion = rules.play, rules.effort, rules.script_firsts, rules.script
         self._referee = cast.basis, cast.position, rules.moving, rules.radius
         self._scratch = np.empty(len(cast.basis) * game.body_size), np.empty(game.body_size), np.empty_like(game.starts)
 
@@ -77,6 +105,8 @@ class PursuitShortcut(Shortcut):
         played = _advance(
             (tick, game.scenario.seed, game.dt),
             self._plant,
+            self._ground,
+            self._evasion,
             self._referee,
             (policy["own"], policy["shared"], policy["probe"]),
             (belief.sensed, belief.ticks, belief.team),

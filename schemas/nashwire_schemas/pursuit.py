@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from nashwire_schemas.scenario import AnyCase, Learning, Scenario, Table
+from nashwire_schemas.scenario import AnyCase, Learning, Scenario, Seconds, Table
 
 MAX_PURSUERS = 1000
 MAX_STACKED_STATES = 400
 
 Number = Annotated[float, Field(ge=-1e12, le=1e12, strict=True)]
 Size = Annotated[float, Field(ge=0, le=1e12)]
+Limit = Annotated[float, Field(gt=0, le=1e12)]
 Vector = Annotated[list[Number], Field(min_length=1, max_length=MAX_STACKED_STATES)]
 Matrix = Annotated[list[Vector], Field(min_length=1, max_length=MAX_STACKED_STATES)]
 Weight = Number | Vector | Matrix
@@ -24,15 +25,39 @@ class Dynamics(Table):
     position: Annotated[int, Field(ge=1)]
 
 
-class Evader(Table):
+class Change(Table):
+    """From `at` on, the world moves by another A. No agent or learner is told, but for `exact`."""
+
+    at: Annotated[float, Field(gt=0, le=1e6)]
+    A: Matrix
+
+
+class Body(Table):
     """Without a `state` the start is scattered from the seed."""
 
     state: Vector | None = None
     R: Weight
     B: Matrix | None = None
+    max_acceleration: Limit | None = None
+    max_speed: Limit | None = None
 
 
-class Pursuer(Evader):
+class Step(Table):
+    """A scripted evader's control from `at` on."""
+
+    at: Seconds
+    control: Vector
+
+
+class Evader(Body):
+    """`effort` is the size of a random or fleeing evader's control."""
+
+    play: Annotated[Literal["nash", "scripted", "random", "fleeing"], AnyCase] = "nash"
+    effort: Size = 1.0
+    script: Annotated[list[Step], Field(max_length=10_000)] = []
+
+
+class Pursuer(Body):
     """One pursuer, or `count` alike ones."""
 
     Q: Weight | None = None
@@ -50,6 +75,7 @@ class Noise(Table):
     """Standard deviations."""
 
     sensor: Size = 0.0
+    process: Size = 0.0  # of what one second adds to each entry of a state after its position
 
 
 class PursuitLearning(Learning):
@@ -67,7 +93,9 @@ class PursuitScenario(Scenario):
     duration: Annotated[float, Field(gt=0, le=1e6)] = 20.0
     capture_radius: Size = 0.05
     Q: Weight | None = None
+    bounds: list[Limit] | None = None
     dynamics: Dynamics
+    changes: Annotated[list[Change], Field(max_length=100)] = []
     pursuers: Annotated[list[Pursuer], Field(min_length=1, max_length=MAX_PURSUERS)]
     evader: Evader
     scatter: Scatter = Field(default_factory=Scatter)

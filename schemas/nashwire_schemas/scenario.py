@@ -9,11 +9,26 @@ from nashwire_schemas.chance import MAX_SEED
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Disturbance, FaultKind
 
+BUILT_IN = "builtin"
 MAX_FAULTS = 1000
+MAX_PROCESSES = 65  # 64 pursuers and their evader
 
 Seconds = Annotated[float, Field(ge=0, le=1e6)]
 # Marks a key whose value is one of a few words, which people type in any letter case.
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+# One name or a list of them. A name may have wildcards, as in pursuer-* or left-[2-5].
+Agents = Annotated[str, AnyCase] | Annotated[list[Annotated[str, AnyCase]], Field(max_length=1001)]
+
+
+def _seats(key: str, patterns: str | list[str], agents: tuple[str, ...]) -> list[int]:
+    named: set[int] = set()
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        found = {seat for seat, name in enumerate(agents) if fnmatchcase(name, pattern)}
+        if not found:
+            known = ", ".join(agents if len(agents) < 7 else (*agents[:3], "...", *agents[-2:]))
+            raise InputError(f"{key}: no agent is called {pattern!r}. Use one of {known}, or * for all")
+        named |= found
+    return sorted(named)
 
 
 class Table(BaseModel):
@@ -25,7 +40,7 @@ class Table(BaseModel):
 class Fault(Table):
     """A simulated fault. Times are seconds of game time."""
 
-    agent: Annotated[str, AnyCase] | list[Annotated[str, AnyCase]] = "*"
+    agent: Agents = "*"
     kind: Annotated[FaultKind, AnyCase]
     name: Annotated[str, Field(max_length=100)] | None = None
     at: Seconds = 0.0
@@ -51,14 +66,7 @@ class Fault(Table):
 
     def seats(self, agents: tuple[str, ...]) -> list[int]:
         """The indices of the agents that this fault strikes."""
-        struck: set[int] = set()
-        for pattern in [self.agent] if isinstance(self.agent, str) else self.agent:
-            found = {seat for seat, name in enumerate(agents) if fnmatchcase(name, pattern)}
-            if not found:
-                known = ", ".join(agents if len(agents) < 7 else (*agents[:3], "...", *agents[-2:]))
-                raise InputError(f"faults.agent: no agent is called {pattern!r}. Use one of {known}, or * for all")
-            struck |= found
-        return sorted(struck)
+        return _seats("faults.agent", self.agent, agents)
 
     def in_ticks(self, dt: float) -> Disturbance:
         """The fault as the link applies it."""
@@ -75,12 +83,22 @@ class Fault(Table):
         )
 
 
+class Behaviour(Table):
+    """A user's class in place of the built-in behaviour. `use` is a registered plug-in's name, or `builtin`."""
+
+    agent: Agents
+    use: Annotated[str, Field(max_length=200)]
+    name: Annotated[str, Field(max_length=100)] | None = None
+    settings: dict[str, Any] = {}
+
+
 class Network(Table):
-    """How long the platform bears with a silent agent."""
+    """How long the platform bears with a silent agent, and how many processes the agents that it starts share."""
 
     lost_after: Annotated[float, Field(gt=0, le=3600)] = 0.2
     timeout: Annotated[float, Field(gt=0, le=3600)] = 5.0
     join_timeout: Annotated[float, Field(gt=0, le=86400)] = 60.0
+    processes: Annotated[int, Field(ge=1, le=MAX_PROCESSES)] | None = None
 
 
 class Learning(Table):
@@ -88,6 +106,8 @@ class Learning(Table):
 
     interval: Annotated[float, Field(gt=0, le=1e6)] = 0.4
     lag: Annotated[int, Field(ge=0, le=100_000)] = 1
+    use: Annotated[str, Field(max_length=200)] = BUILT_IN
+    settings: dict[str, Any] = {}
 
 
 class Scenario(Table):
@@ -99,6 +119,20 @@ class Scenario(Table):
     learner: Learning = Field(default_factory=Learning)
     network: Network = Field(default_factory=Network)
     faults: Annotated[list[Fault], Field(max_length=MAX_FAULTS)] = []
+    behaviours: Annotated[list[Behaviour], Field(max_length=1001)] = []
+    external: Agents = []
+
+    def external_seats(self, agents: tuple[str, ...]) -> list[int]:
+        """The seats of outside devices."""
+        return _seats("external", self.external, agents)
+
+    def behaviours_by_seat(self, agents: tuple[str, ...]) -> list[Behaviour | None]:
+        """Each seat's plug-in, if it has one. A later entry overrides an earlier."""
+        found: list[Behaviour | None] = [None] * len(agents)
+        for behaviour in self.behaviours:
+            for seat in _seats("behaviours.agent", behaviour.agent, agents):
+                found[seat] = None if behaviour.use.lower() == BUILT_IN else behaviour
+        return found
 
     def as_table(self) -> dict[str, Any]:
         """Every key with its value, defaults included, so that a stored run outlives a change of defaults."""

@@ -69,7 +69,8 @@ def test_local_and_lockstep_runs_are_the_same(broker, troubled, request, tmp_pat
         (PURSUIT / "orbit.toml").read_text() + TROUBLE if troubled else (PURSUIT / "paper.toml").read_text()
     )
     flags = ["--broker", request.getfixturevalue("mosquitto").url] if broker == "mosquitto" else []
-    local, lockstep = nashwire_json("run", scenario, "--mode", "local"), nashwire_json("run", scenario, *flags)
+    game = "run", scenario, "--set=capture_radius=0.2"
+    local, lockstep = nashwire_json(*game, "--mode", "local"), nashwire_json(*game, *flags)
     assert results(lockstep) == results(local)
     assert local["captured"]
     assert nashwire_json("replay", lockstep["run_id"])["digest"] == local["digest"]

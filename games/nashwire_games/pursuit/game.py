@@ -1,24 +1,24 @@
 """The pursuit game, as the runtime sees it."""
 
-import math
 from functools import cached_property
 
 import numpy as np
 
 from nashwire_games.interface import Arrays, Belief, Floats, Game, Trajectory
-from nashwire_games.pursuit.model import hold, matrices, starts
+from nashwire_games.pursuit.model import changed_plants, matrices, starts
 from nashwire_games.pursuit.nash import Solution, TickTooLong, best_play, saddle_point
 from nashwire_games.pursuit.riccati import NoSolution, solve_riccati
+from nashwire_games.pursuit.rules import Rules
 from nashwire_games.pursuit.score import incurred
-from nashwire_games.pursuit.tick import CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED, VERDICT_SIZE, sense
-from nashwire_games.pursuit.world import PursuitWorld, Rules
+from nashwire_games.pursuit.tick import CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED, NASH, VERDICT_SIZE, phase_at, sense
+from nashwire_games.pursuit.world import PursuitWorld
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.pursuit import PursuitScenario
 
 
 class PursuitGame(Game):
-    """A scenario that has a saddle point, which `nash` holds."""
+    """A scenario that has a saddle point, which `nash` holds for the dynamics that it starts with."""
 
     scenario: PursuitScenario
 
@@ -27,24 +27,32 @@ class PursuitGame(Game):
         self.A, self.cast, self._widths = matrices(scenario)
         self.starts = starts(scenario)
         self.agents = (*(f"pursuer-{number}" for number in range(1, len(self.starts))), "evader")
-        self.ticks = max(1, math.ceil(scenario.duration / scenario.dt - 1e-9))
-        self.body_size = self.sensed_size = n = len(self.A)
+        self.body_size = self.sensed_size = len(self.A)
         self.action_size = max(self._widths)
-        self.nash = self._solve()
-        p = self.cast.position
-        moving = p if 2 * p <= n and np.array_equal(self.A[:p], np.eye(p, n, p)) else 0
-        drift, integral = hold(self.A, self.dt)
-        self.rules = Rules(self.cast, drift, integral @ self.cast.B, moving, scenario.capture_radius, self.ticks)
+        self.rules = Rules(scenario, self.cast, {0: self.A} | changed_plants(scenario), self.agents)
+        self.ticks = self.rules.ticks
+        self.solutions = [self._solve(A) for A in self.rules.plants]
+        self.nash = self.solutions[0]
+        bounds = self.rules.bounds
+        if len(bounds) and (outside := (np.abs(self.starts[:, : len(bounds)]) > bounds).any(axis=1)).any():
+            raise InputError(
+                f"bounds: {self.agents[outside.argmax()]} starts outside them. Widen them, or change its state or "
+                "scatter.position"
+            )
 
-    def _solve(self) -> Solution:
+    def phase(self, tick: int) -> int:
+        """Which of `rules.plants` and `solutions` holds at this tick."""
+        return phase_at(self.rules.firsts, tick)
+
+    def _solve(self, A: Floats) -> Solution:
         try:
-            return saddle_point(self.A, self.cast, np.ones(len(self.starts) - 1, dtype=bool))
+            return saddle_point(A, self.cast, np.ones(len(self.starts) - 1, dtype=bool))
         except TickTooLong as error:
             raise InputError(f"dt: the game cannot be played: {error}. Shorten dt, or raise R") from None
         except NoSolution as error:
             reason = str(error)
         try:
-            solve_riccati(self.A, self.cast.power[:-1], self.cast.Q[:-1])
+            solve_riccati(A, self.cast.power[:-1], self.cast.Q[:-1])
         except NoSolution:
             raise InputError(
                 "dynamics: the game has no saddle point, since a pursuer cannot close in even on an evader that "
@@ -68,14 +76,24 @@ class PursuitGame(Game):
         return Belief(sensed, np.zeros(len(sensed), dtype=np.int64), np.ones(len(sensed), dtype=bool))
 
     def briefing(self, seat: int) -> Json:
+        rules = self.rules
+        evading = seat == len(self.agents) - 1 and rules.play != NASH
         return {
             "seat": seat,
             "seed": self.scenario.seed,
             "dt": self.dt,
             "moving": self.rules.moving,
             "sensor": self.scenario.noise.sensor,
-            "drift": self.rules.drift.tolist(),
-            "drive": self.rules.drive[self.cast.kind[seat], :, : self.action_size_of(seat)].tolist(),
+            "position": self.cast.position,
+            "firsts": rules.firsts.tolist(),
+            "drift": rules.drift.tolist(),
+            "drive": rules.drive[:, self.cast.kind[seat], :, : self.action_size_of(seat)].tolist(),
+            "limits": rules.limits[seat].tolist(),
+            "bounds": rules.bounds.tolist(),
+            "shake": rules.shake,
+            "evasion": [rules.play, rules.effort, rules.script_firsts.tolist(), rules.script.tolist()]
+            if evading
+            else None,
         }
 
     def share(self, policy: Arrays, seat: int) -> Json:
@@ -92,15 +110,19 @@ class PursuitGame(Game):
 
     def summary(self, trajectory: Trajectory, facts: dict[str, Json]) -> dict[str, Json]:
         bodies, verdict = self.bodies(trajectory.states), trajectory.states[-1, -VERDICT_SIZE:].tolist()
-        captured, nash_value = verdict[CAPTOR] >= 0, self.nash.value(self.starts)
-        spent = incurred(self.A, self.cast, bodies, trajectory.actions[1:])
-        cost = None if verdict[DIVERGED] else spent.cost + self.nash.value(bodies[-1])
+        nash, firsts = self.solutions[self.phase(len(bodies) - 1)], self.rules.firsts.tolist()
+        captured, nash_value = verdict[CAPTOR] >= 0, nash.value(self.starts)
+        spent = [
+            incurred(A, self.cast, bodies[first : last + 1], trajectory.actions[first + 1 : last + 1])
+            for A, first, last in zip(self.rules.plants, firsts, [*firsts[1:], len(bodies)], strict=True)
+        ]
+        cost = None if verdict[DIVERGED] else sum(part.cost for part in spent) + nash.value(bodies[-1])
         return {
             "captured": captured,
             "capture_time": verdict[CAPTURE_TIME] if captured else None,
             "captor": self.agents[int(verdict[CAPTOR])] if captured else None,
             "closest_distance": verdict[CLOSEST],
-            "control_effort": spent.effort,
+            "control_effort": sum(part.effort for part in spent),
             "cost": cost,
             "nash_value": nash_value,
             "nash_gap": None if cost is None else cost - nash_value,

@@ -11,7 +11,7 @@ from nashwire_games.interface import Floats, Ints
 from nashwire_games.pursuit.tick import START
 from nashwire_schemas import chance
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.pursuit import MAX_PURSUERS, MAX_STACKED_STATES, Evader, PursuitScenario
+from nashwire_schemas.pursuit import MAX_PURSUERS, MAX_STACKED_STATES, Body, PursuitScenario
 
 _FEW_KINDS = 16
 _MAX_REDUCED_STATES = 1600
@@ -101,10 +101,19 @@ def matrices(scenario: PursuitScenario) -> tuple[Floats, Cast, list[int]]:
     return A, Cast(Bs, Qs, Rs, np.append(kind, len(parts) - 1), basis, scenario.dynamics.position, scenario.dt), widths
 
 
+def changed_plants(scenario: PursuitScenario) -> dict[int, Floats]:
+    """Each later A, by the tick from which it holds."""
+    n = len(scenario.dynamics.A)
+    return {
+        max(1, round(change.at / scenario.dt)): _matrix(f"changes.{number}.A", change.A, n, n)
+        for number, change in enumerate(scenario.changes, 1)
+    }
+
+
 def starts(scenario: PursuitScenario) -> Floats:
     """Each agent's first state, (N + 1, n)."""
     n, scatter = len(scenario.dynamics.A), scenario.scatter
-    entries: list[tuple[str, Evader, int]] = [
+    entries: list[tuple[str, Body, int]] = [
         (f"pursuers.{number}", pursuer, pursuer.count) for number, pursuer in enumerate(scenario.pursuers, 1)
     ]
     entries.append(("evader", scenario.evader, 1))
@@ -140,7 +149,7 @@ def _scalar_variant(first: tuple[Floats, Floats, Floats], other: tuple[Floats, F
     return np.array_equal(B, first[0]) and np.array_equal(Q, first[1]) and bool((R[0, 0] * np.eye(len(R)) == R).all())
 
 
-def _control(key: str, agent: Evader, scenario: PursuitScenario) -> tuple[Floats, Floats]:
+def _control(key: str, agent: Body, scenario: PursuitScenario) -> tuple[Floats, Floats]:
     rows = agent.B or scenario.dynamics.B
     if rows is None:
         raise InputError(f"dynamics.B is missing. Set it, or give {key}.B")

@@ -12,10 +12,11 @@ from nashwire_schemas.chance import GAME, normal
 Vector: TypeAlias = Any  # a list of numbers, or a one-dimensional array
 Matrix: TypeAlias = Any  # a list of such lists, or a two-dimensional array
 
-START, SENSOR, PROBE = GAME, GAME + 1, GAME + 2
+START, SENSOR, PROBE, PROCESS, WANDER = range(GAME, GAME + 5)
 # The referee's part of the world's state, after the bodies. The captor is a seat, or -1.
 CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED = range(4)
 VERDICT_SIZE = 4
+NASH, SCRIPTED, RANDOM, FLEEING = range(4)  # how the evader plays
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -26,10 +27,54 @@ def dot(a: Vector, b: Vector) -> float:
     return total
 
 
-def integrate(drift: Matrix, drive: Matrix, x: Vector, u: Vector, out: Vector) -> None:
-    """The state after one tick with u held: drift x + drive u."""
+def phase_at(firsts: Vector, tick: int) -> int:
+    """The index of the last of these ascending ticks that has come, or 0."""
+    phase = 0
+    while phase + 1 < len(firsts) and firsts[phase + 1] <= tick:
+        phase += 1
+    return phase
+
+
+def shorten(x: Vector, start: int, stop: int, limit: float) -> None:
+    """Scale x[start:stop] down to this length; 0 is no limit. Doing it twice changes nothing more."""
+    if limit > 0.0:
+        square = 0.0
+        for i in range(start, stop):
+            square += x[i] * x[i]
+        if square > limit * limit * (1.0 + 1e-12):
+            for i in range(start, stop):
+                x[i] *= limit / math.sqrt(square)
+
+
+def move(
+    drift: Matrix,
+    drive: Matrix,
+    limits: Vector,
+    ground: tuple[Vector, int, float, int],
+    seat: int,
+    tick: int,
+    x: Vector,
+    u: Vector,
+    out: Vector,
+) -> None:
+    """One body's tick: drift x + drive u, then process noise, its top speed and the walls.
+
+    `limits` is its greatest control and speed, and u becomes the control that was applied. `ground` is the arena's
+    bounds (perhaps none), the length of a position, the standard deviation of a tick's noise, and the seed.
+    """
+    bounds, position, shake, seed = ground
+    shorten(u, 0, len(u), limits[0])
     for i in range(len(x)):
         out[i] = dot(x, drift[i]) + dot(u, drive[i])
+    if shake > 0.0:
+        for i in range(position if position < len(x) else 0, len(x)):
+            out[i] += shake * normal(seed, PROCESS, seat, tick, i)
+    shorten(out, position, 2 * position, limits[1])
+    for i in range(len(bounds)):
+        if not -bounds[i] <= out[i] <= bounds[i]:
+            out[i] = bounds[i] if out[i] > 0.0 else -bounds[i]
+            if out[position + i] * out[i] > 0.0:
+                out[position + i] = 0.0
 
 
 def sense(x: Vector, sigma: float, seed: int, seat: int, tick: int, out: Vector) -> None:

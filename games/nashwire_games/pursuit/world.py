@@ -1,26 +1,13 @@
 """The true state of a pursuit game, tick by tick."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from nashwire_games.interface import Belief, Floats, World
-from nashwire_games.pursuit.model import Cast
-from nashwire_games.pursuit.tick import CAPTOR, DIVERGED, VERDICT_SIZE, Matrix, integrate, judge, survey
+from nashwire_games.pursuit.rules import Rules
+from nashwire_games.pursuit.tick import CAPTOR, DIVERGED, VERDICT_SIZE, Matrix, foresee, judge, move, phase_at, survey
 from nashwire_schemas.messages import Json
-
-
-@dataclass(frozen=True)
-class Rules:
-    """What a tick needs. A body moves by x <- drift x + drive u."""
-
-    cast: Cast
-    drift: Floats  # (n, n)
-    drive: Floats  # (kinds, n, m)
-    moving: int  # how many entries of a state have their velocity right after the position: all of it, or none
-    radius: float
-    ticks: int
 
 
 class PursuitWorld(World):
@@ -33,15 +20,24 @@ class PursuitWorld(World):
         self.bodies = self.state[:-VERDICT_SIZE].reshape(starts.shape)
         self.verdict = self.state[-VERDICT_SIZE:]
         # Plain Python is several times faster on lists than on arrays.
-        self._drift, self._basis = rules.drift.tolist(), rules.cast.basis.tolist()
-        drives = rules.drive.tolist()
-        self._drives = [drives[kind] for kind in rules.cast.kind]
+        self._basis, self._kinds, self._firsts = (
+            rules.cast.basis.tolist(),
+            rules.cast.kind.tolist(),
+            rules.firsts.tolist(),
+        )
+        self._drifts: Matrix = rules.drift.tolist()
+        self._drives: Matrix = rules.drive.tolist()
+        self._limits: Matrix = rules.limits.tolist()
+        self._ground = rules.bounds.tolist(), rules.cast.position, rules.shake, rules.seed
 
     def view(self, tick: int, belief: Belief) -> Json:
-        sensed, ticks = belief.sensed.tolist(), belief.ticks.tolist()
-        means = [0.0] * (len(self._basis) * len(self._drift))
-        survey(sensed, ticks, belief.team.tolist(), self._basis, self.rules.moving, self.rules.cast.dt, tick, means)
-        return {"evader": sensed[-1], "evader_age": tick - ticks[-1], "means": means}
+        sensed, ticks, team = belief.sensed.tolist(), belief.ticks.tolist(), belief.team.tolist()
+        means = [0.0] * (len(self._basis) * self.bodies.shape[1])
+        survey(sensed, ticks, team, self._basis, self.rules.moving, self.rules.cast.dt, tick, means)
+        view = {"evader": sensed[-1], "evader_age": tick - ticks[-1], "means": means}
+        if self.rules.shows_all:
+            view |= {"states": sensed, "ages": [tick - heard for heard in ticks], "team": team}
+        return view
 
     def body(self, seat: int) -> list[float]:
         body: list[float] = self.bodies[seat].tolist()
@@ -50,12 +46,15 @@ class PursuitWorld(World):
     def step(self, tick: int, actions: Floats, presence: Floats, reported: Sequence[list[float] | None]) -> None:
         before: Matrix = self.bodies.tolist()
         after, verdict = [], self.verdict.tolist()
+        cast, phase = self.rules.cast, phase_at(self._firsts, tick)
         for seat, body in enumerate(reported):
             if body is None:
-                body = [0.0] * len(self._drift)
-                integrate(self._drift, self._drives[seat], before[seat], actions[seat].tolist(), body)
+                drive, body = self._drives[phase][self._kinds[seat]], [0.0] * len(before[seat])
+                u = actions[seat].tolist()
+                move(self._drifts[phase], drive, self._limits[seat], self._ground, seat, tick, before[seat], u, body)
+            elif seat in self.rules.external:  # it came along its own velocity, not from where the world had put it
+                before[seat] = [2 * x - foresee(body, 0, i, self.rules.moving, cast.dt) for i, x in enumerate(body)]
             after.append(body)
-        cast = self.rules.cast
         judge(before, after, presence.tolist(), cast.position, self.rules.radius, cast.dt, tick, verdict)
         self.bodies[:], self.verdict[:] = after, verdict
 

@@ -5,7 +5,8 @@ Over an unbroken stretch of one agent's reports, with controls held over each ti
     C x(t) = A integral(x) + integral(B u) + constant,     C = (A dt/2) coth(A dt/2),
 
 holds exactly when integral(x) is taken by the trapezoid rule. Integrals average sensor noise out, each stretch has
-its own constant, and the controls are those really applied. Only triangular factors of the data are kept.
+its own constant, and the controls are those really applied. Process noise, though, builds up along a stretch: where
+the residuals show that, the same equation is fitted tick by tick instead. Only triangular factors of the data are kept.
 """
 
 from typing import NamedTuple
@@ -32,9 +33,11 @@ def blank_memory(cast: Cast) -> Arrays:
     """The identifier's state before any report."""
     seats, n = len(cast.kind), cast.B.shape[1]
     return {
-        # Factors of the rows [integral(x), x, integral(B u)]: over whole stretches, and cut at every update.
+        # Factors of the rows [integral(x), x, integral(B u)]: over whole stretches, cut at every update, and
+        # as changes over single ticks.
         "long": np.zeros((0, 3 * n)),
         "short": np.zeros((0, 3 * n)),
+        "steps": np.zeros((0, 3 * n)),
         "rows": np.zeros((), dtype=np.int64),
         # Where each agent's stretch stands: its last tick and row, and the count and sum of its rows.
         "tick": np.full(seats, -2),
@@ -73,25 +76,47 @@ def absorb(memory: Arrays, cast: Cast, experience: Experience) -> None:
     total += np.where(carried[:, None], memory["sum"][seats], 0.0)[start]
     long, short = _factor(memory["long"], _deviations(rows, count, total)), _factor(memory["short"], window)
 
-    fresh = int(np.count_nonzero(~begins))
-    if memory["rows"] and fresh >= 4 * n:
-        floor = 1e-20 * float(np.square(long).sum())
-        allowed = _SURPRISE * fit(window, cast.dt).squares * fresh / (fresh - n) + floor
-        if fit(long, cast.dt).squares - fit(memory["long"], cast.dt).squares > allowed:
-            # Process noise builds up along a stretch, so short ones may still agree where long ones do not.
-            if fit(short, cast.dt).squares - fit(memory["short"], cast.dt).squares > allowed:
-                short, memory["rows"] = window, np.zeros((), dtype=np.int64)
-            long, count, total = short, np.ones(len(x)), rows
+    changes = np.diff(rows, axis=0)[~begins[1:]]
+    fresh, singles = len(changes), _factor(memory["steps"], changes)
+
+    def surprising(before: Floats, after: Floats, alone: Floats) -> bool:
+        added = fit(after, cast.dt).squares - fit(before, cast.dt).squares
+        return added > _floor(after) and added > _SURPRISE * fit(alone, cast.dt).squares * fresh / (fresh - n)
+
+    if memory["rows"] and fresh >= 4 * n and surprising(memory["long"], long, window):
+        if _wanders(memory, cast.dt):
+            changed = surprising(memory["steps"], singles, changes)
+        else:
+            changed = surprising(memory["short"], short, window)
+        if changed:
+            short, singles, memory["rows"] = window, _factor(changes), np.zeros((), dtype=np.int64)
+        long, count, total = short, np.ones(len(x)), rows
     last: Mask = np.append(first[1:], True)
     for name, values in ("tick", ticks), ("row", rows), ("count", count), ("sum", total):
         memory[name][seats[last]] = values[last]
-    memory.update(long=long, short=short, rows=np.asarray(memory["rows"] + np.count_nonzero(~begins | carried)))
+    memory.update(long=long, short=short, steps=singles, rows=np.asarray(memory["rows"] + fresh))
 
 
-def fit(factor: Floats, dt: float) -> Estimate:
-    """The least-squares A. C depends only weakly on A, so a few substitutions settle it."""
+def estimate(memory: Arrays, dt: float) -> Estimate:
+    """The fit that suits the noise."""
+    return fit(memory["steps"], dt, from_start=True) if _wanders(memory, dt) else fit(memory["long"], dt)
+
+
+def _wanders(memory: Arrays, dt: float) -> bool:
+    """Whether process noise dominates. Against single ticks, stretches halve sensor noise and multiply that."""
+    squares = fit(memory["short"], dt).squares
+    return squares > _floor(memory["short"]) and squares > 0.8 * fit(memory["steps"], dt).squares
+
+
+def fit(factor: Floats, dt: float, *, from_start: bool = False) -> Estimate:
+    """The least-squares A. C depends only weakly on A, so a few substitutions settle it.
+
+    `from_start` regresses on each tick's first state, which unlike its mean is free of that tick's process noise.
+    """
     n = factor.shape[1] // 3
     S, X, U = factor[:, :n], factor[:, n : 2 * n], factor[:, 2 * n :]
+    lead = 0.0 if from_start else 0.5 * dt
+    S = S - (0.5 * dt - lead) * X
     left, sizes, right = np.linalg.svd(S, full_matrices=False)
     used = sizes > 1e-11 * sizes[0]
     inverse, identity = right[used].T / sizes[used] @ left[:, used].T, np.eye(n)
@@ -100,14 +125,19 @@ def fit(factor: Floats, dt: float) -> Estimate:
         target = X @ C.T - U
         A, before = (inverse @ (target + S)).T - identity, A
         size = np.abs(A).max()
-        if np.abs(A - before).max() * dt * dt <= 1e-13 or size * dt > 1e3:
+        if np.abs(A - before).max() * dt * (1.0 if from_start else dt) <= 1e-13 or size * dt > 1e3:
             break
         integral = hold(A, dt)[1]
         if not np.abs(integral).max() < 1e6 * dt:
             break
-        C = dt * np.linalg.inv(integral) + 0.5 * dt * A
+        C = dt * np.linalg.inv(integral) + lead * A
     squares = float(np.square(target - S @ A.T).sum())
     return Estimate(A, squares, int(used.sum()), float(sizes[used].min(initial=np.inf)))
+
+
+def _floor(factor: Floats) -> float:
+    """The sum of squared residuals that rounding alone explains."""
+    return 1e-20 * float(np.square(factor).sum())
 
 
 def _running(values: Floats, start: Ints) -> Floats:

@@ -46,10 +46,10 @@ class Exact(Method):
 
     def __init__(self, cast: Cast, A: Floats, *, communication: bool) -> None:
         super().__init__(cast, communication=communication)
-        self._A = A
+        self.A = A
 
     def solve(self, team: Mask) -> Solution:
-        return best_play(self._A, self.cast, team, communication=self.communication)
+        return best_play(self.A, self.cast, team, communication=self.communication)
 
 
 class Fixed(Method):

@@ -22,8 +22,8 @@ class ScoredLearner(Learner):
             check_shapes(policy, idle_policy(game.cast))
         self._game, self._given, self._method = game, policy, _method(game)
         self._everyone = np.ones(len(game.agents), dtype=bool)
-        self._solved_for = self._everyone
-        self._nash = self._everyone, game.nash
+        self._solved_for, self._phase = self._everyone, 0
+        self._last: tuple[Solution, Update] | None = None
 
     def first(self) -> Update:
         solution = self._method.solve(self._everyone)
@@ -33,42 +33,61 @@ class ScoredLearner(Learner):
         return Update(policy, {"nash_distance": distance(self._game.cast, policy, self._game.nash)})
 
     def update(self, tick: int, team: Mask, experience: Experience) -> Update:
-        solution, objection = None, ""
+        solution, objection, rules = None, "", self._game.rules
+        outdated = self._enter(self._game.phase(tick)) or not np.array_equal(team, self._solved_for)
+        if len(rules.bounds) or rules.limits[:, 1].any():
+            linear = ~rules.at_a_limit(experience.seats, experience.sensed, 5 * self._game.scenario.noise.sensor)
+            experience = Experience._make(column[linear] for column in experience)
         try:
             solution = self._method.learn(experience, team)
         except Rejected as error:
             objection = f"rejected: {error}"
         try:
-            if solution is None and not np.array_equal(team, self._solved_for):
+            if solution is None and outdated:
                 solution = self._method.solve(team)
             return Update(None, note=objection) if solution is None else self._scored(solution, team)
         except Rejected as error:
             return Update(None, note=f"rejected: {error}")
 
     def save(self) -> Arrays:
-        return {name: array.copy() for name, array in self._method.memory.items()} | {"team": self._solved_for}
+        memory = {name: array.copy() for name, array in self._method.memory.items()}
+        return memory | {"team": self._solved_for, "phase": np.array(self._phase)}
 
     def load(self, saved: Arrays) -> None:
         self._method.memory = {name: array.copy() for name, array in saved.items()}
         self._solved_for = self._method.memory.pop("team")
+        self._enter(int(self._method.memory.pop("phase")))
+
+    def _enter(self, phase: int) -> bool:
+        """Score against the dynamics of this phase. Says whether the method has been told of a change."""
+        changed, self._phase = phase != self._phase, phase
+        if changed:
+            self._last = None
+        if not isinstance(self._method, Exact):
+            return False
+        self._method.A = self._game.rules.plants[phase]
+        return changed
 
     def _scored(self, solution: Solution, team: Mask) -> Update:
-        game = self._game
+        game, self._solved_for = self._game, team
+        if self._last and self._last[0] is solution:
+            return self._last[1]
         whole = solution if team.all() else self._method.solve(self._everyone)
         assert whole is not None
-        if not np.array_equal(team, self._nash[0]):
-            self._nash = team, best_play(game.A, game.cast, team, communication=True)
-        self._solved_for = team
+        nash = game.solutions[self._phase]
+        if not team.all():
+            nash = best_play(game.rules.plants[self._phase], game.cast, team, communication=True)
         facts: dict[str, Json] = {
             "game_value": whole.value(game.starts),
-            "nash_distance": distance(game.cast, solution.policy, self._nash[1]),
+            "nash_distance": distance(game.cast, solution.policy, nash),
             "pursuers": int(team[:-1].sum()),
         }
         if game.body_size <= _SHOWN_STATES:
             facts["value_matrix"] = whole.together().tolist()
         if "weights" in self._method.memory:
             facts["weights"] = self._method.memory["weights"].mean(axis=0).tolist()
-        return Update(solution.policy, facts, solution.note)
+        self._last = solution, Update(solution.policy, facts, solution.note)
+        return self._last[1]
 
 
 def _method(game: PursuitGame) -> Method:

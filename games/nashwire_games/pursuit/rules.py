@@ -1,0 +1,66 @@
+"""What a tick of one pursuit scenario needs, as arrays."""
+
+import math
+
+import numpy as np
+
+from nashwire_games.interface import Floats, Ints, Mask
+from nashwire_games.pursuit.model import Cast, hold
+from nashwire_games.pursuit.tick import FLEEING, NASH, RANDOM, SCRIPTED
+from nashwire_schemas.errors import InputError
+from nashwire_schemas.pursuit import Body, PursuitScenario
+
+_PLAYS = {"nash": NASH, "scripted": SCRIPTED, "random": RANDOM, "fleeing": FLEEING}
+
+
+class Rules:
+    """The run has a phase for each A. In it a body moves by x <- drift x + drive u."""
+
+    def __init__(
+        self, scenario: PursuitScenario, cast: Cast, plants: dict[int, Floats], agents: tuple[str, ...]
+    ) -> None:
+        self.cast, self.seed, self.radius = cast, scenario.seed, scenario.capture_radius
+        self.ticks = max(1, math.ceil(scenario.duration / scenario.dt - 1e-9))
+        self.firsts: Ints = np.array(sorted(plants), dtype=np.int64)  # the tick at which each phase begins
+        self.plants = [plants[first] for first in sorted(plants)]
+        held = [hold(A, cast.dt) for A in self.plants]
+        self.drift: Floats = np.array([drift for drift, _ in held])  # (phases, n, n)
+        self.drive: Floats = np.array([integral @ cast.B for _, integral in held])  # (phases, kinds, n, m)
+
+        n, p = cast.B.shape[1], cast.position
+        kinematic = 2 * p <= n and all(np.array_equal(A[:p], np.eye(p, n, p)) for A in self.plants)
+        self.moving = p if kinematic else 0  # how many entries of a state can be extrapolated by a velocity
+        bodies: list[Body] = [*scenario.pursuers, scenario.evader]
+        counts = [*(pursuer.count for pursuer in scenario.pursuers), 1]
+        limits = [[body.max_acceleration or 0.0, body.max_speed or 0.0] for body in bodies]
+        self.limits: Floats = np.repeat(limits, counts, axis=0)  # (agents, 2); 0 is no limit
+        self.bounds: Floats = np.array(scenario.bounds or [], dtype=np.float64)
+        self.shake = scenario.noise.process * math.sqrt(cast.dt)
+        if len(self.bounds) not in (0, p):
+            raise InputError(f"bounds has {len(self.bounds)} entries. Give {p}: the arena's half-width on each axis")
+        if (len(self.bounds) or self.limits[:, 1].any()) and 2 * p > n:
+            raise InputError("bounds and max_speed need a state with a velocity after its position. Remove them")
+
+        evader = scenario.evader
+        self.play, self.effort = _PLAYS[evader.play], evader.effort
+        width = len((evader.B or scenario.dynamics.B or [[]])[0])
+        script = sorted(evader.script, key=lambda step: step.at)
+        if any(len(step.control) != width for step in script):
+            raise InputError(f"evader.script: each control needs {width} entries")
+        if self.play == SCRIPTED and not script:
+            raise InputError("evader.script is missing. Give steps such as {at = 0, control = [1, 0]}")
+        if self.play == FLEEING and width != p:
+            raise InputError(f"evader.play: a fleeing evader needs one control for each of the {p} axes, not {width}")
+        # A step of no control comes first, for the time before the script begins.
+        self.script_firsts: Ints = np.array([0, *(round(step.at / cast.dt) for step in script)], dtype=np.int64)
+        self.script: Floats = np.array([[0.0] * width, *(step.control for step in script)])
+        self.external = set(scenario.external_seats(agents))
+        self.shows_all = self.play == FLEEING or bool(self.external) or any(scenario.behaviours_by_seat(agents))
+
+    def at_a_limit(self, seats: Ints, states: Floats, margin: float) -> Mask:
+        """Which of these states are within a margin of a wall or of the top speed, where motion is not linear."""
+        p, top = self.cast.position, self.limits[seats, 1]
+        held: Mask = (top > 0) & (np.linalg.norm(states[:, p : 2 * p], axis=1) >= top * (1 - 1e-9) - margin)
+        if len(self.bounds):
+            held |= (np.abs(states[:, :p]) >= self.bounds - margin).any(axis=1)
+        return held
