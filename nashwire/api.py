@@ -26,15 +26,17 @@ def run(
     set: Mapping[str, Any] | None = None,
     policy: str | os.PathLike[str] | None = None,
     broker: str | None = None,
+    arena: str | None = None,
 ) -> dict[str, Any]:
     """Play and store one run, and give what `nashwire run --json` prints.
 
     `scenario` is a built-in name, a TOML file, or a dict of the same keys. `set` overrides dotted keys.
+    Outside devices join in the `arena`.
     """
     if mode not in get_args(Mode):
         raise InputError(f"mode is {mode!r}. Use one of {', '.join(get_args(Mode))}")
     game = load_game(scenario, set, seed=seed)
-    plan = Plan(game, mode, load_policy(Path(policy), game) if policy else None)
+    plan = Plan(game, mode, load_policy(Path(policy), game) if policy else None, arena, starts_agents=True)
     service = Service(Store(), Address.parse(broker) if broker else None, standing=False)
     started = []
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from nashwire.plugins.behaviour import Behaviour, check_settings, make_behaviour
+from nashwire.plugins.registry import resolve
 from nashwire_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from nashwire_games.interface import Arrays, Game, Learner, Player, Shortcut, World
-    from nashwire_schemas.messages import Json
+    from nashwire_games.interface import Arrays, Game, Learner, Mask, Player, Shortcut, World
+    from nashwire_schemas.messages import Json, Welcome
     from nashwire_schemas.scenario import Scenario
 
 SCENARIOS = Path(__file__).parent / "scenarios"
@@ -49,6 +52,14 @@ class Kit(ABC):
     def player(self, briefing: Json) -> Player:
         """The built-in agent for one seat."""
 
+    def hosted(self, briefing: Json, behaviour: Behaviour) -> Player:
+        """The agent for a seat that has a user's behaviour."""
+        raise InputError("behaviours: this game takes none. Remove them")
+
+    def assess(self, game: Game, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
+        """Figures on a policy that a user's learner has changed."""
+        return {}
+
     def shortcut(self, game: Game, world: World) -> Shortcut | None:
         """A compiled way to play this world, if there is one that pays for loading it."""
         return None
@@ -70,16 +81,39 @@ class Kit(ABC):
 
 
 def kit(game: str) -> Kit:
-    """The kit of the game with this name."""
-    if game not in _KITS | _OBSERVED:
-        raise InputError(f"game: there is no game called {game!r}. Use one of {', '.join(_KITS)}")
-    found: Kit = resolve_name((_KITS | _OBSERVED)[game])()
+    """The kit of the built-in game or the registered plug-in with this name."""
+    if ":" in game:
+        return resolve("game", game, Kit)()  # type: ignore[type-abstract]
+    if game not in _KITS:
+        raise InputError(f"game: there is no game called {game!r}. Use one of {', '.join(_KITS)}, or FILE.py:CLASS")
+    found: Kit = resolve_name(_KITS[game])()
     return found
 
 
-def build_player(game: str, briefing: Json) -> Player:
+def build_player(welcome: Welcome) -> Player:
     """The player that a welcome asks for."""
-    return kit(game).player(briefing)
+    parts = kit(welcome.game)
+    if welcome.behaviour:
+        return parts.hosted(welcome.briefing, make_behaviour(welcome.behaviour, copy.deepcopy(welcome.settings)))
+    return parts.player(welcome.briefing)
+
+
+def build_learner(game: Game, policy: Arrays | None) -> Learner:
+    """The scenario's learner. Raises `InputError` if the policy or any of the scenario's plug-ins does not fit."""
+    from nashwire.plugins import learner
+    from nashwire_schemas.scenario import BUILT_IN
+
+    scenario, parts = game.scenario, kit(game.scenario.game)
+    for behaviour in scenario.behaviours:
+        if behaviour.use.lower() != BUILT_IN:
+            check_settings(
+                "behaviours.settings", resolve("behaviours.use", behaviour.use, Behaviour), behaviour.settings
+            )
+    if scenario.learner.use.lower() == BUILT_IN:
+        return parts.learner(game, policy)
+    kind = resolve("learner.use", scenario.learner.use, learner.Learner)
+    check_settings("learner.settings", kind, scenario.learner.settings)
+    return learner.Hosted(parts, game, kind, policy)
 
 
 def built_in_scenarios() -> dict[str, Path]:

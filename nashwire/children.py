@@ -8,11 +8,15 @@ import signal
 import subprocess
 import sys
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
+from nashwire.plugins.registry import sources
 from nashwire_broker.address import Address
 from nashwire_schemas.errors import InputError, PeerError
 
-MAX_PROCESSES = 65  # 64 pursuers and their evader
+if TYPE_CHECKING:
+    from nashwire_games.interface import Game
+
 _BROKER_SECONDS = 30.0
 
 
@@ -23,7 +27,7 @@ class _Child:
             [sys.executable, "-P", "-m", module, *arguments],
             stdin=subprocess.PIPE,
             stdout=stdout,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"},
             start_new_session=True,
         )
 
@@ -81,18 +85,29 @@ class AgentProcesses:
         )
 
     @staticmethod
-    def groups(agents: tuple[str, ...]) -> list[list[str]]:
+    def groups(game: "Game") -> list[list[str]]:
         """The agents of each process."""
-        if len(agents) > MAX_PROCESSES:
+        from nashwire_schemas.scenario import MAX_PROCESSES
+
+        external = set(game.scenario.external_seats(game.agents))
+        agents = [name for seat, name in enumerate(game.agents) if seat not in external]
+        count = min(game.scenario.network.processes or len(agents), len(agents))
+        if count > MAX_PROCESSES:
             raise InputError(
                 f"this game has {len(agents):,} agents, and at most {MAX_PROCESSES} run as separate processes. "
-                "Use --mode local"
+                "Use --mode local, or let them share with --set network.processes=2"
             )
-        return [[name] for name in agents]
+        return [agents[first::count] for first in range(count)]
 
-    def launch(self, game: str, agents: tuple[str, ...], broker: Address, arena: str) -> None:
+    def launch(self, game: "Game", broker: Address, arena: str) -> None:
         # The orders travel by pipe, so that a password shows in no list of processes.
-        orders = {"game": game, "groups": self.groups(agents), "broker": asdict(broker), "arena": arena}
+        orders = {
+            "game": game.scenario.game,
+            "plugins": sources(),
+            "groups": self.groups(game),
+            "broker": asdict(broker),
+            "arena": arena,
+        }
         pipe = self._child.process.stdin
         assert pipe is not None
         pipe.write(json.dumps(orders).encode() + b"\n")

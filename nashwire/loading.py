@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from nashwire.catalog import built_in_scenarios, kit
+from nashwire.catalog import build_learner, built_in_scenarios, kit
+from nashwire.plugins.registry import names_a_file, register
 from nashwire_games.interface import Arrays, Game
 from nashwire_platform.record import check_record_size
 from nashwire_schemas.errors import InputError
@@ -32,6 +33,8 @@ def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, s
     try:
         for key, value in {**(overrides or {}), **({} if seed is None else {"seed": seed})}.items():
             override(table, key, copy.deepcopy(value))
+        if folder is not None:
+            _register_plugins(table, folder)
         name = next((value for key, value in table.items() if key.lower() == "game"), None)
         if not isinstance(name, str):
             raise InputError('game is missing. Start the scenario with a line such as game = "pursuit"')
@@ -41,10 +44,26 @@ def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, s
         game = parts.game(validated(parts.scenario_model(), table, source))
         for fault in game.scenario.faults:
             fault.seats(game.agents)
+        game.scenario.behaviours_by_seat(game.agents)
+        game.scenario.external_seats(game.agents)
         check_record_size(game)
     except InputError as error:
         raise InputError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from None
     return game
+
+
+def _register_plugins(table: dict[str, Any], folder: Path) -> None:
+    """Load each FILE.py:CLASS that a scenario file names, and leave its registered name in its place."""
+    places = [(table, "game")]
+    for key, value in table.items():
+        if key.lower() in ("learner", "behaviours"):
+            places += [
+                (entry, "use") for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, dict)
+            ]
+    for entry, wanted in places:
+        for key, value in entry.items():
+            if key.lower() == wanted and names_a_file(value):
+                entry[key] = register(value, folder)
 
 
 def scenario_path(scenario: str | os.PathLike[str]) -> Path:
@@ -73,7 +92,7 @@ def load_policy(path: Path, game: Game) -> Arrays:
     file = PolicyFile.read(path)
     try:
         policy = file.arrays_for(game.scenario.game)
-        kit(game.scenario.game).learner(game, policy)
+        build_learner(game, policy)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return policy

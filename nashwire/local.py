@@ -1,12 +1,14 @@
 """The in-process runner. It drives the same coordinator and agents as MQTT does, by calling them."""
 
+import logging
 import os
 import socket
 
-from nashwire.catalog import build_player, kit
-from nashwire_agents.agent import Agent
+from nashwire.catalog import build_learner, build_player, kit
+from nashwire_agents.agent import Agent, PlayerFailed
 from nashwire_games.interface import Arrays, Game, Learner, Trajectory
 from nashwire_platform.coordinator import Coordinator
+from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 
 
@@ -16,7 +18,9 @@ class LocalRunner:
     def __init__(self, coordinator: Coordinator, *, compiled: bool = True) -> None:
         self.coordinator, game = coordinator, coordinator.game
         self.shortcut = None
-        if compiled and coordinator.faults.only_crashes():
+        if game.scenario.external:
+            raise InputError("external: an outside device needs a broker. Use --mode realtime or lockstep")
+        if compiled and coordinator.faults.only_crashes() and not any(game.scenario.behaviours_by_seat(game.agents)):
             self.shortcut = kit(game.scenario.game).shortcut(game, coordinator.world)
         self._agents = [] if self.shortcut else [Agent(name, "local", build_player) for name in game.agents]
         for seat, agent in enumerate(self._agents):
@@ -37,8 +41,12 @@ class LocalRunner:
         for seat, notice in notices:
             self._agents[seat].on_notice(notice)
         for seat, agent in enumerate(self._agents):
-            if report := agent.on_frame(frame):
-                coordinator.receive(seat, report)
+            try:
+                if report := agent.on_frame(frame):
+                    coordinator.receive(seat, report)
+            except PlayerFailed as failure:
+                logging.getLogger("nashwire").error("%s", failure)
+                coordinator.drop(seat, failure.reason)
         coordinator.close()
 
 
@@ -49,7 +57,7 @@ class Episode:
         self, game: Game, policy: Arrays | None = None, learner: Learner | None = None, *, compiled: bool = True
     ) -> None:
         """Give a `learner` to carry one from episode to episode."""
-        self.coordinator = Coordinator(game, learner or kit(game.scenario.game).learner(game, policy))
+        self.coordinator = Coordinator(game, learner or build_learner(game, policy))
         runner = LocalRunner(self.coordinator, compiled=compiled)
         while self.coordinator.outcome is None:
             runner.step()

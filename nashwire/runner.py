@@ -63,11 +63,11 @@ async def _play_networked(
 ) -> None:
     game, arena = run.game, run.info.arena
     await asyncio.to_thread(kit(game.scenario.game).prepare)
-    agents = None if arena else AgentProcesses()
+    agents = AgentProcesses() if run.info.starts_agents else None
     try:
         address = await broker.address() if isinstance(broker, EmbeddedBroker) else broker
         if agents:
-            agents.launch(game.scenario.game, game.agents, address, run.id)
+            agents.launch(game, address, arena or run.id)
         await Clock(run, address, arena or run.id, quorum_after=quorum_after, connect_within=connect_within).play()
     finally:
         if agents:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Coroutine, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nashwire.catalog import built_in_scenarios, kit
+from nashwire.catalog import build_learner, built_in_scenarios, kit
 from nashwire.children import AgentProcesses, EmbeddedBroker
 from nashwire.loading import load_game, read_table
 from nashwire.runner import drive
@@ -34,7 +34,7 @@ log = logging.getLogger("nashwire")
 
 @dataclass(frozen=True)
 class Plan:
-    """A run to start. With an `arena` it waits for agents there; without, it starts its own."""
+    """A run to start. With an `arena` it waits for agents there, unless it `starts_agents` all the same."""
 
     game: Game
     mode: Mode
@@ -42,6 +42,7 @@ class Plan:
     arena: str | None = None
     speed: float = 1.0
     episode: bool = False
+    starts_agents: bool = False
     faults: Sequence[Fault] = ()  # injected before the first tick
 
 
@@ -79,10 +80,14 @@ class Service:
         game = plan.game
         if plan.mode == "local" and plan.arena:
             raise InputError("arena: a local run has its agents inside. Use the mode lockstep or realtime")
-        if plan.mode != "local" and not plan.arena:
-            AgentProcesses.groups(game.agents)
-        learner = await asyncio.to_thread(kit(game.scenario.game).learner, game, plan.policy)
+        if game.scenario.external and not plan.arena:
+            raise InputError("external: an outside device needs an arena to join, and the mode lockstep or realtime")
+        starts_agents = plan.starts_agents or not plan.arena
+        if plan.mode != "local" and starts_agents:
+            AgentProcesses.groups(game)
+        learner = await asyncio.to_thread(build_learner, game, plan.policy)
         info = new_info(game, plan.mode)
+        info.starts_agents = starts_agents
         info.arena, info.speed, info.episode, info.resumable = plan.arena, plan.speed, plan.episode, self._standing
         self._check_room(info)
         run = Run(self._store, game, learner, info)
@@ -114,7 +119,7 @@ class Service:
             try:
                 self._check_room(info)
                 game, first = load_game(table), self._store.policy(info.run_id, 0)
-                learner = await asyncio.to_thread(kit(game.scenario.game).learner, game, first)
+                learner = await asyncio.to_thread(build_learner, game, first)
             except InputError as error:
                 log.warning("Run %s cannot be resumed: %s", info.run_id, error)
                 continue
@@ -132,7 +137,8 @@ class Service:
 
         An episode takes on the last one's speed, and the faults that were injected into it with no end.
         """
-        assert plan.arena
+        arena = plan.arena
+        assert arena
         parts, table = kit(plan.game.scenario.game), plan.game.scenario.as_table()
         quorum_after = _FIRST_QUORUM
         while True:
@@ -144,10 +150,10 @@ class Service:
                 if isinstance(current.failure, InputError):  # such as a refused login, which no wait will mend
                     raise current.failure
                 quorum_after = _NEXT_QUORUM
-                await asyncio.to_thread(self._store.prune, plan.arena, keep)
+                await asyncio.to_thread(self._store.prune, arena, keep)
                 await asyncio.sleep(_EPISODE_GAP)
             seed, policy = plan.game.scenario.seed, plan.policy
-            last = await asyncio.to_thread(self._store.last_episode, plan.arena)
+            last = await asyncio.to_thread(self._store.last_episode, arena)
             if last and last.game == plan.game.scenario.game:
                 learned = await asyncio.to_thread(self._store.policy, last.run_id)
                 seed, policy = (last.seed + 1) % (MAX_SEED + 1), (learned and parts.carried_over(learned)) or policy

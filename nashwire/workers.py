@@ -13,6 +13,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import loky
 
+from nashwire.plugins.registry import register_all, sources
 from nashwire_schemas.errors import InputError, PeerError
 
 Item = TypeVar("Item")
@@ -31,7 +32,8 @@ class _Done(NamedTuple, Generic[Result]):
     seconds: float
 
 
-def _work(function: Callable[[Item], Result], items: list[Item]) -> _Done[Result]:
+def _work(function: Callable[[Item], Result], items: list[Item], plugins: list[str]) -> _Done[Result]:
+    register_all(plugins)
     began = time.monotonic()
     return _Done([function(item) for item in items], time.monotonic() - began)
 
@@ -221,7 +223,7 @@ class Workers:
                         share = (len(work) - begun) // (2 * room)
                         batch, deaths = range(begun, begun + max(1, min(size, share))), 0
                         begun = batch.stop
-                    future = pool.submit(function, work[batch.start : batch.stop])
+                    future = pool.submit(function, work[batch.start : batch.stop], sources())
                     flying[future] = batch, deaths
                     future.add_done_callback(landed.put)
                 yield from ready

@@ -1,11 +1,12 @@
 """An agent's side of the protocol, with no socket and no clock: messages in, messages out."""
 
+import traceback
 from collections.abc import Callable
 from typing import NamedTuple
 
 from nashwire_broker.faults import InFlight, LinkFaults
 from nashwire_games.interface import Player
-from nashwire_schemas.errors import InputError
+from nashwire_schemas.errors import InputError, NashwireError
 from nashwire_schemas.messages import (
     PROTOCOL,
     Faults,
@@ -20,7 +21,15 @@ from nashwire_schemas.messages import (
     Welcome,
 )
 
-PlayerFactory = Callable[[str, Json], Player]  # from the game's name and a briefing
+PlayerFactory = Callable[[Welcome], Player]
+
+
+class PlayerFailed(NashwireError):
+    """A player raised an exception. Its agent plays no more in this run. The message ends with the traceback."""
+
+    def __init__(self, name: str, tick: int, error: Exception) -> None:
+        self.reason = f"it raised {error!r}"[:2000]
+        super().__init__(f"{name} failed at tick {tick}:\n{''.join(traceback.format_exception(error)).rstrip()}")
 
 
 class _Sight(NamedTuple):
@@ -37,11 +46,16 @@ class Agent:
     def __init__(self, name: str, incarnation: str, build: PlayerFactory, host: str = "", pid: int = 0) -> None:
         self.name, self.incarnation, self._build, self._host, self._pid = name, incarnation, build, host, pid
         self.run, self.epoch = "", 0
+        self._failed_in: str | None = None
         self._parked: Frame | None = None  # came before the welcome, policy or faults that it needs
         self._policies: dict[int, Policy] = {}
         self._report: Report | None = None
         self._player: Player | None = None
         self._sight: _Sight | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self._failed_in == self.run
 
     def hello(self, *, ready: bool) -> Hello:
         """Say that it is ready for the run that it knows, or else ask for a welcome."""
@@ -50,6 +64,8 @@ class Agent:
 
     def on_notice(self, notice: Notice) -> list[Hello | Report]:
         """Raises `InputError` if the seat is refused."""
+        if notice.run == self._failed_in:
+            return []
         if isinstance(notice, Rollcall):
             return [self.hello(ready=False)]
         if isinstance(notice, Welcome | Refusal) and notice.incarnation != self.incarnation:
@@ -69,9 +85,14 @@ class Agent:
         return [*([self.hello(ready=True)] if isinstance(notice, Welcome) else []), *([report] if report else [])]
 
     def on_frame(self, frame: Frame) -> Report | None:
-        """The answer to a frame, if this agent can play it. A repeated frame gets the same answer."""
+        """The answer to a frame, if this agent can play it. A repeated frame gets the same answer.
+
+        Raises `PlayerFailed`.
+        """
         if frame.run != self.run or frame.epoch != self.epoch or not self.run:
             self._parked = frame if self.name in frame.bodies else None
+            return None
+        if self.failed:
             return None
         last = self._report
         if last is not None and frame.tick <= last.tick:
@@ -85,14 +106,24 @@ class Agent:
             return None
         if len(self._policies) > 1:
             self._policies = {version: held for version, held in self._policies.items() if version >= frame.policy}
-        self._parked, self._report = None, self._play(frame, policy, body)
+        try:
+            self._parked, self._report = None, self._play(frame, policy, body)
+        except Exception as error:
+            self._failed_in = self.run
+            raise PlayerFailed(self.name, frame.tick, error) from error
         return self._report
 
     def _begin(self, welcome: Welcome) -> None:
         self.run, self.epoch, self._welcome = welcome.run, welcome.epoch, welcome
         self._policies, self._faults_version, self._report = {}, -1, None
         self._forget()
-        self._player = self._build(welcome.game, welcome.briefing)
+        # Building takes time, so do it before the first tick. A failure comes again then, where it counts as a loss.
+        try:
+            self._player = self._build(welcome)
+        except InputError:
+            raise
+        except Exception:  # noqa: BLE001
+            self._player = None
 
     def _note(self, notice: Notice) -> None:
         if isinstance(notice, Policy):
@@ -126,9 +157,10 @@ class Agent:
             if self._held >= 0:
                 wanted = self._sight.policy if self._sight and not faults.suffers("deaf", tick) else None
         if self._player is None:
-            self._player = self._build(self._welcome.game, self._welcome.briefing)
+            self._player = self._build(self._welcome)
         if wanted is not None and wanted.version > self._held:
             self._player.adopt(wanted.share)
+            self._player.adopt_learned(wanted.learned)
             self._held = wanted.version
         if body is not None:
             self._player.take_up(body)

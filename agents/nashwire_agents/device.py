@@ -7,20 +7,22 @@ import os
 import secrets
 import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from nashwire_agents.agent import Agent, PlayerFactory
+from nashwire_agents.agent import Agent, PlayerFactory, PlayerFailed
 from nashwire_broker.address import Address
 from nashwire_broker.link import Link
 from nashwire_schemas.errors import PeerError
 from nashwire_schemas.messages import (
     MALFORMED,
+    MAX_AGENT_PAYLOAD,
     PROTOCOL,
     Bye,
     Halt,
     Hello,
     Report,
+    Reports,
     Welcome,
     decode_frame,
     decode_notice,
@@ -57,6 +59,8 @@ class Device:
         self._stop = asyncio.Event()
         self._heard = False
         self._played: set[str] = set()
+        self._failure: PlayerFailed | None = None
+        self.on_halt: Callable[[], None] = lambda: None  # no frame will be played for now
 
     def stop(self) -> None:
         self._stop.set()
@@ -76,20 +80,34 @@ class Device:
                         "Start `nashwire platform SCENARIO` with the same --broker and --arena"
                     )
                 for agent in self._agents.values():
-                    if agent.name not in self._played:
+                    if agent.name not in self._played and not agent.failed:
                         self._send(agent, agent.hello(ready=True))
                 self._heard, self._played = False, set()
                 if heartbeat and self._link.ready:
                     heartbeat.touch()
             if link.done():
                 link.result()
+            if self._failure:
+                raise self._failure
         finally:
+            self.on_halt()
             await self._link.drain(self._bye_topic, self._bye("it left"))
             link.cancel()
             stop.cancel()
 
-    def _bye(self, reason: str) -> bytes:
-        return encode(Bye(v=PROTOCOL, run="", epoch=0, incarnation=self._incarnation, reason=reason))
+    def _bye(self, reason: str, *, all_seats: bool = True) -> bytes:
+        return encode(
+            Bye(v=PROTOCOL, run="", epoch=0, incarnation=self._incarnation, all_seats=all_seats, reason=reason)
+        )
+
+    def _lose(self, agent: Agent, failure: PlayerFailed) -> None:
+        self.on_halt()
+        self._link.publish(self._topics.sent_by(agent.name, "bye"), self._bye(failure.reason, all_seats=False), 1)
+        if self._patience < math.inf and all(agent.failed for agent in self._agents.values()):
+            self._failure = failure
+            self.stop()
+        else:
+            log.error("%s", failure)
 
     def _send(self, agent: Agent, message: Hello | Report) -> None:
         kind = "report" if isinstance(message, Report) else "hello"
@@ -97,7 +115,8 @@ class Device:
 
     def _on_ready(self) -> None:
         for agent in self._agents.values():
-            self._send(agent, agent.hello(ready=False))
+            if not agent.failed:
+                self._send(agent, agent.hello(ready=False))
 
     def _on_message(self, topic: str, payload: bytes) -> None:
         if topic == self._topics.frame:
@@ -113,10 +132,33 @@ class Device:
         except MALFORMED:
             return
         self._heard = True
+        reports: dict[str, Report] = {}
         for agent in self._agents.values():
-            if report := agent.on_frame(frame):
-                self._played.add(agent.name)
-                self._send(agent, report)
+            try:
+                if report := agent.on_frame(frame):
+                    reports[agent.name] = report
+            except PlayerFailed as failure:
+                self._lose(agent, failure)
+        self._played.update(reports)
+        self._send_reports(list(reports.items()))
+
+    def _send_reports(self, reports: list[tuple[str, Report]]) -> None:
+        """In as few messages as the limit on their size allows."""
+        if not reports:
+            return
+        name, first = reports[0]
+        if len(reports) == 1:
+            self._link.publish(self._topics.sent_by(name, "report"), encode(first))
+            return
+        batch = Reports(
+            v=PROTOCOL, run=first.run, epoch=first.epoch, incarnation=first.incarnation, reports=dict(reports)
+        )
+        payload = encode(batch)
+        if len(payload) <= MAX_AGENT_PAYLOAD:
+            self._link.publish(self._topics.sent_by(name, "reports"), payload)
+        else:
+            self._send_reports(reports[: len(reports) // 2])
+            self._send_reports(reports[len(reports) // 2 :])
 
     def _on_notice(self, agents: list[Agent], payload: bytes) -> None:
         try:
@@ -127,7 +169,12 @@ class Device:
         for agent in agents:
             if isinstance(notice, Welcome) and notice.incarnation == self._incarnation and notice.run != agent.run:
                 log.info("%s joins run %s", agent.name, notice.run)
-            for message in agent.on_notice(notice):
-                self._send(agent, message)
-            if isinstance(notice, Halt) and notice.final and notice.run == agent.run and self._patience < math.inf:
-                self.stop()
+            try:
+                for message in agent.on_notice(notice):
+                    self._send(agent, message)
+            except PlayerFailed as failure:
+                self._lose(agent, failure)
+            if isinstance(notice, Halt) and notice.run == agent.run:
+                self.on_halt()
+                if notice.final and self._patience < math.inf:
+                    self.stop()

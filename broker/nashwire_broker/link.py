@@ -149,7 +149,7 @@ class Link:
                 self._on_ready()
             while self._arrived:
                 message = self._arrived.pop(0)
-                self._on_message(message.topic, message.payload)
+                self._on_message(message.topic, bytes(message.payload))
         except Exception as error:  # noqa: BLE001 - raised again by `maintain`
             if not self._ended.done():
                 self._ended.set_exception(error)

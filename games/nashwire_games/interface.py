@@ -27,6 +27,13 @@ else:  # a pursuit agent's process does without NumPy
 
 # An agent's presence in one tick. One that did not act has a row of zeros as its action.
 ACTED, MISSED, DOWN = 1.0, 0.0, -1.0
+USER = "user."  # begins the name of a policy's array that a user's learner made for users' behaviours
+
+
+def split_policy(policy: Arrays) -> tuple[Arrays, Arrays]:
+    """The game's own arrays, and the user's."""
+    own = {name: array for name, array in policy.items() if not name.startswith(USER)}
+    return own, {name.removeprefix(USER): array for name, array in policy.items() if name not in own}
 
 
 @dataclass
@@ -170,6 +177,9 @@ class Player(ABC):
     @abstractmethod
     def adopt(self, share: Json) -> None:
         """Hold this policy from now on. Called before the first `play`."""
+
+    def adopt_learned(self, arrays: dict[str, Json]) -> None:  # noqa: B027 - only a user's behaviour needs them
+        """Hold these arrays of a user's learner from now on."""
 
     def take_up(self, body: list[float]) -> None:  # noqa: B027 - only a player that moves itself has a body
         """Continue from the state that the world has for this body."""

@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from nashwire.cli import agent, demo, evaluate, import_log, login, platform, replay, reports, run, runs, sweep
+from nashwire.cli import (
+    agent,
+    demo,
+    evaluate,
+    import_log,
+    init,
+    login,
+    platform,
+    replay,
+    reports,
+    run,
+    runs,
+    schemas,
+    sweep,
+)
 from nashwire_schemas.errors import NashwireError
 
 app = typer.Typer(
@@ -18,7 +32,8 @@ app = typer.Typer(
 )
 for command in demo.demo, run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
     app.command()(command)
-app.command()(sweep.sweep)
+for command in sweep.sweep, init.init, schemas.schemas:
+    app.command()(command)
 app.command("import")(import_log.import_log)
 app.add_typer(runs.app, name="runs")
 for report in reports.plot, reports.export, reports.reproduce:

@@ -34,7 +34,7 @@ def demo(
         name = game.scenario.game
         await compile_apart(name)
         with contextlib.closing(AgentProcesses()) as agents:
-            agents.launch(name, game.agents, await service.broker_address(), f"demo-{name}")
+            agents.launch(game, await service.broker_address(), f"demo-{name}")
             await service.repeat(Plan(game, "realtime", arena=f"demo-{name}"), _KEPT_EPISODES)
 
     async def serve() -> None:

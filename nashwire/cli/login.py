@@ -13,9 +13,12 @@ def login(
     ],
     folder: Annotated[Path, Option(envvar="NASHWIRE_LOGINS", help="Where the logins are kept.")] = Path("logins"),
     broker_uid: Annotated[int | None, Option(min=0, help="The user that Mosquitto runs as.")] = None,
+    show: Annotated[
+        bool, Option("--show", help="Print each login, USER:PASSWORD, instead of its file's name.")
+    ] = False,
 ) -> None:
     """Make broker logins, once each, with Mosquitto's password and access files."""
     from nashwire_broker.logins import issue
 
     for file in issue(folder, holders, broker_uid):
-        print(file)
+        print(file.read_text().strip() if show else file)

@@ -29,6 +29,9 @@ CaFile = Annotated[
 ]
 Workers = Annotated[int | None, Option(metavar="N", help="Processes to use; by default one a core.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use instead of the local cores.")]
+Plugins = Annotated[
+    list[str] | None, Option("--plugin", metavar="FILE.py:CLASS", help="Registers a class that a scenario may name.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 
 

@@ -31,6 +31,7 @@ def platform(
     published_on: Annotated[
         str | None, Option(metavar="HOST", help="The address that a container's port is published on.")
     ] = None,
+    plugins: options.Plugins = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Be the platform: serve the API, and resume interrupted runs.
@@ -43,11 +44,13 @@ def platform(
 
     from nashwire.cli import terminal
     from nashwire.loading import load_game, load_policy
+    from nashwire.plugins.registry import register_all
     from nashwire.service import Plan, Service
     from nashwire_broker.address import Address
     from nashwire_platform.api.server import access_token, listen, serving
     from nashwire_platform.store import Store
 
+    register_all(plugins)
     games = [load_game(scenario, options.overrides(sets), seed=seed) for scenario in scenarios or []]
     names = [checked_name("--arena", name) for name in arenas or [DEFAULT_ARENA]]
     if games and not len(games) == len(names) == len(set(names)):

@@ -5,11 +5,13 @@ import typer
 from nashwire.cli import options
 
 
-def replay(run_id: str, as_json: options.AsJson = False) -> None:
+def replay(run_id: str, plugins: options.Plugins = None, as_json: options.AsJson = False) -> None:
     """Play a stored run again from its record. Exits with status 1 if a tick differs."""
     from nashwire import api
     from nashwire.cli.terminal import print_json
+    from nashwire.plugins.registry import register_all
 
+    register_all(plugins)
     result = api.replay(run_id)
     if as_json:
         print_json(result)

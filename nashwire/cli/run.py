@@ -2,11 +2,14 @@
 
 import contextlib
 import signal
+import sys
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from nashwire.cli import options
+from nashwire_schemas.topics import DEFAULT_ARENA, checked_name
 
 
 def run(
@@ -19,6 +22,9 @@ def run(
     login: options.Login = None,
     ca_file: options.CaFile = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Serve the API here during the run.")] = None,
+    arena: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"Where outside devices join.  [default: {DEFAULT_ARENA}]")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Play one run: start a broker, the platform and a process for each agent."""
@@ -39,8 +45,11 @@ def run(
         async with contextlib.AsyncExitStack() as stack:
             if embedded:
                 stack.callback(embedded.close)
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # what plug-ins print is not the result
             game = load_game(scenario, options.overrides(sets), seed=seed)
             plan = Plan(game, mode, load_policy(policy, game) if policy else None)
+            if mode != "local" and (arena or game.scenario.external):
+                plan = replace(plan, arena=checked_name("--arena", arena or DEFAULT_ARENA), starts_agents=True)
             service = Service(Store(), address or embedded, standing=False)
             if port is not None:
                 from nashwire_platform.api.server import access_token, listen, serving
@@ -53,6 +62,8 @@ def run(
             await stack.enter_async_context(service.running())
             played = await service.start(plan)
             terminal.say(*game.introduction())
+            if plan.arena:
+                terminal.say(f"Outside devices join at {await service.broker_address()}, in the arena {plan.arena}.")
             interrupts: list[int] = []
 
             def interrupt() -> None:
@@ -62,7 +73,7 @@ def run(
 
             terminal.on_interrupt(interrupt)
             result = await service.finish(played, terminal.show_progress(played))
-            terminal.print_result(played, result, as_json=as_json)
-            return 128 + interrupts[0] if interrupts else 0
+        terminal.print_result(played, result, as_json=as_json)
+        return 128 + interrupts[0] if interrupts else 0
 
     raise typer.Exit(uvloop.run(play()))

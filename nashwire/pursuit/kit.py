@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, cast
 from nashwire.catalog import Kit
 
 if TYPE_CHECKING:
-    from nashwire_games.interface import Arrays, Game, Learner, Player, Shortcut, World
+    from nashwire.plugins.behaviour import Behaviour
+    from nashwire_games.interface import Arrays, Game, Learner, Mask, Player, Shortcut, World
     from nashwire_games.pursuit.game import PursuitGame
     from nashwire_games.pursuit.world import PursuitWorld
     from nashwire_schemas.messages import Json
@@ -45,6 +46,18 @@ class PursuitKit(Kit):
 
     def prepare_many(self) -> None:
         import_module("nashwire.pursuit.loop")
+
+    def hosted(self, briefing: Json, behaviour: Behaviour) -> Player:
+        from nashwire.pursuit.hosting import HostedPursuitPlayer
+
+        return HostedPursuitPlayer(briefing, behaviour)
+
+    def assess(self, game: Game, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
+        from nashwire_games.pursuit.nash import best_play, distance
+
+        pursuit = cast("PursuitGame", game)
+        nash = best_play(pursuit.rules.plants[pursuit.phase(tick)], pursuit.cast, team, communication=True)
+        return {"nash_distance": distance(pursuit.cast, policy, nash), "game_value": None}
 
     def shortcut(self, game: Game, world: World) -> Shortcut | None:
         work = game.ticks * len(game.agents) * (50 + game.body_size**2)

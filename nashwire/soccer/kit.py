@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, cast
 from nashwire.catalog import Kit
 
 if TYPE_CHECKING:
+    from nashwire.plugins.behaviour import Behaviour
     from nashwire_games.interface import Arrays, Game, Learner, Player, Shortcut, World
     from nashwire_games.soccer.game import SoccerGame, SoccerWorld
     from nashwire_schemas.messages import Json
@@ -50,6 +51,11 @@ class SoccerKit(Kit):
         from nashwire_agents.soccer.player import SoccerPlayer
 
         return SoccerPlayer(briefing)
+
+    def hosted(self, briefing: Json, behaviour: Behaviour) -> Player:
+        from nashwire.plugins.soccer import HostedSoccerPlayer
+
+        return HostedSoccerPlayer(briefing, behaviour)
 
     def shortcut(self, game: Game, world: World) -> Shortcut | None:
         from nashwire.soccer.loop import SoccerShortcut

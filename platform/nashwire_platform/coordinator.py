@@ -9,7 +9,7 @@ from dataclasses import asdict
 import numpy as np
 
 from nashwire_broker.faults import InFlight
-from nashwire_games.interface import ACTED, DOWN, MISSED, Arrays, Game, Learner, Shortcut
+from nashwire_games.interface import ACTED, DOWN, MISSED, Arrays, Game, Learner, Shortcut, split_policy
 from nashwire_platform.decisions import Decisions, Submit, at_once
 from nashwire_platform.fault_plan import FaultPlan
 from nashwire_platform.membership import Membership
@@ -54,12 +54,15 @@ class Coordinator:
         self._answers: dict[int, Report] = {}
         self._adrift = set(range(len(game.agents)))  # those whose bodies the world moved last
         self._in_flight: InFlight[tuple[int, Report]] = InFlight()
+        self._behaviours = game.scenario.behaviours_by_seat(game.agents)
+        self._external = set(game.scenario.external_seats(game.agents))
         self._action_sizes = [game.action_size_of(seat) for seat in range(len(game.agents))]
 
     def tell(self, kind: str, agent: str | None = None, detail: str = "") -> None:
         self.events.append(Event(self.tick, kind, agent, detail))
 
     def welcome(self, seat: int, incarnation: str) -> Welcome:
+        behaviour = self._behaviours[seat]
         return Welcome(
             v=PROTOCOL,
             run=self.run,
@@ -68,7 +71,11 @@ class Coordinator:
             game=self.game.scenario.game,
             seat=seat,
             seed=self.game.scenario.seed,
+            dt=self.game.dt,
+            external=seat in self._external,
             briefing=self.game.briefing(seat),
+            behaviour=behaviour.use if behaviour else "",
+            settings=behaviour.settings if behaviour else {},
             policy=self._policy(seat),
             faults=self._faults(seat),
         )
@@ -175,7 +182,7 @@ class Coordinator:
         for seat in np.flatnonzero(acting != members.team).tolist():
             stops.append(first + 1 + (0 if acting[seat] else members.patience - members.silence[seat]))
         ticks = max(1, min(filter(None, stops)) - first)
-        stretch = shortcut.advance(first, ticks, self.decisions.policy, acting, self.belief)
+        stretch = shortcut.advance(first, ticks, split_policy(self.decisions.policy)[0], acting, self.belief)
 
         rows = self.layout.blank(len(stretch.states))
         parts = self.layout.parts(rows)
@@ -234,8 +241,15 @@ class Coordinator:
             self.decisions.consider(self.tick, self.belief.team)
 
     def _policy(self, seat: int) -> Policy:
-        share = self.game.share(self.decisions.policy, seat)
-        return Policy(v=PROTOCOL, run=self.run, epoch=self.epoch, version=self.decisions.version, share=share)
+        own, users = split_policy(self.decisions.policy)
+        return Policy(
+            v=PROTOCOL,
+            run=self.run,
+            epoch=self.epoch,
+            version=self.decisions.version,
+            share=self.game.share(own, seat),
+            learned={name: array.tolist() for name, array in users.items()} if self._behaviours[seat] else {},
+        )
 
     def _faults(self, seat: int) -> Faults:
         disturbances = self.faults.links[seat].disturbances

@@ -15,10 +15,12 @@ from nashwire_schemas.messages import (
     PROTOCOL,
     Notice,
     Refusal,
+    Report,
     Rollcall,
     decode_bye,
     decode_hello,
     decode_report,
+    decode_reports,
 )
 
 _ROLLCALL_SECONDS = 0.1
@@ -44,7 +46,7 @@ class Gate:
         self._numbers = {name: seat for seat, name in enumerate(self._names)}
         self._seats = [_Seat() for _ in self._names]
         self._identity = coordinator.run, coordinator.epoch
-        self._handlers = {"hello": self._hello, "report": self._report, "bye": self._bye}
+        self._handlers = {"hello": self._hello, "report": self._report, "reports": self._reports, "bye": self._bye}
         self.opened = 0.0  # when the frame of this tick went out
 
     def receive(self, name: str, kind: str, payload: bytes, now: float) -> None:
@@ -58,8 +60,7 @@ class Gate:
                 )
             except MALFORMED:
                 reason = "garbage"
-        if reason:
-            self._dropped[reason] = self._dropped.get(reason, 0) + 1
+        self._count(reason)
 
     def is_held(self, seat: int) -> bool:
         return self._seats[seat].holder is not None
@@ -76,6 +77,10 @@ class Gate:
         """Stop awaiting a silent process. It may come back, and another may take its seat."""
         self._seats[seat].heard = -math.inf
         self._coordinator.drop(seat, reason)
+
+    def _count(self, reason: str | None) -> None:
+        if reason:
+            self._dropped[reason] = self._dropped.get(reason, 0) + 1
 
     def _hello(self, number: int, payload: bytes, now: float) -> str | None:
         hello, seat, coordinator = decode_hello(payload), self._seats[number], self._coordinator
@@ -97,7 +102,23 @@ class Gate:
         return None
 
     def _report(self, number: int, payload: bytes, now: float) -> str | None:
-        report, seat, coordinator = decode_report(payload), self._seats[number], self._coordinator
+        return self._take(number, decode_report(payload), now)
+
+    def _reports(self, number: int, payload: bytes, now: float) -> str | None:
+        """The topic vouches for one seat. Each other was given to the same process on a topic of its own."""
+        batch = decode_reports(payload)
+        if batch.incarnation != self._seats[number].holder:
+            own = batch.reports.get(self._names[number])
+            return (
+                self._take(number, own, now) if own and own.incarnation == batch.incarnation else None
+            ) or "impostor"
+        for name, report in batch.reports.items():
+            known = name in self._numbers and report.incarnation == batch.incarnation
+            self._count(self._take(self._numbers[name], report, now) if known else "impostor")
+        return None
+
+    def _take(self, number: int, report: Report, now: float) -> str | None:
+        seat, coordinator = self._seats[number], self._coordinator
         if (report.run, report.epoch) != self._identity:
             return "stale"
         mine = report.incarnation == seat.holder
@@ -125,7 +146,7 @@ class Gate:
             self._seats[number].rivals.discard(bye.incarnation)
             return "impostor"
         for other, seat in enumerate(self._seats):  # a process has one will, however many seats it holds
-            if seat.holder == bye.incarnation:
+            if seat.holder == bye.incarnation and (bye.all_seats or other == number):
                 seat.holder = None
                 self.give_up(other, bye.reason or "it left")
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from nashwire_games.interface import Game
+from nashwire_games.interface import ACTED, Game
 from nashwire_platform.record import Chunk, Layout, Record
 
 
@@ -20,7 +20,7 @@ class Replay:
 def replay(game: Game, chunks: Iterable[Chunk]) -> Replay:
     """Kills and missed deadlines need no special care: the record says who acted in each tick."""
     world, layout, record = game.world(), Layout(game), Record()
-    nothing_reported = [None] * len(game.agents)
+    recorded, external = game.world(), game.scenario.external_seats(game.agents)
     tick = -1
     differences: list[int] = []
     for chunk in chunks:
@@ -30,7 +30,11 @@ def replay(game: Game, chunks: Iterable[Chunk]) -> Replay:
             if not game.simulated:
                 world.state[:] = state
             elif tick >= 0:
-                world.step(tick, actions[row], presence[row], nothing_reported)
+                reported: list[list[float] | None] = [None] * len(game.agents)
+                for seat in external:  # what an outside device reported is the truth, and cannot be computed
+                    recorded.state[:] = state
+                    reported[seat] = (presence[row, seat] == ACTED and recorded.body(seat)) or None
+                world.step(tick, actions[row], presence[row], reported)
             tick += 1
             if state.tobytes() != world.state.tobytes():
                 differences = differences or [tick]

@@ -1,6 +1,6 @@
 """Every MQTT payload. docs/protocol.md says who sends what, and when."""
 
-from typing import Annotated, Any, Final, Literal
+from typing import Annotated, Any, Final, Literal, get_args
 
 import msgspec
 
@@ -56,10 +56,18 @@ class Report(Message, kw_only=True):
     sensed: Numbers = []
 
 
-class Bye(Message, kw_only=True):
-    """An agent leaves. The broker sends this as its last will when it dies."""
+class Reports(Message, kw_only=True):
+    """The reports of agents that share a process, by name. One of them sends it."""
 
     incarnation: Token
+    reports: dict[str, Report]
+
+
+class Bye(Message, kw_only=True):
+    """An agent leaves or, if `all_seats`, all those of its process. The broker sends this as the last will."""
+
+    incarnation: Token
+    all_seats: bool = False
     reason: Annotated[str, msgspec.Meta(max_length=20_000)] = ""
 
 
@@ -94,7 +102,11 @@ class Welcome(Notice, kw_only=True):
     game: str
     seat: Count
     seed: int
+    dt: float
+    external: bool = False
     briefing: Json
+    behaviour: str = ""  # the name of a plug-in that the agent has registered
+    settings: dict[str, Json] = {}
     policy: "Policy"
     faults: "Faults"
 
@@ -104,6 +116,7 @@ class Policy(Notice, kw_only=True):
 
     version: Count
     share: Json
+    learned: dict[str, Json] = {}  # the arrays of a user's learner
 
 
 class Faults(Notice, kw_only=True):
@@ -134,7 +147,15 @@ decode_frame = msgspec.json.Decoder(Frame).decode
 decode_notice = msgspec.json.Decoder(AnyNotice).decode
 decode_hello = msgspec.json.Decoder(Hello).decode
 decode_report = msgspec.json.Decoder(Report).decode
+decode_reports = msgspec.json.Decoder(Reports).decode
 decode_echo = msgspec.json.Decoder(Echo).decode
 decode_bye = msgspec.json.Decoder(Bye).decode
 # What a decoder raises on a payload that is not the message it expects.
 MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+def json_schema() -> dict[str, Json]:
+    """One JSON Schema document, with each message under its name in `$defs`."""
+    messages = [Frame, Hello, Report, Reports, Bye, Echo, *get_args(AnyNotice)]
+    references, definitions = msgspec.json.schema_components(messages)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "anyOf": references, "$defs": definitions}

@@ -59,7 +59,8 @@ class RunInfo:
     mode: Mode | Literal["imported"]
     dt: float
     planned_ticks: int
-    arena: str | None = None  # where agents that were started on their own meet it; None: it starts them itself
+    arena: str | None = None  # where agents that were started on their own meet it; None: one of its own
+    starts_agents: bool = True  # but for outside devices
     episode: bool = False  # started by `--repeat`, not by a user, and deleted in its turn
     resumable: bool = False
     status: Status = "waiting"

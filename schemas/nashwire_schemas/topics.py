@@ -6,7 +6,7 @@ from nashwire_schemas.errors import InputError
 
 DEFAULT_ARENA = "main"
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
-AGENT_KINDS = ("hello", "report", "bye")
+AGENT_KINDS = ("hello", "report", "reports", "bye")
 
 
 def checked_name(what: str, name: str) -> str:

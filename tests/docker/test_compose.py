@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import ROOT, Api, free_port, until
+from support import ROOT, Api, free_port, nashwire, until
 
 pytestmark = pytest.mark.docker
 PURSUIT = "pursuer-1", "pursuer-2", "pursuer-3", "evader"
@@ -20,8 +20,8 @@ def call(*command, env=None, check=True):
 
 
 class Stack:
-    def __init__(self):
-        self.project, self.api = f"nashwire-test-{os.getpid()}", Api(free_port())
+    def __init__(self, name="test", *flags):
+        self.project, self.flags, self.api = f"nashwire-{name}-{os.getpid()}", flags, Api(free_port())
         self.env = os.environ | {
             "NASHWIRE_PORT": str(self.api.port),
             "NASHWIRE_MQTT_PORT": str(free_port()),
@@ -31,7 +31,7 @@ class Stack:
 
     def compose(self, *arguments, check=True):
         program = shlex.split(os.environ.get("COMPOSE", "docker compose"))
-        return call(*program, "-p", self.project, *arguments, env=self.env, check=check)
+        return call(*program, "-p", self.project, *self.flags, *arguments, env=self.env, check=check)
 
     def container(self, service):
         return json.loads(call("docker", "inspect", self.compose("ps", "-aq", service).strip()))[0]
@@ -143,3 +143,18 @@ def test_a_match_beside_the_pursuit_outlives_a_killed_player(stack):
     stack.compose("start", "left-1")
     assert stack.await_agents({"left-1": "live"}, "soccer")["run_id"] == match
     stack.await_team()
+
+
+def test_the_compose_file_of_init_runs_the_users_controller(stack, tmp_path):
+    stack.compose("stop", "--timeout=1")
+    nashwire("init", "pursuit", tmp_path / "study")
+    study = Stack("study", "-f", tmp_path / "study/docker-compose.yml")
+    try:
+        study.compose("up", "--detach")
+        run = study.await_team()
+        assert study.await_result(run)["captured"]
+        assert study.api.json(f"/api/runs/{run['run_id']}/scenario")["behaviours"][0]["use"] == "controller:Controller"
+        login = study.compose("run", "--rm", "logins", "--show", "pursuit/pursuer-2")
+        assert login == study.compose("exec", "-T", "pursuer-2", "cat", "/logins/pursuit.pursuer-2.login")
+    finally:
+        study.compose("down", "--volumes", "--timeout=1", check=False)

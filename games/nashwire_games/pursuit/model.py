@@ -64,7 +64,8 @@ def matrices(scenario: PursuitScenario) -> tuple[Floats, Cast, list[int]]:
         raise InputError(f"pursuers: {sum(counts):,} are more than the limit of {MAX_PURSUERS:,}. Use fewer")
 
     kinds: dict[str, int] = {}
-    parts, kind_of_entry = [], []
+    parts: list[tuple[Floats, Floats, Floats]] = []
+    kind_of_entry = []
     for number, pursuer in enumerate(scenario.pursuers, 1):
         key = repr((pursuer.B, pursuer.Q, pursuer.R))
         if key not in kinds:

@@ -32,7 +32,7 @@ class PursuitWorld(World):
 
     def view(self, tick: int, belief: Belief) -> Json:
         sensed, ticks, team = belief.sensed.tolist(), belief.ticks.tolist(), belief.team.tolist()
-        means = [0.0] * (len(self._basis) * self.bodies.shape[1])
+        means = [0.0] * (len(self._basis) * len(sensed[0]))
         survey(sensed, ticks, team, self._basis, self.rules.moving, self.rules.cast.dt, tick, means)
         view = {"evader": sensed[-1], "evader_age": tick - ticks[-1], "means": means}
         if self.rules.shows_all:

@@ -1,0 +1,1 @@
+"""Users' own behaviours, learners, hardware and games."""
