@@ -29,7 +29,8 @@ async def play(host, port, name, login=":", arena="main"):
             elif (message["run"], message["epoch"]) != (me["run"], me["epoch"]):
                 continue
             elif kind == "halt" and message["final"]:  # a robot stops its motors at every halt, and on silence
-                return print(message["reason"])
+                print(message["reason"])
+                break
             elif kind == "frame" and (state := state or message.get("bodies", {}).get(name)):
                 if message["tick"] > last["tick"]:
                     # A robot would measure its state. This one simulates it: [x, y, vx, vy].

@@ -80,7 +80,7 @@ class SoccerObservation:
 
 
 class HostedSoccerPlayer(SoccerPlayer):
-    """The built-in player thinks first. A method named after the skill that it chose, or else `act`, has the last word."""
+    """The built-in player thinks first. The method named after its chosen skill, or else `act`, has the last word."""
 
     def __init__(self, briefing: Json, behaviour: Behaviour) -> None:
         super().__init__(briefing)
