@@ -18,12 +18,16 @@ def plot(
     run_id: RunId,
     out: Folder = None,
     formats: Annotated[list[str] | None, _formats("png, svg, pdf, or gif for an animation", "png")] = None,
+    span: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="START END", help="The seconds of game time to animate.  [default: all]"),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Draw a stored run's figures."""
     from nashwire.reports import plotting
 
-    print(*plotting.plot(run_id, out, formats or ["png"], force=force), sep="\n")
+    print(*plotting.plot(run_id, out, formats or ["png"], span, force=force), sep="\n")
 
 
 def export(

@@ -15,6 +15,7 @@ from nashwire.reports.stored import StoredRun, load_run
 from nashwire.reports.tables import FORMATS, table_writers
 from nashwire_games.interface import ACTED, DOWN, MISSED
 
+_DECIMALS = 9  # of a time, so that tick 3 of 0.1 s reads 0.3
 _PRESENCE = {DOWN: "down", MISSED: "missed", ACTED: "acted"}
 
 
@@ -27,8 +28,8 @@ def export(run_id: str, folder: Path | None, formats: Sequence[str], *, force: b
     tables = _motion(run) | {
         "run": _table([info | result]),
         "agents": _table([asdict(agent) for agent in run.agents]),
-        "events": _table([{"time": event.tick * dt} | asdict(event) for event in run.events]),
-        "decisions": _table([_with_facts({"time": row["tick"] * dt} | row) for row in decisions]),
+        "events": _table([{"time": round(event.tick * dt, _DECIMALS)} | asdict(event) for event in run.events]),
+        "decisions": _table([_with_facts({"time": round(row["tick"] * dt, _DECIMALS)} | row) for row in decisions]),
     }
     return write_all(folder or Path(run.info.run_id), table_writers(tables, formats), force=force)
 
@@ -37,7 +38,7 @@ def _motion(run: StoredRun) -> dict[str, pa.Table]:
     """`ticks` has a row for each tick, and `states` one for each agent in each tick."""
     trajectory, columns = run.trajectory, portrait(run).columns()
     rows, agents = trajectory.presence.shape
-    ticks = {"tick": np.arange(rows), "time": run.times}
+    ticks = {"tick": np.arange(rows), "time": run.times.round(_DECIMALS)}
     at_start = np.arange(rows * agents) < agents  # no tick led to the first row
     presence = pa.array(np.searchsorted(list(_PRESENCE), trajectory.presence.ravel()), mask=at_start)
     actions = trajectory.actions.reshape(rows * agents, -1).T

@@ -13,7 +13,8 @@ from PIL import Image
 from nashwire.reports.output import chosen, write_all
 from nashwire.reports.portrait import Draw, Portrait, portrait
 from nashwire.reports.stored import StoredRun, load_run
-from nashwire.reports.style import BLUE, COLUMN, FORMATS, GREEN, GREY, PINK, RED, figure_writers, sheet, styled
+from nashwire.reports.style import BLUE, FORMATS, GREEN, GREY, NARROW, PINK, RED, figure_writers, sheet, styled
+from nashwire_schemas.errors import InputError
 
 ANIMATION = "gif"
 _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 50, 1500, 300
@@ -26,8 +27,10 @@ _LANES = {
 }
 
 
-def plot(run_id: str, folder: Path | None, formats: Sequence[str], *, force: bool) -> list[Path]:
-    """Write every figure of a run in each still format, and its animation if `gif` is among them."""
+def plot(
+    run_id: str, folder: Path | None, formats: Sequence[str], span: tuple[float, float] | None, *, force: bool
+) -> list[Path]:
+    """Write every figure of a run in each still format, and for `gif` an animation of a span of game time."""
     formats = chosen("--format", formats, (*FORMATS, ANIMATION))
     run = load_run(run_id)
     game = portrait(run)
@@ -35,7 +38,7 @@ def plot(run_id: str, folder: Path | None, formats: Sequence[str], *, force: boo
     drawings = {name: partial(_titled, run, draw) for name, draw in figures.items()}
     writers = figure_writers({**drawings}, [suffix for suffix in formats if suffix != ANIMATION])
     if ANIMATION in formats:
-        writers[f"animation.{ANIMATION}"] = partial(_animate, run, game)
+        writers[f"animation.{ANIMATION}"] = partial(_animate, run, game, _rows(run, span))
     return write_all(folder or Path(run.info.run_id), writers, force=force)
 
 
@@ -45,7 +48,7 @@ def _title(run: StoredRun) -> str:
 
 
 def _titled(run: StoredRun, draw: Draw) -> Figure:
-    figure = sheet(COLUMN, 2.7)
+    figure = sheet(NARROW, 3.0)
     draw(figure)
     figure.suptitle(_title(run))
     return figure
@@ -62,22 +65,29 @@ def _timeline(run: StoredRun, figure: Figure) -> None:
     axes.set(xlabel="time (s)", xlim=(-0.02 * end, 1.02 * end), ylim=(-0.5, len(_LANES) - 0.5))
 
 
-def _animate(run: StoredRun, game: Portrait, path: Path) -> None:
-    """In real time, or as much faster as it takes to fit the limit of frames."""
-    last = len(run.times) - 1
-    stride = max(1, round(_FRAME_MS / 1000 / run.game.dt), math.ceil(last / _MOST_FRAMES))
+def _rows(run: StoredRun, span: tuple[float, float] | None) -> range:
+    """The rows to animate: in real time, or as much faster as it takes to fit the limit of frames."""
+    end, dt = run.times[-1], run.game.dt
+    start, stop = span or (0.0, end)
+    if not 0 <= start < min(stop, end):
+        raise InputError(f"--span {start:g} {stop:g}: give a start and then a later end, within the run's {end:g} s")
+    first, last = round(start / dt), round(min(stop, end) / dt)
+    return range(first, last, max(1, round(_FRAME_MS / 1000 / dt), math.ceil((last - first) / _MOST_FRAMES)))
+
+
+def _animate(run: StoredRun, game: Portrait, rows: range, path: Path) -> None:
     frames = []
     with styled():
         figure = sheet(6.4, 4.4)
         figure.set_dpi(100)
         canvas, show = FigureCanvasAgg(figure), game.scene(figure.add_subplot())
-        for row in *range(0, last, stride), last:
+        for row in *rows, rows.stop:
             show(row)
             figure.suptitle(f"{_title(run)}: {run.times[row]:.2f} s")
             canvas.draw()  # type: ignore[no-untyped-call]
             figure.set_layout_engine("none")  # the first frame's layout holds for all
             pixels = Image.fromarray(np.asarray(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
             frames.append(pixels.convert("RGB").quantize(64, Image.Quantize.FASTOCTREE))
-    each = min(100, max(_FRAME_MS, round(1000 * stride * run.game.dt)))
+    each = min(100, max(_FRAME_MS, round(1000 * rows.step * run.game.dt)))
     durations = [each] * (len(frames) - 1) + [_LAST_FRAME_MS]
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)

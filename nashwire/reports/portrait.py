@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_PORTRAITS = {
+    "pursuit": "nashwire.reports.pursuit:PursuitPortrait",
+    **dict.fromkeys(("soccer", "robocup"), "nashwire.reports.soccer:SoccerPortrait"),
+}
+
 Draw: TypeAlias = Callable[["Figure"], None]
 
 
@@ -35,6 +40,6 @@ class Portrait(ABC):
 
 
 def portrait(history: History) -> Portrait:
-    name = history.game.scenario.game
-    found: Portrait = resolve_name(f"nashwire.reports.{name}:{name.capitalize()}Portrait")(history)
+    name = _PORTRAITS.get(history.game.scenario.game, "nashwire.reports.plain:PlainPortrait")
+    found: Portrait = resolve_name(name)(history)
     return found

@@ -35,11 +35,11 @@ class PursuitPortrait(Portrait):
         return {name: self.bodies[..., index] for index, name in enumerate(self.names)}
 
     def figures(self) -> dict[str, Draw]:
-        return {
-            "paths": self._paths_figure,
+        figures: dict[str, Draw] = {
+            "paths": lambda figure: self.draw_paths(figure.add_subplot()),
             "distances": lambda figure: self.draw_distances(figure.add_subplot()),
-            "learning": self._learning_figure,
         }
+        return figures | ({"learning": self._learning_figure} if self.history.fact("nash_distance")[0] else {})
 
     def draw_paths(self, axes: Axes, *, legend: bool = True) -> None:
         """A hollow mark is a start, and a full one the end."""
@@ -73,18 +73,18 @@ class PursuitPortrait(Portrait):
         if distances.max() > 0:
             logarithmic(axes)
         if legend:
-            axes.legend()
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
     def draw_nash_distance(self, axes: Axes, **look: object) -> None:
         times, values = self.history.fact("nash_distance")
         floored = np.maximum([*values, values[-1]], np.finfo(float).eps)
         axes.step([*times, max(times[-1], self.history.times[-1])], floored, where="post", **(look or CURVES[0]))  # type: ignore[arg-type]
-        axes.set(xlabel=_TIME, ylabel="distance of the gains from Nash, relative")
+        axes.set(xlabel=_TIME, ylabel="distance from Nash")
 
     def draw_weights(self, axes: Axes, *, legend: bool = True) -> None:
-        """The largest weights of w'phi(d) = d'P d, for a team that stands together. Thin lines are the exact ones."""
+        """The largest weights of w'phi(d) = d'P d, for a team that stands together. Thin lines: the last exact ones."""
         times, matrices = self.history.fact("value_matrix")
-        exact = self.game.nash.together()
+        exact = self.game.solutions[self.game.phase(len(self.bodies) - 1)].together()
         rows, columns = np.triu_indices(len(exact))
         twice = np.where(rows == columns, 1.0, 2.0)
         goal = exact[rows, columns] * twice
@@ -94,7 +94,8 @@ class PursuitPortrait(Portrait):
             label = f"{first}²" if first == second else f"{first}·{second}"
             axes.axhline(goal[index], color=GREY, linewidth=0.4)
             axes.step([*times, self.history.times[-1]], learned[:, index], where="post", label=label, **look)
-        axes.set(xlabel=_TIME, ylabel="weight", xlim=(0, None))
+        axes.update_datalim([(0, 0)])
+        axes.set(xlabel=_TIME, ylabel="weight")
         if legend:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
@@ -116,10 +117,6 @@ class PursuitPortrait(Portrait):
             down.set_data(*points[row, presence[row] == DOWN].T)
 
         return show
-
-    def _paths_figure(self, figure: Figure) -> None:
-        figure.set_size_inches(4.4, 3.3)
-        self.draw_paths(figure.add_subplot())
 
     def _learning_figure(self, figure: Figure) -> None:
         weighted = bool(self.history.fact("value_matrix")[0])

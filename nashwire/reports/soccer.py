@@ -61,6 +61,8 @@ class SoccerPortrait(Portrait):
         ball = axes.plot([], [], "o-", color="black", linewidth=0.6, markersize=4, markevery=[0])[0]
         down = axes.plot([], [], "x", color=RED, markersize=10, markeredgewidth=2)[0]
 
+        score = axes.text(0, -HALF_WIDTH + 4, "", ha="center", size=12, weight="bold", backgroundcolor="white")
+
         def show(row: int) -> None:
             players = self.players[row]
             for marks, team in zip(teams, self._teams, strict=True):
@@ -70,7 +72,7 @@ class SoccerPortrait(Portrait):
             ball.set_data(trail["x"], trail["y"])
             crashed = players[self.history.trajectory.presence[row] == DOWN]
             down.set_data(crashed["x"], crashed["y"])
-            axes.set_title("{:.0f} : {:.0f}".format(*self.rows["score"][row]))
+            score.set_text("{:.0f} : {:.0f}".format(*self.rows["score"][row]))
 
         return show
 
@@ -112,4 +114,6 @@ class SoccerPortrait(Portrait):
         figure.align_ylabels()
 
     def _team_name(self, side: int) -> str:
-        return f"{SIDES[side]} ({(self.game.scenario.left, self.game.scenario.right)[side].style})"
+        scenario = self.game.scenario
+        names = getattr(scenario, "teams", (scenario.left.style, scenario.right.style))  # a game log names its teams
+        return f"{SIDES[side]} ({names[side]})"

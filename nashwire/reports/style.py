@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from nashwire.reports.output import Writer
 
 FORMATS = "png", "svg", "pdf"
-COLUMN, PAGE = 3.5, 7.2  # widths in inches
+NARROW, PAGE = 4.6, 7.2  # widths in inches
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"
 _DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 3))]

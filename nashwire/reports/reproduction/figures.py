@@ -20,7 +20,7 @@ def _legend_below(figure: Figure, axes: Any) -> None:
 
 
 def _side_by_side(trials: Trials, name: str, title: str, draw: Callable[[PursuitPortrait, Any], None]) -> Figure:
-    figure = sheet(PAGE, 3.0)
+    figure = sheet(PAGE, 3.3)
     panels = figure.subplots(1, len(METHODS), sharex=True, sharey=True)
     for method, axes in zip(METHODS, panels, strict=True):
         trial = trials.experiment(name, method)
@@ -73,7 +73,8 @@ def _sensitivity(trials: Trials) -> Figure:
         trial.portrait.draw_nash_distance(weights, label=f"{trial.case:g} w₀", **look)
     logarithmic(weights)
     weights.set(title="First weights (paper)", ylabel="distance from Nash")
-    weights.legend(ncols=2)
+    weights.set_ylim(top=8 * weights.get_ylim()[1])
+    weights.legend(ncols=2, loc="upper right", columnspacing=1)
     _errors(starts, trials.starts, linestyle="none")
     starts.set(title="Scattered starts", xlabel="seed")
     starts.xaxis.get_major_locator().set_params(integer=True)

@@ -6,12 +6,13 @@
 //   isRival(seat)       whether the seat is on the orange side
 //   draw(scene, moment, statuses)   paints, and gives {seat, x, y} for each agent
 //   readout(frame)      the frame in words
-//   progress()          {title, series}: one curve by which two runs can be compared
+//   progress()          {title, points}: a curve by which two runs can be compared, or null
 //   static panels()     the learning panels, each {element, update(feed, tick)}
 
+import { Plain } from "./plain.js";
 import { Pursuit } from "./pursuit.js";
 import { Soccer } from "./soccer.js";
 
-const GAMES = { pursuit: Pursuit, soccer: Soccer };
+const GAMES = { pursuit: Pursuit, soccer: Soccer, robocup: Soccer };
 
-export const gameOf = (feed) => new GAMES[feed.info.game](feed);
+export const gameOf = (feed) => new (GAMES[feed.info.game] ?? Plain)(feed);

@@ -56,6 +56,7 @@ export class Pursuit {
     pen.fillStyle = colours.field;
     pen.fillRect(0, 0, width, height);
     this.#grid(scene, scale, toPixels);
+    this.#walls(scene, toPixels);
     const marks = this.#bodies(scene, trails, statuses, scale, toPixels, true);
     return this.radius > 0 && this.radius * scale < 12 ? [...marks, ...this.#lens(scene, trails, statuses)] : marks;
   }
@@ -82,6 +83,11 @@ export class Pursuit {
     for (const [, down] of rows) pen.fillRect(0, Math.round(down), width, 1);
     for (const [at, across] of columns.filter(([, across]) => across > 40 && across < width - 20)) text(pen, `${number(at, 5)} m`, across, height - 9, colours.soft, { size: 10 });
     for (const [at, down] of rows.filter(([, down]) => down > 8 && down < height - 20)) text(pen, number(at, 5), 5, down, colours.soft, { size: 10, align: "left" });
+  }
+
+  #walls({ pen, colours }, toPixels) {
+    const [x, y = x / 10] = this.feed.scenario.bounds ?? [];
+    if (x) lines(pen, [[[-x, -y], [x, -y], [x, y], [-x, y], [-x, -y]].map(toPixels)], colours.soft, { width: 2 });
   }
 
   #bodies(scene, trails, statuses, scale, toPixels, measured) {

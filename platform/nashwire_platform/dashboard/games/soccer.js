@@ -1,4 +1,4 @@
-// Draws the pitch: players, ball, score, and where the learner expects the opponents.
+// Draws the pitch: players, ball and score.
 
 import { capital, words } from "../format.js";
 import { agent, between, disc, lines, text } from "./pen.js";
@@ -19,7 +19,9 @@ export class Soccer {
   constructor(feed) {
     this.feed = feed;
     this.side = feed.agents.length / 2;
-    this.about = `RoboCup 2D soccer, ${this.side} a side. The platform referees, learns, and refills lost roles.`;
+    const { teams, left, right } = feed.scenario;
+    this.names = teams ?? [left.style, right.style];
+    this.about = teams ? "A match that rcssserver played." : `RoboCup 2D soccer, ${this.side} a side. The platform referees, learns, and refills lost roles.`;
   }
 
   isRival = (seat) => seat >= this.side;
@@ -75,11 +77,10 @@ export class Soccer {
   }
 
   #scoreboard({ pen, colours, width }, { score, time }, y) {
-    const { scenario, info } = this.feed;
-    const clock = Math.floor(time * info.dt + 1e-6);
+    const clock = Math.floor(time * this.feed.info.dt + 1e-6);
     text(pen, score.join(" : "), width / 2, y, colours.ink, { size: 20, weight: 700 });
-    text(pen, `● ${width > 500 ? `left, ${scenario.left.style}` : "left"}`, width / 2 - 44, y, colours.blue, { size: 13, align: "right", weight: 700 });
-    text(pen, `◆ ${width > 500 ? `right, ${scenario.right.style}` : "right"}`, width / 2 + 44, y, colours.orange, { size: 13, align: "left", weight: 700 });
+    text(pen, `● ${width > 500 ? `left, ${this.names[0]}` : "left"}`, width / 2 - 44, y, colours.blue, { size: 13, align: "right", weight: 700 });
+    text(pen, `◆ ${width > 500 ? `right, ${this.names[1]}` : "right"}`, width / 2 + 44, y, colours.orange, { size: 13, align: "left", weight: 700 });
     text(pen, `${Math.floor(clock / 60)}:${String(clock % 60).padStart(2, "0")}`, 12, y, colours.soft, { size: 13, align: "left", weight: 700 });
   }
 }

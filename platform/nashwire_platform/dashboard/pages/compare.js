@@ -43,7 +43,7 @@ export async function showComparison(page, signal, ids) {
     return { feed, stage, ...panel(title, stage.element) };
   });
   const curves = feeds.map(({ game }) => game.progress());
-  const chart = curves[0].title === curves[1].title && new Chart(curves[0].title);
+  const chart = curves[0] && curves[0].title === curves[1]?.title && new Chart(curves[0].title);
   fill(
     page,
     h("h1", { class: "unseen" }, "Two runs compared"),
@@ -56,7 +56,7 @@ export async function showComparison(page, signal, ids) {
       sideBySide("Scenario keys that differ", feeds.map(({ scenario }) => scenario), (_, [a, b]) => a !== b, String),
     ),
   );
-  const series = curves.map(({ points }, index) => ({ name: LETTERS[index], points }));
+  const series = curves.map((curve, index) => ({ name: LETTERS[index], points: curve?.points }));
   animate(signal, (ms, slow) => {
     playhead.advance(ms);
     for (const { feed, stage, note } of sides) {

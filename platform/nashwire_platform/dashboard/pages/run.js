@@ -8,7 +8,7 @@ import { Stage, tickAt } from "../parts/stage.js";
 import { Timeline } from "../parts/timeline.js";
 import { liveTransport, replayTransport } from "../parts/transport.js";
 
-const MODES = { realtime: "real time over MQTT", lockstep: "lockstep over MQTT", local: "in one process" };
+const MODES = { realtime: "real time over MQTT", lockstep: "lockstep over MQTT", local: "in one process", imported: "from a game log" };
 
 class RunPage {
   #feed = null;

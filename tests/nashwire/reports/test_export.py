@@ -1,0 +1,67 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from pyarrow import parquet
+
+from nashwire import InputError
+from nashwire.reports.exporting import export
+from support import nashwire
+
+
+def rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_exported_states_and_actions_obey_the_dynamics(chase, tmp_path):
+    nashwire("export", "latest", "--out", tmp_path, "--format", "CSV", "--format", "parquet")
+    table = rows(tmp_path / "states.csv")
+    assert len(table) == 4 * (chase["ticks"] + 1)
+    own = [row for row in table if row["agent"] == "pursuer-2"]
+    x, vx, u = (np.array([float(row[name] or "nan") for row in own]) for name in ("x", "vx", "action_1"))
+    assert (x[0], vx[0]) == (10, 0)
+    assert np.diff(x) == pytest.approx(0.01 * vx[:-1] + 0.5 * 0.01**2 * u[1:], abs=1e-12)
+    assert [int(row["tick"]) for row in own if row["presence"] == "down"] == list(range(101, 201))
+    assert {row["presence"] for row in own} == {"", "acted", "down"}
+    assert parquet.read_table(tmp_path / "states.parquet")["x"].to_pylist() == [float(row["x"]) for row in table]
+    assert [row["time"] for row in rows(tmp_path / "events.csv") if row["agent"]] == ["1", "1.21", "2", "2.01"]
+    last = rows(tmp_path / "decisions.csv")[-1]
+    assert json.loads(last["value_matrix"])[0] == pytest.approx([0.816497, 0, 0.333333, 0], abs=1e-6)
+
+
+def test_text_that_looks_like_a_formula_is_defused_in_csv_alone(chase, tmp_path):
+    export("latest", tmp_path, ["csv", "parquet"], force=False)
+    (exact,) = parquet.read_table(tmp_path / "run.parquet").to_pylist()
+    assert exact["name"].startswith("=1+")
+    assert exact["cost"] == chase["cost"]
+    assert rows(tmp_path / "run.csv")[0]["name"] == "'" + exact["name"]
+
+
+def test_a_match_is_exported_with_its_ball_and_score(match, tmp_path):
+    export("latest", tmp_path, ["csv"], force=False)
+    last = rows(tmp_path / "ticks.csv")[-1]
+    assert ([int(last["score_left"]), int(last["score_right"])], last["play_mode"]) == (match["score"], "time_over")
+    starts = {row["agent"]: float(row["x"]) for row in rows(tmp_path / "states.csv")[:6]}
+    assert (starts["left-1"], starts["right-1"], starts["right-3"]) == (-50, 50, 15)
+
+
+def test_no_file_is_replaced_unless_forced(chase, tmp_path):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    (folder / "events.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"events\.csv exists.*--force"):
+        export("latest", folder, ["csv"], force=False)
+    assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("events.csv", "mine")]
+    written = export("latest", folder, ["csv"], force=True)
+    assert sorted(folder.iterdir()) == sorted(written)
+    assert rows(folder / "events.csv")[0]["kind"] == "started"
+
+
+def test_bad_options_name_the_remedy(chase, tmp_path):
+    with pytest.raises(InputError, match="Use one of csv, parquet"):
+        export("latest", tmp_path, ["xlsx"], force=False)
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot be written"):
+        export("latest", tmp_path / "file", ["csv"], force=False)

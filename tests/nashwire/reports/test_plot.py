@@ -1,0 +1,74 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image, ImageSequence
+
+import nashwire as library
+from nashwire.reports.plotting import plot
+from nashwire.reports.portrait import portrait
+from nashwire.reports.stored import load_run
+from support import nashwire, table
+
+
+def texts(path):
+    return [element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_each_figure_is_written_in_each_format_and_the_name_stays_text(chase, tmp_path):
+    out = tmp_path / "out"
+    nashwire("plot", chase["run_id"], "--out", out, "--format", "png", "--format", "svg", "--format", "pdf")
+    for name in "paths", "distances", "learning", "timeline":
+        assert np.asarray(Image.open(out / f"{name}.png").convert("L")).std() > 10
+        assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert r"=1+$\frac{$ \x, seed 1" in texts(out / f"{name}.svg")
+    assert {"pursuer-2", "declared lost", "x (m)"} <= set(texts(out / "paths.svg"))
+    assert not any("mathdefault" in text for text in texts(out / "learning.svg"))
+
+
+def test_the_distances_drawn_start_as_the_scenario_does_and_end_in_the_capture(chase):
+    axes = Figure().add_subplot()
+    portrait(load_run("latest")).draw_distances(axes)
+    curves = {line.get_label(): line.get_ydata() for line in axes.lines}
+    assert curves["pursuer-1"][0] == pytest.approx(np.hypot(8 - 3, 8 - 1))
+    assert curves[chase["captor"]][-1] == pytest.approx(0.05, abs=0.005)
+
+
+@pytest.mark.parametrize(("run", "span", "frames"), [("chase", (1.0, 1.5), 11), ("match", (10.0, 11.0), 11)])
+def test_an_animation_covers_its_span(request, run, span, frames, tmp_path):
+    request.getfixturevalue(run)
+    (path,) = plot("latest", tmp_path, ["gif"], span, force=False)
+    with Image.open(path) as animation:
+        below_the_title = {np.asarray(frame.convert("L"))[50:].tobytes() for frame in ImageSequence.Iterator(animation)}
+    assert len(below_the_title) == frames
+    with pytest.raises(library.InputError, match="--span"):
+        plot("latest", tmp_path, ["gif"], (900.0, 901.0), force=True)
+
+
+def test_a_match_has_its_own_figures(match, tmp_path):
+    assert {"positions", "match"} <= {path.stem for path in plot("latest", tmp_path, ["svg"], None, force=False)}
+    assert {"1", "2", "3", "left (balanced), attacking →"} <= set(texts(tmp_path / "positions.svg"))
+
+
+LINE = {
+    "game": "pursuit",
+    "Q": 1.0,
+    "dynamics": {"A": [[0]], "B": [[1]], "position": 1},
+    "pursuers": [{"state": [0], "R": 0.1}],
+    "evader": {"state": [3], "R": 1.0},
+}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "keys", "label"),
+    [
+        (LINE, {}, "time (s)"),
+        (table("orbit"), {"learner.method": "none", "duration": 1.0}, "y (m)"),
+        ("pursuit-scattered", {"pursuers.1.count": 30, "duration": 0.5}, "pursuers"),
+    ],
+)
+def test_other_shapes_of_game_are_drawn(scenario, keys, label, tmp_path):
+    library.run(scenario, mode="local", set=keys)
+    plot("latest", tmp_path, ["svg"], None, force=False)
+    assert label in texts(tmp_path / "paths.svg")

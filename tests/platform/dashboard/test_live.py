@@ -1,0 +1,174 @@
+"""The page on runs that are being played over MQTT."""
+
+import re
+import signal
+
+import psutil
+from playwright.sync_api import expect
+
+from support import ENDLESS, sets, until
+from support.dashboard import await_motion, clock, find_evader, status_of
+
+# Slow ticks and a patient platform, so that a loaded machine loses no agent by itself.
+CALM = {"dt": 0.05, "network.lost_after": 1.0}
+
+
+def start(api):
+    return api.start(scenario="pursuit", mode="realtime", set=ENDLESS | CALM)
+
+
+def test_a_click_on_the_picture_crashes_an_agent_and_another_revives_it(serve, visit):
+    api = serve("platform")
+    run = start(api)
+    page = visit(api)
+    expect(status_of(page, "evader")).to_have_text("live")
+    await_motion(page)
+
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    page.wait_for_timeout(1000)  # the view eases to a halt
+    page.locator("canvas").click(position=find_evader(page))
+    expect(page.get_by_role("button", name="Revive evader")).to_be_visible()
+    page.get_by_role("button", name="Resume").click()
+    expect(status_of(page, "evader")).to_have_text("lost")
+    assert api.agents(run)["evader"]["status"] == "lost"
+    events = page.get_by_role("list", name="Events")
+    expect(events).to_contain_text("Fault on evader: crash")
+    expect(events).to_contain_text("evader is lost")
+    expect(page.locator(".timeline .lost")).not_to_have_count(0)
+
+    page.get_by_role("button", name="Revive evader").click()
+    expect(status_of(page, "evader")).to_have_text("live")
+    expect(events).to_contain_text("evader is back")
+    expect(page.locator(".timeline .returned")).not_to_have_count(0)
+
+
+def test_the_keyboard_alone_starts_steers_and_stops_a_run(serve, visit):
+    api = serve("platform")
+    page = visit(api, expected=["422"])
+    expect(page.get_by_text("Nothing has been played yet")).to_be_visible()
+
+    def tab_to(target):
+        expect(target).to_be_enabled()
+        for _ in range(40):
+            if target.evaluate("element => element === document.activeElement"):
+                return page.keyboard
+            page.keyboard.press("Tab")
+        raise AssertionError(f"Tab does not reach {target}")
+
+    def press(name):
+        tab_to(page.get_by_role("button", name=name, exact=True)).press("Enter")
+
+    press("New run")
+    tab_to(page.get_by_label("Keys to override")).type("duration=-1")
+    press("Start")
+    expect(page.locator("dialog .problem")).to_contain_text("duration")
+    tab_to(page.get_by_label("Keys to override")).press("ControlOrMeta+a")
+    page.keyboard.type("\n".join(f"{key}={value}" for key, value in (ENDLESS | CALM).items()))
+    press("Start")
+    run = api.newest()
+    expect(status_of(page, "pursuer-1")).to_have_text("live")
+
+    press("Crash pursuer-1")
+    expect(status_of(page, "pursuer-1")).to_have_text("lost")
+    tab_to(page.get_by_label("Link fault")).type("30")
+    press("Add fault")
+    until(lambda: [fault["loss"] for fault in api.json(f"/api/runs/{run}/faults")] == [0, 0.3])
+    press("Lift all: 30% loss")
+    until(lambda: "until" in api.json(f"/api/runs/{run}/faults")[1])
+    tab_to(page.get_by_label("Speed")).press("ArrowDown")
+    until(lambda: api.run(run)["speed"] == 2)
+    press("Stop")
+    api.await_status(run, "stopped")
+    tab_to(page.get_by_role("slider")).press("Home")
+    until(lambda: clock(page) == 0)
+
+
+def test_the_page_recovers_from_a_restart_of_the_platform(serve, visit):
+    api = serve("platform")
+    run = start(api)
+    api.await_ticks(run, 20)
+    page = visit(api, f"#/run/{run}", expected=["net::ERR_"])
+    await_motion(page)
+    banner = page.get_by_text("The platform is not answering")
+    expect(banner).to_be_hidden()
+
+    api.process.kill()
+    expect(banner).to_be_visible()
+    stopped_at = clock(page)
+    api.process.start()
+    expect(banner).to_be_hidden()
+    expect(page.get_by_role("list", name="Events")).to_contain_text("Resumed")
+    until(lambda: clock(page) > stopped_at + 0.5)
+    await_motion(page)
+
+
+def test_the_page_follows_an_arena_and_a_crash_outlasts_its_episode(serve, spawn, mosquitto, visit):
+    keys = sets(CALM | {"duration": 2.0, "capture_radius": 0.0})
+    api = serve("platform", "pursuit", "--repeat", "--mode", "realtime", "--broker", mosquitto.url, *keys)
+    spawn("agent", "pursuer-1", "pursuer-2", "pursuer-3", "evader", "--stay", "--broker", mosquitto.url)
+    page = visit(api, expected=["409"])  # an order may come just as an episode ends
+
+    def await_next_episode():
+        seed = api.json("/api/live")[0]["seed"]
+        until(lambda: int(re.search(r"seed (\d+)", page.locator("main").inner_text())[1]) > seed)
+        return api.json("/api/live")[0]
+
+    page.get_by_role("button", name="Crash pursuer-2").click()
+    expect(page.get_by_role("button", name="Revive pursuer-2")).to_be_visible()
+    page.get_by_label("Speed").select_option("2")
+    until(lambda: api.json("/api/live")[0]["speed"] == 2)
+    episode = await_next_episode()
+    expect(status_of(page, "pursuer-2")).to_have_text("lost")
+    api.await_status(episode["run_id"], "finished")
+    presence = api.json(f"/api/runs/{episode['run_id']}/trajectory", start=1)["presence"]
+    assert {row[1] for row in presence} == {-1}
+    assert episode["speed"] == 2
+
+    page.get_by_role("button", name="Revive pursuer-2").click()
+    expect(page.get_by_role("button", name="Crash pursuer-2")).to_be_visible()
+    episode = await_next_episode()
+    api.await_status(episode["run_id"], "finished")
+    assert "fault" not in [event["kind"] for event in api.json(f"/api/runs/{episode['run_id']}/events")]
+
+
+def test_the_page_asks_for_the_token(serve, visit, monkeypatch):
+    monkeypatch.setenv("NASHWIRE_TOKEN", "open sesame")
+    api = serve("platform")
+    page = visit(api, expected=["401"])
+    page.get_by_role("button", name="New run").click()
+    page.get_by_label("Mode").select_option("local")
+    page.get_by_role("button", name="Start").click()
+    for token in "wrong", "open sesame":
+        assert api.json("/api/runs") == []
+        expect(page.get_by_text("That token was refused")).to_have_count(int(token != "wrong"))
+        page.get_by_label("Token", exact=True).fill(token)
+        page.get_by_role("button", name="Use token").click()
+    expect(page.get_by_role("heading", name="pursuit", exact=True)).to_be_visible()
+
+
+def test_the_demo_plays_both_games(serve, visit):
+    api = serve("demo")
+
+    def playing():
+        assert api.process.popen.poll() is None, api.process.output
+        return [run["ticks"] > 0 for run in api.json("/api/live")] == [True, True]
+
+    until(playing, 400)  # it may have to compile
+    assert f"The dashboard is at http://127.0.0.1:{api.port}" in api.process.output
+    pids = {agent["pid"] for run in api.json("/api/live") for agent in api.agents(run["run_id"]).values()} - {None}
+    page = visit(api)
+    expect(page.get_by_role("heading", name="Distance from Nash")).to_be_visible()
+    await_motion(page)
+    page.get_by_role("link", name="Soccer").click()
+    expect(status_of(page, "right-11")).to_have_text("live")
+    await_motion(page)
+    page.get_by_role("button", name="Crash left-1", exact=True).click()
+    expect(status_of(page, "left-1")).to_have_text("lost")
+    page.close()
+
+    api.process.signal(signal.SIGINT)
+    assert api.process.wait() == 0
+    assert not re.search("Traceback|Warning", api.process.output)
+    assert len(pids) > 4
+    assert not any(map(psutil.pid_exists, pids))

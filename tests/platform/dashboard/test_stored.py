@@ -1,0 +1,146 @@
+"""The page on stored runs. They are played once, and one platform serves them to every test."""
+
+import math
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import nashwire
+from support import NASHWIRE, Api, Process, free_port, until
+from support.dashboard import await_motion, brightness, clock, picture, status_of
+
+MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+CRASH = [{"agent": "pursuer-2", "kind": "crash", "at": 1.0, "until": 2.0}]
+RUNS = {
+    "crash": ("pursuit", {"faults": CRASH}),
+    "markup": ("pursuit", {"name": MARKUP, "learner.method": "paper"}),
+    "crowd": ("pursuit-scattered", {"pursuers.1.count": 200, "duration": 0.5}),
+    "match": ("soccer", {"duration": 120.0}),
+}
+
+# WCAG 2's contrast ratio between each visible text and the nearest background behind it.
+LEAST_CONTRAST = """() => {
+  const luminance = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255)
+    .map((part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4))
+    .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
+  };
+  const worded = [...document.body.querySelectorAll("*")].filter((element) =>
+    element.checkVisibility() && [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim()));
+  return Math.min(...worded.map((element) => {
+    const style = getComputedStyle(element);
+    const ratio = luminance(element instanceof SVGElement ? style.fill : style.color) / luminance(behind(element));
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def api(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with pytest.MonkeyPatch.context() as patch, Api(free_port()) as api:
+        patch.setenv("NASHWIRE_HOME", str(folder))
+        process = Process([*NASHWIRE, "platform", "--port", api.port], folder / "platform.log")
+        try:
+            api.results = {key: nashwire.run(name, mode="local", set=keys) for key, (name, keys) in RUNS.items()}
+            api.ids = {key: result["run_id"] for key, result in api.results.items()}
+            until(lambda: api.get("/health").is_success, 120)
+            yield api
+        finally:
+            process.kill()
+
+
+def test_a_replay_plays_and_scrubs_to_what_was_recorded(api, visit):
+    run = api.ids["crash"]
+    page = visit(api, f"#/run/{run}")
+    await_motion(page)
+    pictures = set()
+    for tick, status in (150, "lost"), (50, "live"), (300, "live"):
+        page.get_by_role("slider").fill(str(tick))
+        *pursuers, evader = api.json(f"/api/runs/{run}/trajectory", start=tick, stop=tick + 1)["states"][0]["bodies"]
+        gap, seat = min((math.dist(body[:2], evader[:2]), seat) for seat, body in enumerate(pursuers, 1))
+        expect(page.locator(".readout")).to_have_text(f"Nearest: pursuer-{seat}, {gap:.3g} m")
+        expect(status_of(page, "pursuer-2")).to_have_text(status)
+        assert clock(page) == tick / 100
+        pictures.add(picture(page))
+    assert len(pictures) == 3
+    page.get_by_role("slider").press("End")
+    expect(page.locator(".verdict")).to_contain_text(f"at {api.results['crash']['capture_time']:.3f} s")
+
+
+def test_a_match_is_fetched_in_pages_and_shows_each_cycle(api, visit):
+    run = api.ids["match"]
+    states = api.json(f"/api/runs/{run}/trajectory")["states"]
+    page = visit(api, f"#/run/{run}")
+    changes = [tick for tick in range(1, len(states)) if states[tick]["mode"] != states[tick - 1]["mode"]]
+    assert len(changes) > 3
+    for tick in changes[-2], changes[-2] - 1, changes[2], len(states) - 1:
+        page.get_by_role("slider").fill(str(tick))
+        (left, right), mode = states[tick]["score"], re.sub("_[lr]$", "", states[tick]["mode"]).replace("_", " ")
+        expect(page.locator(".readout")).to_contain_text(f"{left} : {right} · {mode.capitalize()}")
+
+
+def test_a_crowd_is_drawn_and_its_table_stays_short(api, visit):
+    page = visit(api, f"#/run/{api.ids['crowd']}", reduced_motion="reduce")
+    expect(page.get_by_text("201 of 201 up, 66 listed")).to_be_visible()
+    assert clock(page) == 0
+    page.get_by_role("button", name="Play").click()
+    await_motion(page)
+
+
+def test_two_runs_are_compared(api, visit):
+    page = visit(api)
+    for key in "crash", "markup":
+        page.get_by_label(f"Compare {api.ids[key]}").check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("canvas")).to_have_count(2)
+    await_motion(page)
+
+    def cells(name):
+        return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True)).locator("td")
+
+    expect(cells("Cost")).to_have_text([f"{api.results[key]['cost']:.6g}" for key in ("crash", "markup")])
+    expect(cells("learner.method")).to_have_text(["adp", "paper"])
+    expect(cells("dt")).to_have_count(0)
+
+
+def test_a_name_with_markup_stays_text(api, visit):
+    run = api.ids["markup"]
+    for path in "#/runs", f"#/run/{run}", f"#/compare/{run}/{api.ids['match']}":
+        page = visit(api, path)
+        expect(page.get_by_text(MARKUP, exact=True).first).to_be_visible()
+        expect(page.locator("main img, main b")).to_have_count(0)
+        page.close()
+
+
+def test_an_unknown_run_is_explained(api, visit):
+    page = visit(api, "#/run/nothing", expected=["404"])
+    expect(page.locator("main")).to_contain_text("there is no run 'nothing'")
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1366, "light"), (1366, "dark"), (360, "light"), (360, "dark")])
+def test_every_page_fits_and_is_legible(api, visit, width, scheme):
+    ids = api.ids
+    page = visit(api, viewport={"width": width, "height": 768}, color_scheme=scheme, reduced_motion="reduce")
+    pages = {
+        f"#/run/{ids['crash']}": "Distance from Nash",
+        f"#/run/{ids['match']}": "soccer",
+        f"#/compare/{ids['crash']}/{ids['markup']}": "Results",
+        "#/runs": "All runs",
+    }
+    for path, heading in pages.items():
+        page.goto(f"http://127.0.0.1:{api.port}/{path}")
+        expect(page.get_by_role("heading", name=heading, exact=True)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
+    assert (brightness(page) > 0.5) == (scheme == "light")
+
+
+def test_the_reference_page_has_every_route(api, visit):
+    page, paths = visit(api, "docs"), api.json("/openapi.json")["paths"]
+    expect(page.locator(".method")).to_have_count(sum(map(len, paths.values())))
+    page.get_by_text("/api/runs/{run_id}/stream", exact=True).click()
+    expect(page.get_by_text("A slow reader skips states")).to_be_visible()
