@@ -83,4 +83,4 @@ def _steps(key: str, *numbers: str) -> list[Any]:
     if not step or (last - first) / step < 0:
         raise InputError(f"--vary {key}: steps of {step} do not lead from {first} to {last}. Write FIRST:LAST:STEP")
     kind = int if all(number.lstrip("+-").isdigit() for number in numbers) else float
-    return [kind(first + index * step) for index in range(int(min((last - first) / step, MAX_POINTS)) + 1)]
+    return [kind(first + index * step) for index in range(min(int((last - first) / step), MAX_POINTS) + 1)]

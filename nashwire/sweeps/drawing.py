@@ -68,10 +68,12 @@ def _curve(axes: Axes, places: list[Label], rows: list[Row], seeds: int, index: 
         look["linestyle"] = "none"
     else:
         x = np.array(places, dtype=float)
+        x += 0.01 * np.ptp(x) * (index - (count - 1) / 2) / max(1, count / 3)  # so that no bar hides another
     order, partial = np.argsort(x), np.array([row["n"] < seeds for row in rows])
     axes.vlines(x, low, high, color=look["color"], linewidth=0.9)
     axes.plot(x[order], mean[order], **look)
-    axes.plot(x[partial], mean[partial], **(look | {"linestyle": "none", "markerfacecolor": "white"}))
+    look.update(linestyle="none", markerfacecolor="white")
+    axes.plot(x[partial], mean[partial], **look)
 
 
 def _text(label: Label) -> str:

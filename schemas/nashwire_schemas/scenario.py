@@ -20,7 +20,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 Agents = Annotated[str, AnyCase] | Annotated[list[Annotated[str, AnyCase]], Field(max_length=1001)]
 
 
-def _seats(key: str, patterns: str | list[str], agents: tuple[str, ...]) -> list[int]:
+def named_seats(key: str, patterns: str | list[str], agents: tuple[str, ...]) -> list[int]:
     named: set[int] = set()
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
         found = {seat for seat, name in enumerate(agents) if fnmatchcase(name, pattern)}
@@ -66,7 +66,7 @@ class Fault(Table):
 
     def seats(self, agents: tuple[str, ...]) -> list[int]:
         """The indices of the agents that this fault strikes."""
-        return _seats("faults.agent", self.agent, agents)
+        return named_seats("faults.agent", self.agent, agents)
 
     def in_ticks(self, dt: float) -> Disturbance:
         """The fault as the link applies it."""
@@ -124,13 +124,13 @@ class Scenario(Table):
 
     def external_seats(self, agents: tuple[str, ...]) -> list[int]:
         """The seats of outside devices."""
-        return _seats("external", self.external, agents)
+        return named_seats("external", self.external, agents)
 
     def behaviours_by_seat(self, agents: tuple[str, ...]) -> list[Behaviour | None]:
         """Each seat's plug-in, if it has one. A later entry overrides an earlier."""
         found: list[Behaviour | None] = [None] * len(agents)
         for behaviour in self.behaviours:
-            for seat in _seats("behaviours.agent", behaviour.agent, agents):
+            for seat in named_seats("behaviours.agent", behaviour.agent, agents):
                 found[seat] = None if behaviour.use.lower() == BUILT_IN else behaviour
         return found
 

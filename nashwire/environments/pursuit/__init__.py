@@ -1,0 +1,1 @@
+"""The pursuit game as an environment."""

@@ -1,0 +1,120 @@
+"""The engine for any scenario. Each episode is a local run, with the same coordinator, agents, learner and faults."""
+
+import logging
+
+import numpy as np
+
+from nashwire.catalog import build_learner, build_player
+from nashwire.environments.task import ONLINE, TERMINATED, TRUNCATED, Engine, Puppet, Step, Task, not_finite
+from nashwire_agents.agent import Agent, PlayerFailed
+from nashwire_games.interface import Floats, Mask, Player
+from nashwire_platform.coordinator import Coordinator
+from nashwire_schemas.chance import MAX_SEED
+from nashwire_schemas.messages import Frame, Report, Welcome
+
+_AGENT_BYTES = 2**16  # roughly, for the limit on memory
+
+
+class _Run:
+    """A run that stands between a frame's delivery and the controlled agents' answers."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self._task, game = task, task.game_for(seed)
+        self.coordinator = Coordinator(game, build_learner(game, task.policy))
+        self.over = False
+        self._puppets: dict[int, Puppet] = {}
+        self._reports: list[Report | None] = []
+        self._agents = [Agent(name, "local", self._player) for name in game.agents]
+        for seat, agent in enumerate(self._agents):
+            agent.on_notice(self.coordinator.welcome(seat, "local"))
+            self.coordinator.admit(seat)
+        self.coordinator.start()
+        self.coordinator.record.drain()
+
+    def crashed(self, seat: int) -> bool:
+        return self.coordinator.faults.links[seat].suffers("crash", self.coordinator.tick)
+
+    def look(self, step: Step, index: int) -> None:
+        """Open the next tick, and put what the controlled agents know into the step."""
+        coordinator, task = self.coordinator, self._task
+        notices, frame = coordinator.open()
+        for seat, notice in notices:
+            self._agents[seat].on_notice(notice)
+        self._reports = [self._answer(seat, frame) for seat in range(len(self._agents))]
+        for place, seat in enumerate(task.seats):
+            if not self.crashed(seat):
+                step.flags[ONLINE, index, place] = True
+                self._puppets[seat].observe(step.observations[index, place])
+        dismissed = task.dismissed(coordinator.world.state)
+        step.flags[TERMINATED, index] = dismissed
+        if coordinator.outcome is not None:
+            step.flags[TRUNCATED if coordinator.outcome in task.truncating else TERMINATED, index] = True
+        self.over = coordinator.outcome is not None or all(dismissed)
+
+    def play(self, actions: list[list[float]]) -> list[float]:
+        """Close the tick, and give the rewards."""
+        coordinator, task = self.coordinator, self._task
+        for seat, action in zip(task.seats, actions, strict=True):
+            if (report := self._reports[seat]) and not self.crashed(seat):
+                move = self._puppets[seat].move(action[: task.game.action_size_of(seat)])
+                report.action, report.state, report.sensed = move
+        for seat, report in enumerate(self._reports):
+            if report:
+                coordinator.receive(seat, report)
+        tick, before = coordinator.latest
+        coordinator.close()
+        chunk = coordinator.record.drain()
+        assert chunk is not None
+        played = coordinator.layout.parts(chunk.rows)
+        return task.rewards(tick, before, played.actions[0], played.states[0])
+
+    def _answer(self, seat: int, frame: Frame) -> Report | None:
+        try:
+            return self._agents[seat].on_frame(frame)
+        except PlayerFailed as failure:
+            logging.getLogger("nashwire").error("%s", failure)
+            self.coordinator.drop(seat, failure.reason)
+            return None
+
+    def _player(self, welcome: Welcome) -> Player:
+        if welcome.seat not in self._task.seats:
+            return build_player(welcome)
+        puppet = self._puppets[welcome.seat] = self._task.puppet(welcome.seat, welcome.briefing)
+        return puppet
+
+
+class Runs(Engine):
+    def __init__(self, task: Task, size: int) -> None:
+        super().__init__(task, size, _AGENT_BYTES * len(task.game.agents))
+        self.runs: list[_Run] = []
+
+    def begin(self, seed: int) -> Step:
+        self.seeds[:] = (seed + np.arange(self.size)) & MAX_SEED
+        self.runs = [_Run(self.task, seed) for seed in self.seeds.tolist()]
+        step = self._blank()
+        for index, run in enumerate(self.runs):
+            run.look(step, index)
+        return step
+
+    def step(self, actions: Floats) -> Step:
+        if not np.isfinite(actions).all():
+            raise not_finite()
+        step = self._blank()
+        for index, action in enumerate(actions.tolist()):
+            if self.runs[index].over:
+                self.seeds[index] = seed = (int(self.seeds[index]) + self.size) & MAX_SEED
+                self.runs[index] = _Run(self.task, seed)
+            else:
+                step.rewards[index] = self.runs[index].play(action)
+            self.runs[index].look(step, index)
+        return step
+
+    def truth(self, index: int) -> tuple[Floats, Mask]:
+        run = self.runs[index]
+        crashed = [run.crashed(seat) for seat in range(len(self.task.game.agents))]
+        return run.coordinator.world.state.copy(), np.array(crashed)
+
+    def _blank(self) -> Step:
+        shape = self.size, len(self.task.seats)
+        observations = np.zeros((*shape, self.task.observation_size), np.float32)
+        return Step(observations, np.zeros(shape), np.zeros((3, *shape), bool))

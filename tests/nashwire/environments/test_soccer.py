@@ -1,0 +1,87 @@
+"""The soccer environments against whole matches."""
+
+import numpy as np
+import pytest
+
+import nashwire
+from nashwire.loading import load_game
+from nashwire.local import Episode
+from nashwire_games.soccer import rules
+from nashwire_games.soccer.state import named
+
+SMALL = {"players": 3, "duration": 20.0}
+BALL, SELF, OTHERS = 25, 30, 38
+
+
+@pytest.mark.parametrize("faults", [[], [{"agent": "*-2", "kind": "delay", "delay": 0.2, "loss": 0.2}]])
+def test_a_matchs_own_actions_give_that_match_and_its_goals_as_rewards(faults):
+    changes = {"players": 5, "duration": 60.0, "faults": [{"agent": "right-[1345]", "kind": "crash"}, *faults]}
+    run = Episode(load_game("soccer", changes, seed=3))
+    env = nashwire.parallel_env("soccer", control=["left-2", "left-5", "right-2"], set=changes)
+    env.reset(seed=3)
+    earned = np.zeros(3)
+    for actions, state in zip(run.trajectory.actions[1:], run.trajectory.states[1:], strict=True):
+        _, rewards, terminated, _, _ = env.step(dict(zip(env.agents, actions[[1, 4, 6]], strict=True)))
+        earned += list(rewards.values())
+        np.testing.assert_array_equal(env.state(), state)
+    lead = run.result["score"][0] - run.result["score"][1]
+    assert lead > 0
+    assert earned.tolist() == [lead, lead, -lead]
+    assert all(terminated.values())
+    assert not env.agents
+
+
+def test_each_team_sees_the_truth_in_its_own_frame():
+    env = nashwire.parallel_env("soccer", control="*-2", set=SMALL)
+    env.reset()
+    for _ in range(80):
+        seen = env.step(dict.fromkeys(env.agents, (0.8, 60, 0, 0, 0, 0)))[0]
+    truth = named(env.state())
+    for name, sign, slots in ("left-2", 1, [1, 0, 2, 11, 12, 13]), ("right-2", -1, [12, 11, 13, 0, 1, 2]):
+        players, wanted = seen[name][SELF:].reshape(6, 8), truth["players"][slots]
+        for column, field in enumerate(["x", "y", "vx", "vy"]):
+            np.testing.assert_allclose(players[:, column], sign * wanted[field], atol=1e-3)
+            assert seen[name][BALL + column] == pytest.approx(sign * truth["ball"][field], abs=1e-3)
+        np.testing.assert_allclose(players[:, 5], sign * np.cos(np.radians(wanted["body"])), atol=1e-2)
+        assert players[0, 2] > 0.1, "the command 0.8 is a dash"
+        assert seen[name][10:BALL].tolist() == np.eye(15)[int(truth["mode"])].tolist()
+
+
+def test_limited_vision_does_not_show_what_is_behind():
+    seen = nashwire.parallel_env("soccer", set=SMALL | {"left.vision": "limited"}).reset()[0]
+    goalie = slice(OTHERS, OTHERS + 8)
+    assert seen["left-2"][goalie][4] > 3
+    assert seen["right-2"][goalie][4] == 0
+
+
+def test_a_crashed_player_is_offline_and_one_sent_off_has_ended():
+    crash = {"agent": "left-2", "kind": "crash", "at": 0.2, "until": 0.6}
+    env = nashwire.parallel_env("soccer", control="left", set=SMALL | {"faults": [crash]})
+    env.reset()
+    env.step({})
+    env.engine.runs[0].coordinator.world.record["sent_off"] = 1 << 2
+    seen, _, terminated, _, infos = env.step({})
+    assert terminated == {"left-1": False, "left-2": False, "left-3": True}
+    assert [info["online"] for info in infos.values()] == [True, False, True]
+    assert not seen["left-2"].any()
+    assert env.agents == ["left-1", "left-2"]
+    for _ in range(4):
+        infos = env.step({})[4]
+    assert infos == {"left-1": {"online": True}, "left-2": {"online": True}}
+
+
+def test_each_match_of_a_batch_is_that_of_its_seed():
+    changes = SMALL | {"duration": 2.0}
+    batch = nashwire.batch_env("soccer", 2, control="right", set=changes)
+    actions = np.zeros(batch.action_shape)
+    actions[..., :2] = rules.DASH, 100
+    batch.reset(seed=4)
+    while (step := batch.step(actions))[4]["seed"][1] == 5:
+        pass
+    assert step[4]["seed"][1] == 7
+    single = nashwire.parallel_env("soccer", control="right", set=changes)
+    single.reset(seed=7)
+    while single.agents:
+        seen, step = single.step(dict.fromkeys(single.agents, actions[0, 0]))[0], batch.step(actions)
+        np.testing.assert_array_equal(step[0][1], list(seen.values()))
+    assert step[2][1].all()
