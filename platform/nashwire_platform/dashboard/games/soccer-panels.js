@@ -1,1 +1,78 @@
-export const soccerPanels = () => [];
+// What the soccer learners are doing: Q matrices, the chance of each plan, and how well opponents are predicted.
+
+import { choice, fill, h, options, refill, setText, svg, table } from "../dom.js";
+import { number, percent, words } from "../format.js";
+import { panel } from "../parts/chart.js";
+
+const absent = () => h("p", { class: "quiet" }, "The learner has reported none so far.");
+
+/** Each value is printed, and shaded by its rank between the least and the greatest. */
+function heatTable({ rows, columns, values }) {
+  const all = values.flat().filter(Number.isFinite);
+  const [low, high] = [Math.min(...all), Math.max(...all)];
+  const cell = (value) => {
+    const share = high > low && value !== null ? (value - low) / (high - low) : 0;
+    return h("td", { style: { background: `color-mix(in srgb, var(--blue) ${Math.round(40 * share)}%, var(--card))` } }, value === null ? "–" : number(Number(value.toFixed(3)), 2));
+  };
+  const body = rows.map((row, index) => h("tr", {}, h("th", { scope: "row" }, words(String(row))), values[index].map(cell)));
+  return table([[""], ...columns.map((column) => [words(String(column))])], h("tbody", {}, body));
+}
+
+function qMatrices() {
+  let matrices = {};
+  const sheet = h("div", { class: "scrolls sheet", tabindex: 0, role: "group", "aria-label": "Q matrix" });
+  const show = () => {
+    const matrix = matrices[which.value];
+    refill(sheet, matrix ?? null, () => (matrix ? heatTable(matrix) : absent()));
+  };
+  const which = choice([], { class: "small", "aria-label": "Which Q matrix", onchange: show });
+  const { element, note } = panel("Q matrices", sheet);
+  fill(note, which);
+  const update = (feed, tick) => {
+    matrices = feed.fact("q_matrices", tick) ?? {};
+    const names = Object.keys(matrices);
+    refill(which, names.join(), () => options(names.map((name) => [name, words(name)])));
+    which.hidden = !names.length;
+    show();
+  };
+  return { element, update };
+}
+
+function plans() {
+  const list = h("ul", { class: "scrolls sheet bars", tabindex: 0, "aria-label": "Plan probabilities" });
+  const { element, note } = panel("Plan probabilities", list);
+  const bar = ([name, chance]) =>
+    h("li", {}, words(name), h("span", { class: "bar", style: { width: `${100 * chance}%` } }), h("span", { class: "number" }, percent(chance)));
+  const update = (feed, tick) => {
+    const [chances, plan] = [feed.fact("plan_probabilities", tick), feed.fact("plan", tick)];
+    setText(note, plan ? `running: ${words(plan)}` : "");
+    refill(list, chances ?? null, () => (chances ? Object.entries(chances).map(bar) : h("li", { class: "none" }, absent())));
+  };
+  return { element, update };
+}
+
+function opponents() {
+  const body = h("div");
+  const { element, note } = panel("Opponents, predicted and true", body);
+  const map = ({ predicted, true: actual }) => [
+    svg(
+      "svg",
+      { class: "pitch", viewBox: "-55 -36 110 72", role: "img", "aria-label": "Predicted and true positions of the opponents" },
+      svg("path", { class: "chalk", d: "M-52.5 -34H52.5V34H-52.5ZM0 -34V34M-52.5 -20H-36V20H-52.5M52.5 -20H36V20H52.5" }),
+      predicted.map(([x, y], index) => [
+        svg("line", { x1: x, y1: y, x2: actual[index][0], y2: actual[index][1] }),
+        svg("path", { class: "true", d: `M${actual[index].join(" ")}m0 -2l2 2l-2 2l-2 -2z` }),
+        svg("circle", { cx: x, cy: y, r: 2.2 }),
+      ]),
+    ),
+    h("p", { class: "legend" }, h("span", {}, "○ predicted"), h("span", {}, "◆ true")),
+  ];
+  const update = (feed, tick) => {
+    const seen = feed.fact("opponents", tick);
+    setText(note, seen ? `error ${number(seen.error)} m` : "");
+    refill(body, seen ?? null, () => (seen ? map(seen) : absent()));
+  };
+  return { element, update };
+}
+
+export const soccerPanels = () => [qMatrices(), plans(), opponents()];
