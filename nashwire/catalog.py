@@ -84,9 +84,9 @@ def kit(game: str) -> Kit:
     """The kit of the built-in game or the registered plug-in with this name."""
     if ":" in game:
         return resolve("game", game, Kit)()  # type: ignore[type-abstract]
-    if game not in _KITS:
+    if game not in _KITS | _OBSERVED:
         raise InputError(f"game: there is no game called {game!r}. Use one of {', '.join(_KITS)}, or FILE.py:CLASS")
-    found: Kit = resolve_name(_KITS[game])()
+    found: Kit = resolve_name((_KITS | _OBSERVED)[game])()
     return found
 
 
