@@ -1,0 +1,66 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+
+BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def follow(page, folder):
+    """Do what a page says, in one shell, and give what it printed."""
+    script = ["set -e"]
+    for file, language, code in BLOCK.findall((ROOT / "docs" / page).read_text()):
+        if file or language == "python":
+            script.append(f"{f'cat > {file}' if file else 'python'} <<'END'\n{code}END")
+        elif language == "sh":
+            script.append(code)
+    assert len(script) > 1
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-c", "\n".join(script)], cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("page", ["api.md", "compose.md", "plugins.md", "scenarios.md"])
+def test_examples_run(page, tmp_path):
+    follow(page, tmp_path)
+
+
+def test_the_tutorial_finds_what_it_says(tmp_path):
+    printed, page = follow("tutorial.md", tmp_path), (ROOT / "docs/tutorial.md").read_text()
+    first, second = (
+        list(csv.DictReader((tmp_path / f"study/{name}/results.csv").open())) for name in ("first", "second")
+    )
+    captures = Counter(
+        (row["faults.wifi.delay"], row["behaviours.mine.use"], row["faults.wifi.loss"])
+        for row in first
+        if row["captured"] == "true"
+    )
+    for delay in "0", "0.1", "0.4":
+        counts = [
+            captures[delay, use, loss] for use in ("builtin", "controller.py:Controller") for loss in ("0", "0.5")
+        ]
+        assert f"| {delay} s | {' | '.join(map(str, counts))} |" in page
+    assert all(row["captured"] == "true" for row in second)
+    assert printed.split("Digest ")[-1][:64] in [row["digest"] for row in second if row["seed"] == "3"]
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], target
