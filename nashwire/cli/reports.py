@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from nashwire.cli import options
+
 RunId = Annotated[str, Argument(metavar="RUN_ID", help="An id from `nashwire runs`, or latest.")]
 Folder = Annotated[Path | None, Option(metavar="FOLDER", help="Where to write.  [default: the run's id]")]
 Force = Annotated[bool, Option("--force", help="Replace files of the same names.")]
@@ -22,11 +24,14 @@ def plot(
         tuple[float, float] | None,
         Option(metavar="START END", help="The seconds of game time to animate.  [default: all]"),
     ] = None,
+    plugins: options.Plugins = None,
     force: Force = False,
 ) -> None:
     """Draw a stored run's figures."""
+    from nashwire.plugins.registry import register_all
     from nashwire.reports import plotting
 
+    register_all(plugins)
     print(*plotting.plot(run_id, out, formats or ["png"], span, force=force), sep="\n")
 
 
@@ -34,11 +39,14 @@ def export(
     run_id: RunId,
     out: Folder = None,
     formats: Annotated[list[str] | None, _formats("csv or parquet", "csv")] = None,
+    plugins: options.Plugins = None,
     force: Force = False,
 ) -> None:
     """Write a stored run as tables."""
+    from nashwire.plugins.registry import register_all
     from nashwire.reports import exporting
 
+    register_all(plugins)
     print(*exporting.export(run_id, out, formats or ["csv"], force=force), sep="\n")
 
 

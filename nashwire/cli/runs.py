@@ -41,15 +41,17 @@ def list_runs(limit: Limit = _LISTED, as_json: options.AsJson = False) -> None:
 
 
 @app.command()
-def show(run_id: RunId, as_json: options.AsJson = False) -> None:
+def show(run_id: RunId, plugins: options.Plugins = None, as_json: options.AsJson = False) -> None:
     """Show a run's result, agents and events."""
     from dataclasses import asdict
 
     from nashwire.cli import terminal
     from nashwire.loading import load_game
+    from nashwire.plugins.registry import register_all
     from nashwire.reports.stored import find_run
     from nashwire_platform.store import Store
 
+    register_all(plugins)
     store = Store()
     info = find_run(store, run_id)
     scenario, agents, events = store.scenario(info.run_id), store.agents(info.run_id), store.events(info.run_id)

@@ -13,6 +13,6 @@ import { Plain } from "./plain.js";
 import { Pursuit } from "./pursuit.js";
 import { Soccer } from "./soccer.js";
 
-const GAMES = { pursuit: Pursuit, soccer: Soccer, robocup: Soccer };
+const GAMES = { pursuit: Pursuit, soccer: Soccer };
 
 export const gameOf = (feed) => new (GAMES[feed.info.game] ?? Plain)(feed);

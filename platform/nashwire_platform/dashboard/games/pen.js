@@ -4,6 +4,9 @@ const FAMILY = getComputedStyle(document.body).fontFamily;
 
 export const between = (from, to, share) => from + (to - from) * share;
 
+/** The seats in the order in which to draw them, so that no lost agent is hidden. */
+export const lostLast = (statuses) => [...statuses.keys()].sort((a, b) => (statuses[a] === "lost") - (statuses[b] === "lost"));
+
 export function text(pen, words, x, y, colour, { size = 12, align = "center", weight = 400 } = {}) {
   Object.assign(pen, { fillStyle: colour, textAlign: align, font: `${weight} ${size}px ${FAMILY}` });
   pen.fillText(words, x, y);
@@ -42,7 +45,11 @@ export function agent({ pen, colours }, x, y, radius, { rival, status, label }) 
   if (status === "lost") {
     const arm = radius * 0.5;
     lines(pen, [arm, -arm].map((dy) => [[x - arm, y - dy], [x + arm, y + dy]]), colour, { width: 2 });
-    if (label) text(pen, `${label} lost`, x, y - radius - 10, colour, { weight: 700 });
+    if (label) {
+      Object.assign(pen, { shadowColor: colours.field, shadowBlur: 4 });
+      text(pen, `${label} lost`, x, y - radius - 10, colour, { weight: 700 });
+      pen.shadowBlur = 0;
+    }
   } else if (label && radius >= 6) {
     text(pen, label, x, y + 0.5, solid ? colours.card : colour, { size: Math.round(radius * 1.15), weight: 700 });
   }

@@ -1,7 +1,7 @@
 // Draws the pursuit arena: trails, distances, and a lens on the evader that shows the capture radius.
 
 import { number, roundSteps } from "../format.js";
-import { agent, between, disc, lines, text } from "./pen.js";
+import { agent, between, disc, lines, lostLast, text } from "./pen.js";
 import { pursuitPanels } from "./pursuit-panels.js";
 
 const FEW = 12; // a larger team is drawn as dots with short tails
@@ -52,13 +52,14 @@ export class Pursuit {
     const place = (body) => [body[0], this.axes > 1 ? body[1] : 0];
     const now = before.state.bodies.map((body, seat) => place(body).map((at, axis) => between(at, place(after.state.bodies[seat])[axis], share)));
     const trails = now.map((point, seat) => [...past.map((frame) => place(frame.state.bodies[seat])), point]);
-    const { scale, toPixels } = this.#frame(scene, this.crowd ? now : trails.flat());
+    const lens = this.radius > 0 ? Math.min(80, width / 9, height / 6) : 0;
+    const { scale, toPixels } = this.#frame({ ...scene, width: width - 2 * lens }, this.crowd ? now : trails.flat());
     pen.fillStyle = colours.field;
     pen.fillRect(0, 0, width, height);
     this.#grid(scene, scale, toPixels);
     this.#walls(scene, toPixels);
     const marks = this.#bodies(scene, trails, statuses, scale, toPixels, true);
-    return this.radius > 0 && this.radius * scale < 12 ? [...marks, ...this.#lens(scene, trails, statuses)] : marks;
+    return lens && this.radius * scale < 12 ? [...marks, ...this.#lens(scene, lens, trails, statuses)] : marks;
   }
 
   /** Eases the view toward one that holds all these points. */
@@ -74,10 +75,10 @@ export class Pursuit {
   }
 
   #grid({ pen, colours, width, height }, scale, toPixels) {
-    const [x, y] = this.#view;
-    const steps = (centre, pixels) => roundSteps(centre - pixels / scale / 2, centre + pixels / scale / 2, pixels / 70);
-    const columns = steps(x, width).map((at) => [at, toPixels([at, 0])[0]]);
-    const rows = steps(y, height).map((at) => [at, toPixels([0, at])[1]]);
+    const [x, y] = toPixels([0, 0]);
+    const steps = (from, pixels) => roundSteps(from / scale, (from + pixels) / scale, pixels / 70);
+    const columns = steps(-x, width).map((at) => [at, x + at * scale]);
+    const rows = steps(y - height, height).map((at) => [at, y - at * scale]);
     pen.fillStyle = colours.grid;
     for (const [, across] of columns) pen.fillRect(Math.round(across), 0, 1, height);
     for (const [, down] of rows) pen.fillRect(0, Math.round(down), width, 1);
@@ -104,7 +105,7 @@ export class Pursuit {
       lines(pen, [[[x, y], [evader.x, evader.y]]], colours.soft, { alpha: 0.6, dash: [3, 5] });
       if (pixels > 90 && this.axes <= 2) this.#tag(scene, `${number(pixels / scale)} m`, (x + evader.x) / 2, (y + evader.y) / 2);
     }
-    for (const { seat, x, y } of marks) {
+    for (const { seat, x, y } of lostLast(statuses).map((seat) => marks[seat])) {
       const rival = this.isRival(seat);
       if (rival) disc(pen, x, y, this.radius * scale, { fill: colours.orange, stroke: colours.orange, width: 1, alpha: 0.15 });
       if (this.crowd && !rival && statuses[seat] === "live") {
@@ -124,9 +125,8 @@ export class Pursuit {
     text(pen, words, x, y, colours.soft);
   }
 
-  #lens(scene, trails, statuses) {
-    const { pen, colours, width, height } = scene;
-    const size = Math.min(80, width / 9, height / 6);
+  #lens(scene, size, trails, statuses) {
+    const { pen, colours, width } = scene;
     const [x, y, scale] = [width - size - 14, size + 12, size / (LENS_RADII * this.radius)];
     const [centreX, centreY] = trails.at(-1).at(-1);
     disc(pen, x, y, size, { fill: colours.card, stroke: colours.line });

@@ -1,7 +1,7 @@
 // Draws the pitch: players, ball and score.
 
 import { capital, words } from "../format.js";
-import { agent, between, disc, lines, text } from "./pen.js";
+import { agent, between, disc, lines, lostLast, text } from "./pen.js";
 import { soccerPanels } from "./soccer-panels.js";
 
 const [HALF_LENGTH, HALF_WIDTH, GOAL, CIRCLE] = [52.5, 34, 7.01, 9.15];
@@ -51,8 +51,7 @@ export class Soccer {
     lines(pen, [[...past.slice(Math.max(0, placed)).map(({ state }) => toPixels([state.ball.x, state.ball.y])), ball]], colours.ink, { width: 2, alpha: 0.25 });
 
     const radius = Math.max(4.5, Math.min(11, 1.6 * scale));
-    const lostLast = [...statuses.keys()].sort((a, b) => (statuses[a] === "lost") - (statuses[b] === "lost"));
-    const marks = lostLast.flatMap((seat) => {
+    const marks = lostLast(statuses).flatMap((seat) => {
       const { id } = this.feed.agents[seat];
       const player = before.state.players[id];
       if (!player) return [];

@@ -11,7 +11,7 @@ const HEADINGS = [[h("span", { class: "unseen" }, "Compare")], ["Run"], ["Starte
 function outcome({ result }) {
   if (!result) return "";
   if (result.score) return result.score.join(" : ");
-  return result.captured ? `${result.captor} at ${number(result.capture_time)} s` : words(result.outcome ?? "");
+  return result.captured ? `${result.captor} at ${number(result.capture_time)}\u00a0s` : words(result.outcome ?? "");
 }
 
 export async function showRuns(page, signal) {
