@@ -38,7 +38,7 @@ class PursuitEngine(Engine):
         mail = Mail(sight, silence, np.zeros((size, 2, ring, agents), np.int64), np.zeros((size, ring, agents, n)))
         controls, means = np.zeros((agents, game.action_size)), np.zeros(len(game.cast.basis) * n)
         scratch = Scratch(np.zeros((agents, n)), controls, means, np.zeros((4, n)))
-        sizes = (0,) * n, (0,) * game.action_size
+        sizes = (0,) * n, (0,) * game.action_size, (0,) * game.cast.position
         self._arguments = sizes, _plant(task), _players(task), faults, self._worlds, views, mail, scratch
         self._shape = size, len(task.seats)
 

@@ -29,6 +29,8 @@ from nashwire_games.pursuit.tick import (
 )
 from nashwire_schemas.chance import MAX_SEED, uniform
 
+Sizes = tuple[tuple[int, ...], ...]  # as long as a state, a control and a position
+
 
 class Plant(NamedTuple):
     """The parts of `Rules` and `Cast` of the same names, and what a start and a reward need."""
@@ -173,13 +175,32 @@ def _show(
         step.flags[TRUNCATED, index, place] = worlds.over[index] and not terminated
 
 
-def _sized(n: int, m: int, plant: Plant, worlds: Worlds, views: Views, scratch: Scratch) -> bool:
+def _sized(sizes: Sizes, plant: Plant, players: Players, worlds: Worlds, views: Views, scratch: Scratch) -> bool:
     """A tuple's length is a constant to the compiler. Past this check so are these, and the loops over them unroll."""
-    lengths = worlds.bodies.shape[2], worlds.sensed.shape[2], views.states.shape[3], scratch.after.shape[1]
-    return lengths == (n, n, n, n) and scratch.rows.shape[1] == n and scratch.controls.shape[1] == m
+    n, m, position = len(sizes[0]), len(sizes[1]), len(sizes[2])
+    return (
+        _ends(worlds.bodies, n)
+        and _ends(worlds.sensed, n)
+        and _ends(views.states, n)
+        and _ends(scratch.after, n)
+        and _ends(scratch.rows, n)
+        and _ends(plant.drift, n)
+        and _ends(plant.half_drift, n)
+        and _ends(plant.Q, n)
+        and _ends(players.own, n)
+        and _ends(scratch.controls, m)
+        and _ends(plant.drive, m)
+        and _ends(plant.half_drive, m)
+        and _ends(plant.R, m)
+        and plant.position == position
+    )
 
 
-callable_from_compiled(_sized, _begin, _sight, _decide, _play, _show)
+def _ends(array: Floats, length: int) -> bool:
+    return bool(array.shape[-1] == length and array.strides[-2] == 8 * length)
+
+
+callable_from_compiled(_sized, _ends, _begin, _sight, _decide, _play, _show)
 callable_from_compiled(signals.observe_self, signals.observe_others, signals.quadratic, signals.tick_cost)
 callable_from_compiled(links.crashed, links.latency, links.copy, links.copy_view, links.exchange)
 callable_from_compiled(links.deliver_frames, links.deliver_reports)
@@ -187,7 +208,7 @@ callable_from_compiled(links.deliver_frames, links.deliver_reports)
 
 @compiler(Path(__file__).parent, Path(arithmetic.__file__), Path(behaviour.__file__), _nrt=False, forceinline=True)
 def advance(
-    sizes: tuple[tuple[int, ...], tuple[int, ...]],
+    sizes: Sizes,
     plant: Plant,
     players: Players,
     faults: Faults,
@@ -199,7 +220,7 @@ def advance(
     step: Step,
 ) -> bool:
     """Play a tick of each episode, or begin the next where one is over. False, with nothing done, for a bad action."""
-    if not _sized(len(sizes[0]), len(sizes[1]), plant, worlds, views, scratch):
+    if not _sized(sizes, plant, players, worlds, views, scratch):
         raise AssertionError
     for number in actions.flat:
         if not np.isfinite(number):
