@@ -143,7 +143,7 @@ class Service:
         quorum_after = _FIRST_QUORUM
         while True:
             if current := self._in_arena(plan.arena):
-                self.hub.last_episodes[plan.arena] = current
+                self.hub.last_episodes[arena] = current
                 await current.ended.wait()
                 if current.info.episode:
                     plan = replace(plan, speed=current.speed, faults=_lasting_faults(current))
