@@ -19,7 +19,7 @@ MAX_SIZE = 1_000_000
 
 _TASKS = {
     "pursuit": "nashwire.environments.pursuit.task:PursuitTask",
-    "soccer": "nashwire.environments.soccer:SoccerTask",
+    "soccer": "nashwire.environments.soccer.task:SoccerTask",
 }
 _SIDES = {"pursuers": "pursuer-*", "left": "left-*", "right": "right-*"}
 

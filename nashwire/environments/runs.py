@@ -91,7 +91,7 @@ class Runs(Engine):
     def begin(self, seed: int) -> Step:
         self.seeds[:] = (seed + np.arange(self.size)) & MAX_SEED
         self.runs = [_Run(self.task, seed) for seed in self.seeds.tolist()]
-        step = self._blank()
+        step = self.blank()
         for index, run in enumerate(self.runs):
             run.look(step, index)
         return step
@@ -99,7 +99,7 @@ class Runs(Engine):
     def step(self, actions: Floats) -> Step:
         if not np.isfinite(actions).all():
             raise not_finite()
-        step = self._blank()
+        step = self.blank()
         for index, action in enumerate(actions.tolist()):
             if self.runs[index].over:
                 self.seeds[index] = seed = (int(self.seeds[index]) + self.size) & MAX_SEED
@@ -113,8 +113,3 @@ class Runs(Engine):
         run = self.runs[index]
         crashed = [run.crashed(seat) for seat in range(len(self.task.game.agents))]
         return run.coordinator.world.state.copy(), np.array(crashed)
-
-    def _blank(self) -> Step:
-        shape = self.size, len(self.task.seats)
-        observations = np.zeros((*shape, self.task.observation_size), np.float32)
-        return Step(observations, np.zeros(shape), np.zeros((3, *shape), bool))

@@ -56,6 +56,11 @@ class Engine(ABC):
     def truth(self, index: int) -> tuple[Floats, Mask]:
         """A copy of one world's state, and which of all its agents are crashed."""
 
+    def blank(self) -> Step:
+        shape = self.size, len(self.task.seats)
+        observations = np.zeros((*shape, self.task.observation_size), np.float32)
+        return Step(observations, np.zeros(shape), np.zeros((3, *shape), bool))
+
 
 def not_finite() -> InputError:
     return InputError("an action holds NaN or infinity. Give finite numbers")
@@ -86,13 +91,24 @@ class Task(ABC):
     observation_size: int
     truncating: tuple[str, ...] = ()  # the outcomes that are a time limit and no part of the game
 
-    def __init__(self, game: Game, seats: list[int], policy: Arrays | None) -> None:
-        self.game, self.seats, self.policy = game, seats, policy
+    def __init__(self, game: Game, seats: list[int], policy: Arrays | None, *, learning: bool) -> None:
+        self.game, self.seats, self.policy, self.learning = game, seats, policy, learning
         self.agents = [game.agents[seat] for seat in seats]
 
     def game_for(self, seed: int) -> Game:
         scenario = self.game.scenario
         return kit(scenario.game).game(scenario.model_copy(update={"seed": seed}))
+
+    def hosts_plugins(self) -> bool:
+        """Whether a user's behaviour plays a seat that is not controlled."""
+        behaviours = self.game.scenario.behaviours_by_seat(self.game.agents)
+        return any(behaviour and seat not in self.seats for seat, behaviour in enumerate(behaviours))
+
+    def places(self) -> Ints:
+        """Each seat's place among the controlled ones, or -1."""
+        places = np.full(len(self.game.agents), -1)
+        places[self.seats] = range(len(self.seats))
+        return places
 
     @abstractmethod
     def action_bounds(self, seat: int) -> tuple[list[float], list[float]]:

@@ -95,8 +95,6 @@ def _reach(game: PursuitGame) -> Floats:
 def _players(task: "PursuitTask") -> Players:
     game, rules, policy = task.game, task.game.rules, task.policy
     assert policy is not None
-    places = np.full(len(game.agents), -1)
-    places[task.seats] = range(len(task.seats))
     widths = np.array([game.action_size_of(seat) for seat in range(len(game.agents))])
     evasion = rules.play, rules.effort, rules.script_firsts, rules.script
-    return Players(places, widths, policy["own"], policy["shared"], policy["probe"], game.cast.basis, evasion)
+    return Players(task.places(), widths, policy["own"], policy["shared"], policy["probe"], game.cast.basis, evasion)

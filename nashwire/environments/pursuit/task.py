@@ -65,8 +65,7 @@ class PursuitTask(Task):
             policy = policy or best_play(game.A, cast, everyone, communication=scenario.learner.communication).policy
             learner = scenario.learner.model_copy(update={"method": "none", "use": BUILT_IN})
             game = PursuitGame(scenario.model_copy(update={"learner": learner}))
-        super().__init__(game, seats, policy)
-        self._learning = learning
+        super().__init__(game, seats, policy, learning=learning)
         self.observation_size = observation_size(len(game.agents), game.body_size)
         self.signs = [1.0 if seat == len(game.agents) - 1 else -1.0 for seat in seats]
         halves = [hold(A, game.dt / 2) for A in rules.plants]
@@ -94,8 +93,7 @@ class PursuitTask(Task):
         return [sign * cost for sign in self.signs]
 
     def compiled(self, size: int) -> Engine | None:
-        behaviours = self.game.scenario.behaviours_by_seat(self.game.agents)
-        if self._learning or any(own for seat, own in enumerate(behaviours) if seat not in self.seats):
+        if self.learning or self.hosts_plugins():
             return None
         from nashwire.environments.pursuit.engine import PursuitEngine
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nashwire
-from nashwire.environments.runs import Runs
 from nashwire.loading import load_game
 from nashwire.local import Episode
 from nashwire_schemas.policies import PolicyFile
 from support import NASH_VALUES, table
+from support.environments import assert_engines_agree
 from support.pursuit import Stacked, random_game
 
 AGENTS = ["pursuer-1", "pursuer-2", "pursuer-3", "evader"]
@@ -52,20 +52,6 @@ def scenarios(draw):
         network={"lost_after": 0.04},
         faults=draw(st.lists(faults(), max_size=4)),
     )
-
-
-def assert_engines_agree(batch, seed, steps):
-    fast, plain, rng = batch.engine, Runs(batch.engine.task, batch.size), np.random.default_rng(seed)
-    assert not isinstance(fast, Runs)
-    pair = fast.begin(seed), plain.begin(seed)
-    for _ in range(steps):
-        for ours, theirs in zip(*pair, strict=True):
-            np.testing.assert_array_equal(ours, theirs)
-        np.testing.assert_array_equal(fast.seeds, plain.seeds)
-        np.testing.assert_allclose(fast.truth(1)[0], plain.truth(1)[0], rtol=1e-15)
-        actions = 8 * rng.normal(size=batch.action_shape)
-        pair = fast.step(actions), plain.step(actions)
-    assert (fast.seeds > seed + 1).all()
 
 
 @given(scenarios(), st.sets(st.sampled_from(AGENTS), min_size=1), st.integers(0, 2**62))

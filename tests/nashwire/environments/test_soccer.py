@@ -8,6 +8,7 @@ from nashwire.loading import load_game
 from nashwire.local import Episode
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.state import named
+from support.environments import assert_engines_agree
 
 SMALL = {"players": 3, "duration": 20.0}
 BALL, SELF, OTHERS = 25, 30, 38
@@ -31,6 +32,15 @@ def test_a_matchs_own_actions_give_that_match_and_its_goals_as_rewards(faults):
     assert not env.agents
 
 
+@pytest.mark.parametrize(
+    ("control", "changes"),
+    [("left", {}), ("*-[13]", {"players": 4, "right.vision": "limited", "left.style": "press"})],
+)
+def test_the_compiled_engine_plays_what_the_coordinator_and_agents_do(control, changes):
+    batch = nashwire.batch_env("soccer", 2, control=control, set={"duration": 24.0} | changes)
+    assert_engines_agree(batch, 11, 450, scale=np.array([3, 90, 90, 90, 90, 90]))
+
+
 def test_each_team_sees_the_truth_in_its_own_frame():
     env = nashwire.parallel_env("soccer", control="*-2", set=SMALL)
     env.reset()
@@ -52,6 +62,13 @@ def test_limited_vision_does_not_show_what_is_behind():
     goalie = slice(OTHERS, OTHERS + 8)
     assert seen["left-2"][goalie][4] > 3
     assert seen["right-2"][goalie][4] == 0
+
+
+def test_a_player_who_is_sent_off_has_ended_in_a_batch():
+    batch = nashwire.batch_env("soccer", 2, control="right", set=SMALL)
+    batch.reset()
+    named(batch.engine.states)["sent_off"][1] = 1 << 12
+    assert batch.step(np.zeros(batch.action_shape))[2].tolist() == [[False] * 3, [False, True, False]]
 
 
 def test_a_crashed_player_is_offline_and_one_sent_off_has_ended():
