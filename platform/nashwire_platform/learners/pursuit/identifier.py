@@ -9,9 +9,11 @@ its own constant, and the controls are those really applied. Process noise, thou
 the residuals show that, the same equation is fitted tick by tick instead. Only triangular factors of the data are kept.
 """
 
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from nashwire_games.interface import Arrays, Experience, Floats, Ints, Mask
 from nashwire_games.pursuit.model import Cast, hold
@@ -113,7 +115,12 @@ def fit(factor: Floats, dt: float, *, from_start: bool = False) -> Estimate:
 
     `from_start` regresses on each tick's first state, which unlike its mean is free of that tick's process noise.
     """
-    n = factor.shape[1] // 3
+    return _fit(factor.tobytes(), factor.shape[1] // 3, dt, from_start)
+
+
+@lru_cache(maxsize=8)  # a factor is asked about again by the estimate, and once more when the next data come
+def _fit(numbers: bytes, n: int, dt: float, from_start: bool) -> Estimate:
+    factor = np.frombuffer(numbers).reshape(-1, 3 * n)
     S, X, U = factor[:, :n], factor[:, n : 2 * n], factor[:, 2 * n :]
     lead = 0.0 if from_start else 0.5 * dt
     S = S - (0.5 * dt - lead) * X
@@ -127,6 +134,11 @@ def fit(factor: Floats, dt: float, *, from_start: bool = False) -> Estimate:
         size = np.abs(A).max()
         if np.abs(A - before).max() * dt * (1.0 if from_start else dt) <= 1e-13 or size * dt > 1e3:
             break
+        if n * size * dt < 0.1:  # the series is then exact to rounding
+            M = A @ A * (dt * dt)
+            C = identity + M @ (identity / 12 - M @ (identity / 720 - M @ (identity / 30240 - M / 1209600)))
+            C += (lead - 0.5 * dt) * A
+            continue
         integral = hold(A, dt)[1]
         if not np.abs(integral).max() < 1e6 * dt:
             break
@@ -154,5 +166,15 @@ def _deviations(rows: Floats, count: Floats, total: Floats) -> Floats:
 
 
 def _factor(*blocks: Floats) -> Floats:
-    """The triangular factor of all these rows."""
-    return np.asarray(np.linalg.qr(np.concatenate(blocks), mode="r"))
+    """The triangular factor of all these rows. At these sizes NumPy's `qr` spends most of its time outside LAPACK."""
+    rows = np.concatenate(blocks)
+    if not len(rows):
+        return rows
+    width = rows.shape[1]
+    factor: Floats = lapack.dgeqrf(rows, lwork=32 * width)[0][:width] * _upper(width)[: len(rows)]
+    return factor
+
+
+@cache
+def _upper(size: int) -> Mask:
+    return np.tri(size, dtype=bool).T
