@@ -30,7 +30,7 @@ def follow(page, folder):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", ["api.md", "compose.md", "plugins.md", "scenarios.md"])
+@pytest.mark.parametrize("page", ["api.md", "compose.md", "plugins.md", "reports.md", "scenarios.md"])
 def test_examples_run(page, tmp_path):
     follow(page, tmp_path)
 

@@ -38,11 +38,11 @@ def plot(
 def export(
     run_id: RunId,
     out: Folder = None,
-    formats: Annotated[list[str] | None, _formats("csv or parquet", "csv")] = None,
+    formats: Annotated[list[str] | None, _formats("csv, parquet, rcg or rcg.gz", "csv")] = None,
     plugins: options.Plugins = None,
     force: Force = False,
 ) -> None:
-    """Write a stored run as tables."""
+    """Write a stored run as tables, or a soccer match as a game log."""
     from nashwire.plugins.registry import register_all
     from nashwire.reports import exporting
 

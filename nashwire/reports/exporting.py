@@ -9,29 +9,40 @@ import numpy as np
 import pyarrow as pa
 from msgspec.json import encode
 
-from nashwire.reports.output import chosen, write_all
+from nashwire.reports.output import Writer, chosen, write_all
 from nashwire.reports.portrait import portrait
 from nashwire.reports.stored import StoredRun, load_run
 from nashwire.reports.tables import FORMATS, table_writers
 from nashwire_games.interface import ACTED, DOWN, MISSED
 
+_LOG_FORMATS = ("rcg", "rcg.gz")
 _DECIMALS = 9  # of a time, so that tick 3 of 0.1 s reads 0.3
 _PRESENCE = {DOWN: "down", MISSED: "missed", ACTED: "acted"}
 
 
 def export(run_id: str, folder: Path | None, formats: Sequence[str], *, force: bool) -> list[Path]:
-    formats = chosen("--format", formats, FORMATS)
+    formats = chosen("--format", formats, [*FORMATS, *_LOG_FORMATS])
     run = load_run(run_id)
+    writers: dict[str, Writer] = {}
+    if tabular := [name for name in formats if name in FORMATS]:
+        writers |= table_writers(_tables(run), tabular)
+    if logs := [name for name in formats if name in _LOG_FORMATS]:
+        from nashwire.robocup.logs import log_writers
+
+        writers |= log_writers(run.game, run.trajectory, logs)
+    return write_all(folder or Path(run.info.run_id), writers, force=force)
+
+
+def _tables(run: StoredRun) -> dict[str, pa.Table]:
     dt, info = run.game.dt, asdict(run.info)
     result = info.pop("result") or {}
     decisions = [asdict(decision) for decision in run.decisions]
-    tables = _motion(run) | {
+    return _motion(run) | {
         "run": _table([info | result]),
         "agents": _table([asdict(agent) for agent in run.agents]),
         "events": _table([{"time": round(event.tick * dt, _DECIMALS)} | asdict(event) for event in run.events]),
         "decisions": _table([_with_facts({"time": round(row["tick"] * dt, _DECIMALS)} | row) for row in decisions]),
     }
-    return write_all(folder or Path(run.info.run_id), table_writers(tables, formats), force=force)
 
 
 def _motion(run: StoredRun) -> dict[str, pa.Table]:

@@ -1,7 +1,7 @@
 """A pursuit run as columns and pictures."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,7 +49,7 @@ class PursuitPortrait(Portrait):
             paths = list(points[:: max(1, len(points) // 200), :-1].swapaxes(0, 1))
             axes.add_collection(LineCollection(paths, color=BLUE, linewidth=0.3, alpha=0.3, label="pursuers"))
         for seat, look in (looks | {-1: {"color": ORANGE, "linewidth": 2.0}}).items():
-            mark = {"marker": "D" if seat < 0 else "o", "markersize": 4, "color": look["color"]}
+            mark: dict[str, Any] = {"marker": "D" if seat < 0 else "o", "markersize": 4, "color": look["color"]}
             axes.plot(*points[:, seat].T, label=self.game.agents[seat], **look)
             axes.plot(*points[0, seat], markerfacecolor="white", **mark)
             axes.plot(*points[-1, seat], **mark)
@@ -75,10 +75,10 @@ class PursuitPortrait(Portrait):
         if legend:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
-    def draw_nash_distance(self, axes: Axes, **look: object) -> None:
+    def draw_nash_distance(self, axes: Axes, **look: Any) -> None:
         times, values = self.history.fact("nash_distance")
         floored = np.maximum([*values, values[-1]], np.finfo(float).eps)
-        axes.step([*times, max(times[-1], self.history.times[-1])], floored, where="post", **(look or CURVES[0]))  # type: ignore[arg-type]
+        axes.step([*times, max(times[-1], self.history.times[-1])], floored, where="post", **(look or CURVES[0]))
         axes.set(xlabel=_TIME, ylabel="distance from Nash")
 
     def draw_weights(self, axes: Axes, *, legend: bool = True) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import FileResponse, HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 _FOLDER = Path(__file__).parents[1] / "dashboard"
@@ -22,12 +22,20 @@ class _Files(StaticFiles):
         return response
 
 
+def _index() -> str:
+    """It names every module, so that a browser asks for all at once instead of finding them import by import."""
+    modules = sorted(file.relative_to(_FOLDER).as_posix() for file in _FOLDER.rglob("*.js"))
+    links = "".join(f'<link rel="modulepreload" href="static/{module}" />' for module in modules)
+    return (_FOLDER / "index.html").read_text(encoding="utf-8").replace("<!-- modules -->", links)
+
+
 def add_pages(app: FastAPI) -> None:
+    index = _index()
     app.mount("/static", _Files(directory=_FOLDER))
 
     @app.get("/", include_in_schema=False)
-    async def dashboard() -> FileResponse:
-        return FileResponse(_FOLDER / "index.html", headers=_HEADERS)
+    async def dashboard() -> HTMLResponse:
+        return HTMLResponse(index, headers=_HEADERS)
 
     @app.get("/docs", include_in_schema=False)
     async def reference() -> FileResponse:

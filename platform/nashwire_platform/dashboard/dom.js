@@ -47,7 +47,20 @@ export const labelled = (text, control) => h("label", {}, h("span", { class: "qu
 
 /** `headings` are [text, class] pairs. */
 export const table = (headings, body) =>
-  h("table", {}, h("thead", {}, h("tr", {}, headings.map(([text, kind]) => h("th", { class: kind, scope: "col" }, text)))), body);
+  h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        headings.map(([text, kind]) => h("th", { class: kind, scope: "col" }, text)),
+      ),
+    ),
+    body,
+  );
 
 let toastTimer;
 
@@ -75,7 +88,14 @@ export function ask(title, verb, fields, submit) {
     }
     confirm.disabled = false;
   };
-  const form = h("form", { onsubmit }, h("h2", {}, title), fields, problem, h("div", { class: "row" }, cancel, confirm));
+  const form = h(
+    "form",
+    { onsubmit },
+    h("h2", {}, title),
+    fields,
+    problem,
+    h("div", { class: "row" }, cancel, confirm),
+  );
   const dialog = document.body.appendChild(h("dialog", { "aria-label": title }, form));
   dialog.showModal();
   return new Promise((resolve) =>

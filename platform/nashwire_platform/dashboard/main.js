@@ -52,7 +52,8 @@ async function lookAround() {
 }
 
 document.getElementById("new-run").addEventListener("click", newRun);
-await lookAround();
+const looking = lookAround().then(showTabs);
+if (isHome()) await looking;
 addEventListener("hashchange", route);
 route();
 for (;;) {

@@ -14,7 +14,9 @@ CALM = {"dt": 0.05, "network.lost_after": 1.0}
 
 
 def start(api):
-    return api.start(scenario="pursuit", mode="realtime", set=ENDLESS | CALM)
+    """Its pursuers are too slow ever to reach the evader, and so to hide it."""
+    slow = {f"pursuers.{number}.max_speed": 0.1 for number in (1, 2, 3)} | {"learner.method": "none"}
+    return api.start(scenario="pursuit", mode="realtime", set=ENDLESS | CALM | slow)
 
 
 def test_a_click_on_the_picture_crashes_an_agent_and_another_revives_it(serve, visit):

@@ -19,7 +19,8 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Resolves once the page can be seen. A hidden one asks the platform for nothing. */
 export async function visible() {
-  while (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+  while (document.hidden)
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 }
 
 async function request(path, options) {
@@ -54,5 +55,7 @@ function askForToken(refused) {
   const input = h("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
   const hint = "It is NASHWIRE_TOKEN if the platform was given one, or else in the file token in its data folder.";
   const fields = [h("p", {}, refused ? `That token was refused. ${hint}` : hint), labelled("Token", input)];
-  return ask("A change needs the token", "Use token", fields, () => sessionStorage.setItem("token", input.value.trim()));
+  return ask("A change needs the token", "Use token", fields, () =>
+    sessionStorage.setItem("token", input.value.trim()),
+  );
 }

@@ -23,9 +23,15 @@ export class Feed {
     feed.live = isUnfinished(feed.info);
     feed.game = gameOf(feed);
     feed.reel = new Reel(id, feed.agents.length, feed.info.dt);
-    await feed.reel.load(feed.info.ticks, !feed.live);
+    await (feed.live ? feed.reel.sketch(feed.info.ticks) : feed.reel.open(feed.info.ticks));
     if (feed.live || !feed.reel.outline.length) feed.reel.push(await read(`${feed.path}/state`));
     return feed;
+  }
+
+  /** A run that is over opens without its outline, which charts and trails want. */
+  async complete() {
+    if (!this.live) await this.reel.sketch(this.info.ticks);
+    return this;
   }
 
   /** Fetches the news. Calls take turns, so that no event is added twice. */
@@ -57,7 +63,8 @@ export class Feed {
         if (broken) throw new Unreachable();
         await this.refresh();
       } while (isUnfinished(this.info) && this.info.epoch === epoch && !signal.aborted && !document.hidden);
-      if (!isUnfinished(this.info)) await this.refresh().then(async () => this.reel.push(await read(`${this.path}/state`)));
+      if (!isUnfinished(this.info))
+        await this.refresh().then(async () => this.reel.push(await read(`${this.path}/state`)));
     } finally {
       stream.close();
     }
@@ -78,7 +85,9 @@ export class Feed {
   /** The crashes that strike this agent now. */
   crashes(name) {
     const now = (this.info.ticks + 2) * this.info.dt;
-    return this.faults.filter(({ fault, agents }) => fault.kind === "crash" && fault.at <= now && agents.includes(name));
+    return this.faults.filter(
+      ({ fault, agents }) => fault.kind === "crash" && fault.at <= now && agents.includes(name),
+    );
   }
 
   /** The newest value that the learner had stated for a fact by this tick. */
@@ -88,6 +97,8 @@ export class Feed {
 
   /** [time, value] for each decision that states a fact. */
   history(name) {
-    return this.decisions.filter(({ facts }) => facts[name] != null).map(({ tick, facts }) => [tick * this.info.dt, facts[name]]);
+    return this.decisions
+      .filter(({ facts }) => facts[name] != null)
+      .map(({ tick, facts }) => [tick * this.info.dt, facts[name]]);
   }
 }

@@ -36,12 +36,19 @@ export class Reel {
     return this.outline.at(-1)?.tick ?? 0;
   }
 
-  /** Outlines a run of this many ticks. If `whole`, it has ended, and its detail is fetched as it is needed. */
-  async load(ticks, whole) {
+  /** Fetches the two ends of a run that is over, which is enough to open it. Pages and `sketch` fill in the rest. */
+  async open(ticks) {
+    const ends = [...new Set([0, ticks])].map((start) => this.#fetch({ start, stop: start + 1 }));
+    this.outline = (await Promise.all(ends)).flat();
+    this.#detailed = false;
+  }
+
+  /** Fetches the outline of this many ticks. */
+  async sketch(ticks) {
     const step = Math.max(this.step, Math.ceil(ticks / this.budget));
-    const last = whole && ticks % step ? this.#fetch({ start: ticks }) : [];
-    this.outline = (await Promise.all([this.#fetch({ stop: ticks + 1, step }), last])).flat();
-    this.#detailed = !whole || step === this.step;
+    const frames = await this.#fetch({ stop: ticks + 1, step });
+    this.outline = [...frames, ...this.outline.filter(({ tick }) => tick > (frames.at(-1)?.tick ?? -1))];
+    this.#detailed ||= step === this.step;
     this.revision++;
   }
 
@@ -54,7 +61,10 @@ export class Reel {
       const recent = this.outline.splice(-this.budget);
       const gap = recent[0].tick / this.budget;
       const slot = (old) => Math.floor(old.tick / gap);
-      this.outline = [...this.outline.filter((old, index, all) => !index || slot(old) > slot(all[index - 1])), ...recent];
+      this.outline = [
+        ...this.outline.filter((old, index, all) => !index || slot(old) > slot(all[index - 1])),
+        ...recent,
+      ];
     }
     this.revision++;
   }

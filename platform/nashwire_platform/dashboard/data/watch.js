@@ -46,8 +46,12 @@ export class Watch {
     feed.startsAtEnd = watched;
     this.feed = feed;
     if (feed.live) return feed.follow(this.signal);
+    await feed.complete();
     if (feed.info.status !== "interrupted" || !feed.info.resumable) return true;
-    while (!this.signal.aborted && feed.info.status === "interrupted") await sleep(RETRY_MS).then(visible).then(() => feed.refresh());
+    while (!this.signal.aborted && feed.info.status === "interrupted")
+      await sleep(RETRY_MS)
+        .then(visible)
+        .then(() => feed.refresh());
   }
 
   async #followArena() {
@@ -92,5 +96,7 @@ export class Watch {
     });
 
   toggleCrash = (name) =>
-    this.feed.crashes(name).length ? this.lift((feed) => feed.crashes(name)) : this.inject({ agent: name, kind: "crash" });
+    this.feed.crashes(name).length
+      ? this.lift((feed) => feed.crashes(name))
+      : this.inject({ agent: name, kind: "crash" });
 }

@@ -5,7 +5,8 @@ import { agent, text } from "./pen.js";
 
 const [MARGIN, SPACING, LINE] = [28, 44, 22];
 
-const brief = (value) => JSON.stringify(value, (_, part) => (typeof part === "number" ? Number(number(part, 4)) : part));
+const brief = (value) =>
+  JSON.stringify(value, (_, part) => (typeof part === "number" ? Number(number(part, 4)) : part));
 
 export class Plain {
   static panels = () => [];
@@ -23,10 +24,15 @@ export class Plain {
     const { pen, colours, width, height } = scene;
     pen.fillStyle = colours.field;
     pen.fillRect(0, 0, width, height);
-    const marks = statuses.slice(0, width / SPACING).map((_, seat) => ({ seat, x: MARGIN + seat * SPACING, y: SPACING }));
+    const marks = statuses
+      .slice(0, width / SPACING)
+      .map((_, seat) => ({ seat, x: MARGIN + seat * SPACING, y: SPACING }));
     for (const { seat, x, y } of marks) agent(scene, x, y, 10, { status: statuses[seat], label: String(seat + 1) });
     Object.entries(before.state).forEach(([name, value], row) =>
-      text(pen, `${name}: ${brief(value).slice(0, 300)}`, MARGIN - 10, 2 * SPACING + row * LINE, colours.ink, { size: 14, align: "left" }),
+      text(pen, `${name}: ${brief(value).slice(0, 300)}`, MARGIN - 10, 2 * SPACING + row * LINE, colours.ink, {
+        size: 14,
+        align: "left",
+      }),
     );
     return marks;
   }

@@ -9,7 +9,11 @@ function distances({ game }) {
   const mean = (all) => all.reduce((sum, value) => sum + value) / all.length;
   const picks =
     game.count > MOST_CURVES
-      ? [["nearest", (all) => Math.min(...all)], ["mean", mean], ["farthest", (all) => Math.max(...all)]]
+      ? [
+          ["nearest", (all) => Math.min(...all)],
+          ["mean", mean],
+          ["farthest", (all) => Math.max(...all)],
+        ]
       : Array.from({ length: game.count }, (_, seat) => [`pursuer-${seat + 1}`, (all) => all[seat]]);
   const series = picks.map(([name, pick]) => ({ name, points: game.curve(pick) }));
   return { series, log: true, level: game.radius > 0 && { value: game.radius, name: "capture" } };
@@ -30,15 +34,25 @@ function weights(feed) {
   const history = feed.history("value_matrix");
   const last = history.at(-1)?.[1] ?? [];
   const axes = ["x", "y", "z"].slice(0, feed.game.axes);
-  const names = last.length === 2 * axes.length ? [...axes, ...axes.map((axis) => `v${axis}`)] : last.map((_, index) => `d${index + 1}`);
+  const names =
+    last.length === 2 * axes.length
+      ? [...axes, ...axes.map((axis) => `v${axis}`)]
+      : last.map((_, index) => `d${index + 1}`);
   const weight = (matrix, [row, column]) => matrix[row][column] * (row === column ? 1 : 2);
   const pairs = last.flatMap((_, row) => last.map((_, column) => [row, column]).slice(row));
   const largest = pairs.toSorted((a, b) => Math.abs(weight(last, b)) - Math.abs(weight(last, a))).slice(0, MOST_CURVES);
-  const series = pairs.filter((pair) => largest.includes(pair)).map((pair) => ({
-    name: pair[0] === pair[1] ? `${names[pair[0]]}²` : `${names[pair[0]]}·${names[pair[1]]}`,
-    points: history.map(([time, matrix]) => [time, weight(matrix, pair)]),
-  }));
-  return { series, steps: true, note: `method: ${feed.scenario.learner.method}`, empty: "The learner has no estimate yet." };
+  const series = pairs
+    .filter((pair) => largest.includes(pair))
+    .map((pair) => ({
+      name: pair[0] === pair[1] ? `${names[pair[0]]}²` : `${names[pair[0]]}·${names[pair[1]]}`,
+      points: history.map(([time, matrix]) => [time, weight(matrix, pair)]),
+    }));
+  return {
+    series,
+    steps: true,
+    note: `method: ${feed.scenario.learner.method}`,
+    empty: "The learner has no estimate yet.",
+  };
 }
 
 export const pursuitPanels = () => [

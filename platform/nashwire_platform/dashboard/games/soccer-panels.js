@@ -12,9 +12,15 @@ function heatTable({ rows, columns, values }) {
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const cell = (value) => {
     const share = high > low && value !== null ? (value - low) / (high - low) : 0;
-    return h("td", { style: { background: `color-mix(in srgb, var(--blue) ${Math.round(40 * share)}%, var(--card))` } }, value === null ? "–" : number(Number(value.toFixed(3)), 2));
+    return h(
+      "td",
+      { style: { background: `color-mix(in srgb, var(--blue) ${Math.round(40 * share)}%, var(--card))` } },
+      value === null ? "–" : number(Number(value.toFixed(3)), 2),
+    );
   };
-  const body = rows.map((row, index) => h("tr", {}, h("th", { scope: "row" }, words(String(row))), values[index].map(cell)));
+  const body = rows.map((row, index) =>
+    h("tr", {}, h("th", { scope: "row" }, words(String(row))), values[index].map(cell)),
+  );
   return table([[""], ...columns.map((column) => [words(String(column))])], h("tbody", {}, body));
 }
 
@@ -42,11 +48,19 @@ function plans() {
   const list = h("ul", { class: "scrolls sheet bars", tabindex: 0, "aria-label": "Plan probabilities" });
   const { element, note } = panel("Plan probabilities", list);
   const bar = ([name, chance]) =>
-    h("li", {}, words(name), h("span", { class: "bar", style: { width: `${100 * chance}%` } }), h("span", { class: "number" }, percent(chance)));
+    h(
+      "li",
+      {},
+      words(name),
+      h("span", { class: "bar", style: { width: `${100 * chance}%` } }),
+      h("span", { class: "number" }, percent(chance)),
+    );
   const update = (feed, tick) => {
     const [chances, plan] = [feed.fact("plan_probabilities", tick), feed.fact("plan", tick)];
     setText(note, plan ? `running: ${words(plan)}` : "");
-    refill(list, chances ?? null, () => (chances ? Object.entries(chances).map(bar) : h("li", { class: "none" }, absent())));
+    refill(list, chances ?? null, () =>
+      chances ? Object.entries(chances).map(bar) : h("li", { class: "none" }, absent()),
+    );
   };
   return { element, update };
 }
@@ -57,8 +71,16 @@ function opponents() {
   const map = ({ predicted, true: actual }) => [
     svg(
       "svg",
-      { class: "pitch", viewBox: "-55 -36 110 72", role: "img", "aria-label": "Predicted and true positions of the opponents" },
-      svg("path", { class: "chalk", d: "M-52.5 -34H52.5V34H-52.5ZM0 -34V34M-52.5 -20H-36V20H-52.5M52.5 -20H36V20H52.5" }),
+      {
+        class: "pitch",
+        viewBox: "-55 -36 110 72",
+        role: "img",
+        "aria-label": "Predicted and true positions of the opponents",
+      },
+      svg("path", {
+        class: "chalk",
+        d: "M-52.5 -34H52.5V34H-52.5ZM0 -34V34M-52.5 -20H-36V20H-52.5M52.5 -20H36V20H52.5",
+      }),
       predicted.map(([x, y], index) => [
         svg("line", { x1: x, y1: y, x2: actual[index][0], y2: actual[index][1] }),
         svg("path", { class: "true", d: `M${actual[index].join(" ")}m0 -2l2 2l-2 2l-2 -2z` }),

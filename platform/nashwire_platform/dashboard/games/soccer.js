@@ -5,7 +5,11 @@ import { agent, between, disc, lines, lostLast, text } from "./pen.js";
 import { soccerPanels } from "./soccer-panels.js";
 
 const [HALF_LENGTH, HALF_WIDTH, GOAL, CIRCLE] = [52.5, 34, 7.01, 9.15];
-const BOXES = [[36, 20.16], [47, 9.16], [54.5, GOAL]]; // the penalty area, the goal area and the goal
+const BOXES = [
+  [36, 20.16],
+  [47, 9.16],
+  [54.5, GOAL],
+]; // the penalty area, the goal area and the goal
 const JUMP = 4; // metres in a tick: anything faster was placed by the referee
 const HEADER = 34; // pixels above the pitch, for the score
 
@@ -21,7 +25,9 @@ export class Soccer {
     this.side = feed.agents.length / 2;
     const { teams, left, right } = feed.scenario;
     this.names = teams ?? [left.style, right.style];
-    this.about = teams ? "A match that rcssserver played." : `RoboCup 2D soccer, ${this.side} a side. The platform referees, learns, and refills lost roles.`;
+    this.about = teams
+      ? "A match that rcssserver played."
+      : `RoboCup 2D soccer, ${this.side} a side. The platform referees, learns, and refills lost roles.`;
   }
 
   isRival = (seat) => seat >= this.side;
@@ -42,25 +48,40 @@ export class Soccer {
     const scale = Math.min(width / 112, (height - HEADER) / 72);
     const toPixels = ([x, y]) => [width / 2 + x * scale, (height + HEADER - 6) / 2 + y * scale];
     const leapt = (from, to, ticks) => Math.hypot(to.x - from.x, to.y - from.y) > JUMP * ticks;
-    const glide = (from, to = from) => toPixels(["x", "y"].map((axis) => between(from[axis], to[axis], leapt(from, to, after.tick - before.tick) ? 0 : share)));
+    const glide = (from, to = from) =>
+      toPixels(
+        ["x", "y"].map((axis) => between(from[axis], to[axis], leapt(from, to, after.tick - before.tick) ? 0 : share)),
+      );
     this.#pitch(scene, scale, toPixels);
     this.#scoreboard(scene, before.state, toPixels([0, -HALF_WIDTH])[1] - HEADER / 2);
 
     const ball = glide(before.state.ball, after.state.ball);
-    const placed = past.findLastIndex((frame, index) => index && leapt(past[index - 1].state.ball, frame.state.ball, frame.tick - past[index - 1].tick));
-    lines(pen, [[...past.slice(Math.max(0, placed)).map(({ state }) => toPixels([state.ball.x, state.ball.y])), ball]], colours.ink, { width: 2, alpha: 0.25 });
+    const placed = past.findLastIndex(
+      (frame, index) => index && leapt(past[index - 1].state.ball, frame.state.ball, frame.tick - past[index - 1].tick),
+    );
+    lines(
+      pen,
+      [[...past.slice(Math.max(0, placed)).map(({ state }) => toPixels([state.ball.x, state.ball.y])), ball]],
+      colours.ink,
+      { width: 2, alpha: 0.25 },
+    );
 
     const radius = Math.max(4.5, Math.min(11, 1.6 * scale));
-    const marks = lostLast(statuses).flatMap((seat) => {
-      const { id } = this.feed.agents[seat];
+    const marks = this.feed.agents.flatMap(({ id }, seat) => {
       const player = before.state.players[id];
       if (!player) return [];
       const [x, y] = glide(player, after.state.players[id]);
-      const [rival, facing] = [this.isRival(seat), (player.body * Math.PI) / 180];
-      lines(pen, [[[x, y], [x + 1.6 * radius * Math.cos(facing), y + 1.6 * radius * Math.sin(facing)]]], rival ? colours.orange : colours.blue, { width: 2 });
-      agent(scene, x, y, radius, { rival, status: statuses[seat], label: String((seat % this.side) + 1) });
-      return { seat, x, y };
+      return { seat, x, y, facing: (player.body * Math.PI) / 180 };
     });
+    for (const { seat, x, y, facing } of lostLast(marks, statuses)) {
+      const rival = this.isRival(seat);
+      const nose = [
+        [x, y],
+        [x + 1.6 * radius * Math.cos(facing), y + 1.6 * radius * Math.sin(facing)],
+      ];
+      lines(pen, [nose], rival ? colours.orange : colours.blue, { width: 2 });
+      agent(scene, x, y, radius, { rival, status: statuses[seat], label: String((seat % this.side) + 1) });
+    }
     disc(pen, ...ball, radius * 0.5, { fill: colours.ink, stroke: colours.card });
     return marks;
   }
@@ -68,9 +89,22 @@ export class Soccer {
   #pitch({ pen, colours, width, height }, scale, toPixels) {
     pen.fillStyle = colours.turf;
     pen.fillRect(0, 0, width, height);
-    const box = (from, to, half) => [[from, -half], [to, -half], [to, half], [from, half], [from, -half]];
-    const halves = [-1, 1].flatMap((side) => [[0, HALF_WIDTH], ...BOXES].map(([x, half]) => box(side * HALF_LENGTH, side * x, half)));
-    lines(pen, halves.map((points) => points.map(toPixels)), colours.chalk, { width: 1.5 });
+    const box = (from, to, half) => [
+      [from, -half],
+      [to, -half],
+      [to, half],
+      [from, half],
+      [from, -half],
+    ];
+    const halves = [-1, 1].flatMap((side) =>
+      [[0, HALF_WIDTH], ...BOXES].map(([x, half]) => box(side * HALF_LENGTH, side * x, half)),
+    );
+    lines(
+      pen,
+      halves.map((points) => points.map(toPixels)),
+      colours.chalk,
+      { width: 1.5 },
+    );
     disc(pen, ...toPixels([0, 0]), CIRCLE * scale, { stroke: colours.chalk });
     for (const x of [-41.5, 0, 41.5]) disc(pen, ...toPixels([x, 0]), 2, { fill: colours.chalk });
   }
@@ -78,8 +112,20 @@ export class Soccer {
   #scoreboard({ pen, colours, width }, { score, time }, y) {
     const clock = Math.floor(time * this.feed.info.dt + 1e-6);
     text(pen, score.join(" : "), width / 2, y, colours.ink, { size: 20, weight: 700 });
-    text(pen, `● ${width > 500 ? `left, ${this.names[0]}` : "left"}`, width / 2 - 44, y, colours.blue, { size: 13, align: "right", weight: 700 });
-    text(pen, `◆ ${width > 500 ? `right, ${this.names[1]}` : "right"}`, width / 2 + 44, y, colours.orange, { size: 13, align: "left", weight: 700 });
-    text(pen, `${Math.floor(clock / 60)}:${String(clock % 60).padStart(2, "0")}`, 12, y, colours.soft, { size: 13, align: "left", weight: 700 });
+    text(pen, `● ${width > 500 ? `left, ${this.names[0]}` : "left"}`, width / 2 - 44, y, colours.blue, {
+      size: 13,
+      align: "right",
+      weight: 700,
+    });
+    text(pen, `◆ ${width > 500 ? `right, ${this.names[1]}` : "right"}`, width / 2 + 44, y, colours.orange, {
+      size: 13,
+      align: "left",
+      weight: 700,
+    });
+    text(pen, `${Math.floor(clock / 60)}:${String(clock % 60).padStart(2, "0")}`, 12, y, colours.soft, {
+      size: 13,
+      align: "left",
+      weight: 700,
+    });
   }
 }

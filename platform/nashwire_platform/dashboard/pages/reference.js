@@ -18,16 +18,36 @@ function typeOf(schema = {}) {
 /** `fields` are {name, schema, required, description}. */
 function fieldTable(fields) {
   const row = ({ name, schema, required, description = schema.description }) => {
-    const notes = [required && "Required.", schema.default !== undefined && `Default: ${JSON.stringify(schema.default)}.`, description];
-    return h("tr", {}, h("td", {}, h("code", {}, name)), h("td", { class: "prose" }, typeOf(schema)), h("td", { class: "prose" }, notes.filter(Boolean).join(" ")));
+    const notes = [
+      required && "Required.",
+      schema.default !== undefined && `Default: ${JSON.stringify(schema.default)}.`,
+      description,
+    ];
+    return h(
+      "tr",
+      {},
+      h("td", {}, h("code", {}, name)),
+      h("td", { class: "prose" }, typeOf(schema)),
+      h("td", { class: "prose" }, notes.filter(Boolean).join(" ")),
+    );
   };
-  return fields.length > 0 && h("div", { class: "scrolls" }, table([["Name"], ["Type"], ["Notes"]], h("tbody", {}, fields.map(row))));
+  return (
+    fields.length > 0 &&
+    h("div", { class: "scrolls" }, table([["Name"], ["Type"], ["Notes"]], h("tbody", {}, fields.map(row))))
+  );
 }
 
-const prose = (text) => text && h("p", {}, text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part)));
+const prose = (text) =>
+  text &&
+  h(
+    "p",
+    {},
+    text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part)),
+  );
 
 function route({ path, method, description, parameters = [], requestBody, responses }) {
-  const content = (bodies = {}) => Object.entries(bodies).map(([media, { schema }]) => (media.includes("json") ? typeOf(schema) : media));
+  const content = (bodies = {}) =>
+    Object.entries(bodies).map(([media, { schema }]) => (media.includes("json") ? typeOf(schema) : media));
   const [status, answer] = Object.entries(responses)[0];
   return h(
     "details",
@@ -41,16 +61,24 @@ function route({ path, method, description, parameters = [], requestBody, respon
 }
 
 function shape([name, { description, properties = {}, required = [] }]) {
-  const fields = Object.entries(properties).map(([field, schema]) => ({ name: field, schema, required: required.includes(field) }));
+  const fields = Object.entries(properties).map(([field, schema]) => ({
+    name: field,
+    schema,
+    required: required.includes(field),
+  }));
   return h("details", { id: name }, h("summary", {}, h("code", {}, name)), prose(description), fieldTable(fields));
 }
 
 const { info, paths, components } = await read("openapi.json");
-const routes = Object.entries(paths).flatMap(([path, methods]) => Object.entries(methods).map(([method, rest]) => ({ path, method, ...rest })));
+const routes = Object.entries(paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, rest]) => ({ path, method, ...rest })),
+);
 const section = (title, entries) => h("section", { class: "card" }, h("h2", {}, title), h("div", {}, entries));
 fill(
   document.getElementById("page"),
   h("h1", {}, `${info.title} ${info.version}: HTTP API`),
-  Object.entries(GROUPS).map(([tag, title]) => section(title, routes.filter(({ tags = ["read"] }) => tags.includes(tag)).map(route))),
+  Object.entries(GROUPS).map(([tag, title]) =>
+    section(title, routes.filter(({ tags = ["read"] }) => tags.includes(tag)).map(route)),
+  ),
   section("Shapes", Object.entries(components.schemas).map(shape)),
 );

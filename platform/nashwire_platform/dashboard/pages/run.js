@@ -8,7 +8,12 @@ import { Stage, tickAt } from "../parts/stage.js";
 import { Timeline } from "../parts/timeline.js";
 import { liveTransport, replayTransport } from "../parts/transport.js";
 
-const MODES = { realtime: "real time over MQTT", lockstep: "lockstep over MQTT", local: "in one process", imported: "from a game log" };
+const MODES = {
+  realtime: "real time over MQTT",
+  lockstep: "lockstep over MQTT",
+  local: "in one process",
+  imported: "from a game log",
+};
 
 class RunPage {
   #feed = null;
@@ -23,9 +28,17 @@ class RunPage {
     [this.title, this.status, this.about] = [h("h1"), h("span"), h("p", { class: "quiet" })];
     [this.facts, this.readout] = [h("span", { class: "quiet grow" }), h("span", { class: "readout" })];
     [this.controls, this.learning] = [h("div"), h("div", { class: "panels" })];
-    const heading = h("div", {}, h("div", { class: "row" }, this.title, this.status, this.facts, this.readout), this.about);
+    const heading = h(
+      "div",
+      {},
+      h("div", { class: "row" }, this.title, this.status, this.facts, this.readout),
+      this.about,
+    );
     const picture = h("section", { class: "card" }, heading, this.stage.element, this.controls, this.timeline.strip);
-    this.elements = [h("div", { class: "run" }, picture, h("div", { class: "side" }, this.network.element, this.timeline.log)), this.learning];
+    this.elements = [
+      h("div", { class: "run" }, picture, h("div", { class: "side" }, this.network.element, this.timeline.log)),
+      this.learning,
+    ];
   }
 
   step(ms, slow) {

@@ -6,7 +6,16 @@ import { number, seconds, words } from "../format.js";
 
 const PAGE = 50;
 const REFRESH_MS = 3000;
-const HEADINGS = [[h("span", { class: "unseen" }, "Compare")], ["Run"], ["Started", "wide"], ["Mode", "wide"], ["Seed", "number wide"], ["Length", "number wide"], ["Status"], ["Result"]];
+const HEADINGS = [
+  [h("span", { class: "unseen" }, "Compare")],
+  ["Run"],
+  ["Started", "wide"],
+  ["Mode", "wide"],
+  ["Seed", "number wide"],
+  ["Length", "number wide"],
+  ["Status"],
+  ["Result"],
+];
 
 function outcome({ result }) {
   if (!result) return "";
@@ -18,11 +27,21 @@ export async function showRuns(page, signal) {
   const chosen = new Set();
   let limit = PAGE;
   const body = h("tbody");
-  const compare = h("button", { class: "primary", disabled: true, onclick: () => (location.hash = `#/compare/${[...chosen].join("/")}`) }, "Compare");
+  const compare = h(
+    "button",
+    { class: "primary", disabled: true, onclick: () => (location.hash = `#/compare/${[...chosen].join("/")}`) },
+    "Compare",
+  );
   const more = h("button", { hidden: true, onclick: () => load((limit += PAGE)) }, "Show more");
   const none = h("p", { hidden: true }, "Nothing has been played yet. Choose New run to start a game.");
   const list = h("div", { class: "scrolls" }, table(HEADINGS, body));
-  const heading = h("div", { class: "row" }, h("h1", {}, "All runs"), h("span", { class: "quiet grow" }, "Open one to replay it, or tick two."), compare);
+  const heading = h(
+    "div",
+    { class: "row" },
+    h("h1", {}, "All runs"),
+    h("span", { class: "quiet grow" }, "Open one to replay it, or tick two."),
+    compare,
+  );
   fill(page, h("section", { class: "card" }, heading, list, none, more));
 
   const row = (info) => {
@@ -33,9 +52,27 @@ export async function showRuns(page, signal) {
     return h(
       "tr",
       { "data-run": info.run_id },
-      h("td", {}, h("input", { type: "checkbox", "aria-label": `Compare ${info.run_id}`, checked: chosen.has(info.run_id), onchange })),
-      h("th", { scope: "row", class: "prose" }, h("a", { href: `#/run/${info.run_id}` }, info.name), h("div", { class: "quiet" }, info.run_id)),
-      h("td", { class: "wide" }, new Date(info.created).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" })),
+      h(
+        "td",
+        {},
+        h("input", {
+          type: "checkbox",
+          "aria-label": `Compare ${info.run_id}`,
+          checked: chosen.has(info.run_id),
+          onchange,
+        }),
+      ),
+      h(
+        "th",
+        { scope: "row", class: "prose" },
+        h("a", { href: `#/run/${info.run_id}` }, info.name),
+        h("div", { class: "quiet" }, info.run_id),
+      ),
+      h(
+        "td",
+        { class: "wide" },
+        new Date(info.created).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" }),
+      ),
       h("td", { class: "wide" }, info.mode),
       h("td", { class: "number wide" }, String(info.seed)),
       h("td", { class: "number wide" }, seconds(info.ticks * info.dt, info.dt)),

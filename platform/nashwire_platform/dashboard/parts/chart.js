@@ -8,7 +8,10 @@ const DASHES = ["", "6 4", "1 4", "9 4 1 4", "3 4", "12 5"];
 const [LEFT, RIGHT, TOP, BOTTOM] = [40, 14, 8, 18];
 const LOG_FLOOR = 1e-16;
 
-const stroke = (index) => ({ style: { stroke: `var(--${COLOURS[index]})` }, "stroke-dasharray": DASHES[index] || null });
+const stroke = (index) => ({
+  style: { stroke: `var(--${COLOURS[index]})` },
+  "stroke-dasharray": DASHES[index] || null,
+});
 
 function verticalAxis(values, log) {
   const lift = log ? (value) => Math.log10(Math.max(value, LOG_FLOOR)) : (value) => value;
@@ -33,23 +36,36 @@ export class Chart {
     const { width, height } = this.plot.getBoundingClientRect();
     const values = series.flatMap(({ points }) => points.map(([, value]) => value));
     refill(this.legend, series.map(({ name }) => name).join(), () =>
-      series.map(({ name }, index) => h("span", {}, svg("svg", {}, svg("path", { d: "M1 4H21", ...stroke(index) })), name)),
+      series.map(({ name }, index) =>
+        h("span", {}, svg("svg", {}, svg("path", { d: "M1 4H21", ...stroke(index) })), name),
+      ),
     );
-    if (!width || !values.some(Number.isFinite)) return fill(this.plot, svg("text", { x: "50%", y: "50%", "text-anchor": "middle" }, empty));
+    if (!width || !values.some(Number.isFinite))
+      return fill(this.plot, svg("text", { x: "50%", y: "50%", "text-anchor": "middle" }, empty));
     const axis = verticalAxis(level ? [...values, level.value] : values, log);
     const x = (time) => (LEFT + (time / end) * (width - LEFT - RIGHT)).toFixed(1);
     const y = (value) => (height - BOTTOM - axis.share(value) * (height - TOP - BOTTOM)).toFixed(1);
     const rule = (value, kind) => svg("line", { class: kind, x1: LEFT, x2: x(end), y1: y(value), y2: y(value) });
     const path = (points) =>
-      points.map(([time, value], index) => (!index ? `M${x(time)} ${y(value)}` : steps ? `H${x(time)}V${y(value)}` : `L${x(time)} ${y(value)}`)).join("") +
-      (steps && points.length ? `H${x(Math.max(now, points.at(-1)[0]))}` : "");
+      points
+        .map(([time, value], index) =>
+          !index ? `M${x(time)} ${y(value)}` : steps ? `H${x(time)}V${y(value)}` : `L${x(time)} ${y(value)}`,
+        )
+        .join("") + (steps && points.length ? `H${x(Math.max(now, points.at(-1)[0]))}` : "");
     fill(
       this.plot,
-      axis.marks.map((value) => [rule(value, "rule"), svg("text", { x: LEFT - 5, y: y(value), dy: 4, "text-anchor": "end" }, number(value))]),
-      roundSteps(0, end, width / 80).map((time) => svg("text", { x: x(time), y: height - 3, "text-anchor": "middle" }, `${number(time, 5)} s`)),
+      axis.marks.map((value) => [
+        rule(value, "rule"),
+        svg("text", { x: LEFT - 5, y: y(value), dy: 4, "text-anchor": "end" }, number(value)),
+      ]),
+      roundSteps(0, end, width / 80).map((time) =>
+        svg("text", { x: x(time), y: height - 3, "text-anchor": "middle" }, `${number(time, 5)} s`),
+      ),
       level && [rule(level.value, "now"), svg("text", { x: LEFT + 4, y: y(level.value), dy: -4 }, level.name)],
       svg("line", { class: "now", x1: x(now), x2: x(now), y1: TOP, y2: height - BOTTOM }),
-      series.map(({ points }, index) => svg("path", { d: path(points.filter(([, value]) => Number.isFinite(value))), ...stroke(index) })),
+      series.map(({ points }, index) =>
+        svg("path", { d: path(points.filter(([, value]) => Number.isFinite(value))), ...stroke(index) }),
+      ),
     );
   }
 }
@@ -64,7 +80,12 @@ export function panel(title, ...body) {
 export function timeAxis({ live, reel, info }) {
   const played = Math.max(1, reel.end) * info.dt;
   const stretch = 500 * info.dt;
-  return live ? Math.max(played, Math.min(info.planned_ticks * info.dt, stretch * 2 ** Math.max(0, Math.ceil(Math.log2(played / stretch))))) : played;
+  return live
+    ? Math.max(
+        played,
+        Math.min(info.planned_ticks * info.dt, stretch * 2 ** Math.max(0, Math.ceil(Math.log2(played / stretch)))),
+      )
+    : played;
 }
 
 /** A panel whose chart is what `describe(feed, tick)` gives. */

@@ -5,7 +5,14 @@ import { milliseconds, number, percent } from "../format.js";
 import { panel } from "./chart.js";
 
 const LISTED = 66; // of a larger team, the table has the first, the last, and those in trouble
-const HEADINGS = [["Agent"], ["Status"], ["Round trip", "number"], ["Losses", "number"], ["Policy", "number"], [h("span", { class: "unseen" }, "Action")]];
+const HEADINGS = [
+  ["Agent"],
+  ["Status"],
+  ["Round trip", "number"],
+  ["Losses", "number"],
+  ["Policy", "number"],
+  [h("span", { class: "unseen" }, "Action")],
+];
 const LINK_FAULTS = [
   ...[0.05, 0.2, 0.5].map((delay) => ({ kind: "delay", delay })),
   ...[0.1, 0.3, 0.7].map((loss) => ({ kind: "loss", loss })),
@@ -13,7 +20,11 @@ const LINK_FAULTS = [
 ];
 
 function faultWords({ kind, delay, jitter, loss }) {
-  const amounts = [delay && `${number(delay * 1000)} ms delay`, jitter && `${number(jitter * 1000)} ms jitter`, loss && `${percent(loss)} loss`];
+  const amounts = [
+    delay && `${number(delay * 1000)} ms delay`,
+    jitter && `${number(jitter * 1000)} ms jitter`,
+    loss && `${percent(loss)} loss`,
+  ];
   return amounts.filter(Boolean).join(", ") || kind;
 }
 
@@ -30,11 +41,22 @@ export class Network {
     this.body = h("tbody");
     this.target = choice([], { "aria-label": "Whose link" });
     this.chips = h("div", { class: "row chips" });
-    const kind = choice(LINK_FAULTS.map((fault, index) => [index, faultWords(fault)]), { "aria-label": "Link fault" });
+    const kind = choice(
+      LINK_FAULTS.map((fault, index) => [index, faultWords(fault)]),
+      { "aria-label": "Link fault" },
+    );
     kind.value = 1;
-    const add = h("button", { onclick: () => watch.inject({ agent: this.target.value, ...LINK_FAULTS[kind.value] }) }, "Add fault");
+    const add = h(
+      "button",
+      { onclick: () => watch.inject({ agent: this.target.value, ...LINK_FAULTS[kind.value] }) },
+      "Add fault",
+    );
     this.form = h("div", { class: "row" }, kind, h("span", { class: "quiet" }, "on"), this.target, add);
-    const agents = h("div", { class: "scrolls", tabindex: 0, role: "group", "aria-label": "Agents" }, table(HEADINGS, this.body));
+    const agents = h(
+      "div",
+      { class: "scrolls", tabindex: 0, role: "group", "aria-label": "Agents" },
+      table(HEADINGS, this.body),
+    );
     Object.assign(this, panel("Network", agents, this.form, this.chips));
     this.element.classList.add("network");
   }
@@ -43,7 +65,9 @@ export class Network {
     const frame = feed.reel.at(feed.live ? feed.reel.end : tick, 0).before;
     const [statuses, everyone] = [feed.statuses(frame), feed.agents.length];
     const troubled = [...statuses.keys()].filter((seat) => statuses[seat] !== "live").slice(0, LISTED);
-    const seats = [...statuses.keys()].filter((seat) => seat < LISTED - 1 || seat === everyone - 1 || troubled.includes(seat));
+    const seats = [...statuses.keys()].filter(
+      (seat) => seat < LISTED - 1 || seat === everyone - 1 || troubled.includes(seat),
+    );
     const names = seats.map((seat) => feed.agents[seat].id);
     refill(this.body, names.join(), () => {
       this.#rows = new Map(seats.map((seat) => [seat, this.#row(feed, seat)]));
@@ -57,8 +81,13 @@ export class Network {
     const labels = [...new Set(feed.faults.map((fault) => faultLabel(fault, everyone)))];
     refill(this.chips, labels.join(), () =>
       labels.map((label) => {
-        const onclick = () => this.watch.lift(({ faults }) => faults.filter((fault) => faultLabel(fault, everyone) === label));
-        return h("button", { class: "small", "aria-label": `Lift ${label}`, title: "Lift this fault", onclick }, `${label} ✕`);
+        const onclick = () =>
+          this.watch.lift(({ faults }) => faults.filter((fault) => faultLabel(fault, everyone) === label));
+        return h(
+          "button",
+          { class: "small", "aria-label": `Lift ${label}`, title: "Lift this fault", onclick },
+          `${label} ✕`,
+        );
       }),
     );
   }
@@ -70,7 +99,11 @@ export class Network {
     const button = h("button", { class: "small", onclick: () => this.watch.toggleCrash(id) });
     const update = (feed, agent, word, frame) => {
       const verb = feed.crashes(id).length ? "Revive" : "Crash";
-      const texts = [milliseconds(agent.round_trip_seconds), agent.lost_messages, feed.live ? agent.policy : frame.policy];
+      const texts = [
+        milliseconds(agent.round_trip_seconds),
+        agent.lost_messages,
+        feed.live ? agent.policy : frame.policy,
+      ];
       setStatus(status, word);
       figures.forEach((cell, index) => setText(cell, String(texts[index])));
       name.title = agent.host ? `Process ${agent.pid} on ${agent.host}` : "";

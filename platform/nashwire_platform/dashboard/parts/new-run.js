@@ -23,13 +23,27 @@ function override(line) {
 export async function newRun() {
   const scenarios = await read("api/scenarios").catch((error) => toast(error.message));
   if (!scenarios) return;
-  const scenario = choice(Object.keys(scenarios).sort().map((name) => [name, name]));
+  const scenario = choice(
+    Object.keys(scenarios)
+      .sort()
+      .map((name) => [name, name]),
+  );
   const mode = choice(MODES);
   const seed = h("input", { type: "number", min: 0, placeholder: "The scenario's own" });
   const keys = h("textarea", { rows: 2, placeholder: "learner.method=paper", spellcheck: "false" });
-  const fields = [labelled("Scenario", scenario), labelled("Mode", mode), labelled("Seed", seed), labelled("Keys to override, one a line", keys)];
+  const fields = [
+    labelled("Scenario", scenario),
+    labelled("Mode", mode),
+    labelled("Seed", seed),
+    labelled("Keys to override, one a line", keys),
+  ];
   await ask("New run", "Start", fields, async () => {
-    const set = Object.fromEntries(keys.value.split("\n").filter((line) => line.trim()).map(override));
+    const set = Object.fromEntries(
+      keys.value
+        .split("\n")
+        .filter((line) => line.trim())
+        .map(override),
+    );
     const request = { scenario: scenario.value, mode: mode.value, seed: seed.value ? Number(seed.value) : null, set };
     location.hash = `#/run/${(await change("POST", "api/runs", request)).run_id}`;
   });

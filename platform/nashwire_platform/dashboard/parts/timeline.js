@@ -18,7 +18,10 @@ const KINDS = {
   policy: { lane: 2, glyph: "◆", words: ({ detail }) => detail },
   kept: { lane: 2, glyph: "◇", words: ({ detail }) => `Policy kept, ${detail}` },
 };
-const OTHER = { glyph: "", words: ({ kind, agent, detail }) => [capital(kind), agent, detail].filter(Boolean).join(": ") };
+const OTHER = {
+  glyph: "",
+  words: ({ kind, agent, detail }) => [capital(kind), agent, detail].filter(Boolean).join(": "),
+};
 
 function fromDecision({ tick, version, note, facts }) {
   if (version === null) return note ? { tick, kind: "kept", detail: note } : [];
@@ -33,7 +36,11 @@ function entriesOf(feed) {
 }
 
 export class Timeline {
-  strip = svg("svg", { class: "timeline", role: "img", "aria-label": "Timeline of faults, detections and policy pushes" });
+  strip = svg("svg", {
+    class: "timeline",
+    role: "img",
+    "aria-label": "Timeline of faults, detections and policy pushes",
+  });
   list = h("ol", { class: "scrolls", tabindex: 0, "aria-label": "Events, newest first" });
   log = panel("Events", this.list).element;
   #marks = svg("g");
@@ -50,20 +57,39 @@ export class Timeline {
     const x = (at) => Math.round(LEFT + ((at * dt) / end) * (width - LEFT - RIGHT));
     const y = (lane) => (lane + 0.5) * LANE;
     refill(this.#marks, [feed.id, entries.length, width, end].join(), () => {
-      const distinct = new Map(entries.filter(({ glyph }) => glyph).map((entry) => [`${entry.kind} ${x(entry.tick) >> 2}`, entry]));
+      const distinct = new Map(
+        entries.filter(({ glyph }) => glyph).map((entry) => [`${entry.kind} ${x(entry.tick) >> 2}`, entry]),
+      );
       return [
-        LANES.map((name, lane) => [svg("text", { y: y(lane) + 4 }, name), svg("line", { x1: LEFT, x2: width - RIGHT, y1: y(lane), y2: y(lane) })]),
+        LANES.map((name, lane) => [
+          svg("text", { y: y(lane) + 4 }, name),
+          svg("line", { x1: LEFT, x2: width - RIGHT, y1: y(lane), y2: y(lane) }),
+        ]),
         [...distinct.values()].map((entry) =>
-          svg("text", { class: entry.kind, x: x(entry.tick), y: y(entry.lane) + 4 }, entry.glyph, svg("title", {}, `${seconds(entry.tick * dt, dt)}: ${entry.words(entry)}`)),
+          svg(
+            "text",
+            { class: entry.kind, x: x(entry.tick), y: y(entry.lane) + 4 },
+            entry.glyph,
+            svg("title", {}, `${seconds(entry.tick * dt, dt)}: ${entry.words(entry)}`),
+          ),
         ),
       ];
     });
     for (const side of ["x1", "x2"]) this.#now.setAttribute(side, x(tick));
     const shown = feed.live ? entries : entries.filter((entry) => entry.tick <= tick);
     refill(this.list, `${feed.id} ${shown.length}`, () =>
-      shown.slice(-LISTED).reverse().map((entry) =>
-        h("li", {}, h("time", {}, seconds(entry.tick * dt, dt)), h("span", { class: entry.kind, "aria-hidden": "true" }, entry.glyph), h("span", {}, entry.words(entry))),
-      ),
+      shown
+        .slice(-LISTED)
+        .reverse()
+        .map((entry) =>
+          h(
+            "li",
+            {},
+            h("time", {}, seconds(entry.tick * dt, dt)),
+            h("span", { class: entry.kind, "aria-hidden": "true" }, entry.glyph),
+            h("span", {}, entry.words(entry)),
+          ),
+        ),
     );
   }
 }

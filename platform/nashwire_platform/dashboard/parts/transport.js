@@ -30,7 +30,13 @@ export function liveTransport(watch) {
 export function replayTransport(playhead, dt) {
   const play = h("button", { class: "toggle", onclick: () => playhead.toggle() });
   const ticks = Math.round(playhead.duration / dt);
-  const slider = h("input", { type: "range", "aria-label": "Time", min: 0, max: ticks, oninput: () => playhead.seek(slider.value * dt) });
+  const slider = h("input", {
+    type: "range",
+    "aria-label": "Time",
+    min: 0,
+    max: ticks,
+    oninput: () => playhead.seek(slider.value * dt),
+  });
   const speed = choice(speedPairs([...SPEEDS, 16]), { onchange: () => (playhead.speed = Number(speed.value)) });
   const clock = h("span", { class: "quiet clock" });
   speed.value = playhead.speed;
