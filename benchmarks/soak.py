@@ -19,7 +19,7 @@ with Rig() as rig:
     losses = {}
     for half in range(1, 2 * minutes + 1):
         time.sleep(30)
-        for run in (run["run_id"] for run in api.json("/api/runs") if run["status"] == "finished"):
+        for run in {run["run_id"] for run in api.json("/api/runs") if run["status"] == "finished"} - losses.keys():
             losses[run] = sum(agent["times_lost"] for agent in api.agents(run).values())
         if half % 10 == 0 or half == 2:
             resident = psutil.Process(api.process.popen.pid).memory_info().rss / 1e6

@@ -107,14 +107,14 @@ class Service:
 
     async def resume_all(self, plans: Sequence[Plan]) -> None:
         """Go on with the runs that a standing platform left unfinished, unless their arena now has another game."""
-        wanted = {plan.arena: plan.game.scenario.as_table() for plan in plans}
+        wanted = {plan.arena: plan.game.scenario.as_table() | {"mode": plan.mode} for plan in plans}
         for info in self._store.runs():
             if info.status != "interrupted" or not info.resumable:
                 continue
             table = self._store.scenario(info.run_id)
             if info.arena and (info.arena in wanted or info.episode):
                 new = wanted.get(info.arena, {})
-                if table != (new | {"seed": info.seed} if info.episode else new):
+                if table | {"mode": info.mode} != (new | {"seed": info.seed} if info.episode else new):
                     continue
             try:
                 self._check_room(info)

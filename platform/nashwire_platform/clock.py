@@ -45,6 +45,8 @@ class Clock:
         self._first_came = self._learner_since = math.inf
         self._frame, self._next_frame_at, self._spare_until = b"", 0.0, 0.0
         self._echoes, self._echo_tick, self._echo_since, self._charged_at = 0, -1, math.inf, 0.0
+        self._attended_at = 0.0
+        self._byes: list[tuple[str, bytes]] = []
         self._silence: dict[int, float] = {}
 
     async def play(self) -> None:
@@ -53,30 +55,42 @@ class Clock:
         self._run.on_change = lambda: self._guarded(self._on_control)
         self._waiting_since = time.monotonic()
         waits: list[asyncio.Future[None]] = [link, self._done]
+        reason = "failed"
         try:
             while not (await asyncio.wait(waits, timeout=_WATCH_SECONDS, return_when="FIRST_COMPLETED"))[0]:
                 self._watch(time.monotonic())
             (link if link.done() else self._done).result()
+            reason = self._coordinator.outcome or "stopped"
+        except asyncio.CancelledError:
+            reason = "interrupted"  # the next platform may go on with it, so the agents should stay
+            raise
         finally:
             self._done.cancel()
             self._run.on_change = lambda: None
-            await self._link.drain(self._topics.notice, self._halt(self._coordinator.outcome or "stopped"))
+            await self._link.drain(self._topics.notice, self._halt(reason))
             link.cancel()
 
     def _on_ready(self) -> None:
         self._spare_until = time.monotonic() + _REJOIN_SECONDS if self._started else 0.0
+        self._byes.clear()
         rollcall = Rollcall(v=PROTOCOL, run=self._run.id, epoch=self._coordinator.epoch)
         self._link.publish(self._topics.notice, encode(rollcall), 1)
         self._pump()
 
     def _on_message(self, topic: str, payload: bytes) -> None:
         name, _, kind = topic.removeprefix(self._prefix).partition("/")
-        if kind in AGENT_KINDS:
-            self._gate.receive(name, kind, payload, time.monotonic())
-            if not self._coordinator.awaited and (self._coordinator.is_open or not self._started):
-                self._pump()
+        if kind == "bye":  # a broker that shuts down sends everyone's will: believe one only if it lives on
+            self._byes.append((name, payload))
+            self._send_echo(0)
+        elif kind in AGENT_KINDS:
+            self._pass_on(name, kind, payload)
         elif topic == self._topics.echo:
             self._on_echo(payload)
+
+    def _pass_on(self, name: str, kind: str, payload: bytes) -> None:
+        self._gate.receive(name, kind, payload, time.monotonic())
+        if not self._coordinator.awaited and (self._coordinator.is_open or not self._started):
+            self._pump()
 
     def _on_control(self) -> None:
         self._pump()
@@ -102,8 +116,12 @@ class Clock:
                 if self._learner_since == math.inf:
                     self._learner_since = time.monotonic()
                     asyncio.wrap_future(lesson).add_done_callback(lambda _: self._guarded(self._pump))
-            elif not self._coordinator.outcome:
+            elif self._realtime or any(coordinator.members.present) or self._deserted():
                 self._open()
+
+    def _deserted(self) -> bool:
+        """With nobody to wait for, lockstep would race to the end. First give them the time to come back."""
+        return time.monotonic() - self._attended_at > self._network.timeout
 
     def _start(self) -> bool:
         present, now = self._coordinator.members.present, time.monotonic()
@@ -131,16 +149,21 @@ class Clock:
                 self._after(max(self._next_frame_at - now, coordinator.game.dt * 0.95), self._overdue)
             if notices:
                 self._run.flush()
-        if not coordinator.awaited:
+        if coordinator.awaited:
+            self._attended_at = now
+        else:
             self._after(0.0, self._pump)
 
     def _overdue(self) -> None:
         coordinator = self._coordinator
         if coordinator.is_open:
-            self._echoes, self._echo_tick = (self._echoes + 1) % 2**31, coordinator.tick
+            self._echoes, self._echo_tick = self._echoes % 2**30 + 1, coordinator.tick
             self._echo_since = min(self._echo_since, time.monotonic())
-            echo = Echo(v=PROTOCOL, run=coordinator.run, epoch=coordinator.epoch, count=self._echoes)
-            self._link.publish(self._topics.echo, encode(echo))
+            self._send_echo(self._echoes)
+
+    def _send_echo(self, count: int) -> None:
+        echo = Echo(v=PROTOCOL, run=self._run.id, epoch=self._coordinator.epoch, count=count)
+        self._link.publish(self._topics.echo, encode(echo))
 
     def _on_echo(self, payload: bytes) -> None:
         coordinator, now = self._coordinator, time.monotonic()
@@ -149,6 +172,11 @@ class Clock:
         except MALFORMED:
             return
         if echo.run != coordinator.run:
+            return
+        while self._byes:
+            name, bye = self._byes.pop(0)
+            self._pass_on(name, "bye", bye)
+        if echo.count == 0:
             return
         stalled, self._echo_since = now - self._echo_since > _WATCH_SECONDS, math.inf
         if (echo.count, self._echo_tick) != (self._echoes, coordinator.tick) or not coordinator.is_open:
@@ -203,7 +231,7 @@ class Clock:
         self._link.publish(self._topics.inbox(agent), encode(notice), 1)
 
     def _halt(self, reason: str) -> bytes:
-        final = reason not in ("paused", "waiting")
+        final = reason not in ("paused", "waiting", "interrupted")
         return encode(Halt(v=PROTOCOL, run=self._run.id, epoch=self._coordinator.epoch, reason=reason, final=final))
 
     def _after(self, seconds: float, action: Callable[[], None]) -> None:

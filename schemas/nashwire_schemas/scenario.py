@@ -1,6 +1,6 @@
 """The scenario keys that every game has. A game's own model extends `Scenario`."""
 
-from fnmatch import fnmatchcase
+import fnmatch
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -17,13 +17,21 @@ Seconds = Annotated[float, Field(ge=0, le=1e6)]
 # Marks a key whose value is one of a few words, which people type in any letter case.
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 # One name or a list of them. A name may have wildcards, as in pursuer-* or left-[2-5].
-Agents = Annotated[str, AnyCase] | Annotated[list[Annotated[str, AnyCase]], Field(max_length=1001)]
+_Pattern = Annotated[str, Field(max_length=100), AnyCase]
+Agents = _Pattern | Annotated[list[_Pattern], Field(max_length=1001)]
+_MAX_PATTERNS = 20
 
 
 def named_seats(key: str, patterns: str | list[str], agents: tuple[str, ...]) -> list[int]:
+    seats, wanted = (
+        {name: seat for seat, name in enumerate(agents)},
+        [patterns] if isinstance(patterns, str) else patterns,
+    )
+    if sum(pattern not in seats for pattern in wanted) > _MAX_PATTERNS:
+        raise InputError(f"{key}: more than {_MAX_PATTERNS} entries are not an agent's name. Use fewer patterns")
     named: set[int] = set()
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        found = {seat for seat, name in enumerate(agents) if fnmatchcase(name, pattern)}
+    for pattern in wanted:
+        found = {seats[name] for name in ([pattern] if pattern in seats else fnmatch.filter(agents, pattern))}
         if not found:
             known = ", ".join(agents if len(agents) < 7 else (*agents[:3], "...", *agents[-2:]))
             raise InputError(f"{key}: no agent is called {pattern!r}. Use one of {known}, or * for all")

@@ -1,5 +1,6 @@
 """Checks a table against its model, and words each failure for the person who wrote it."""
 
+import reprlib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
@@ -99,4 +100,6 @@ def _worded(model: type[BaseModel], failure: ErrorDetails) -> str:
             wanted = failure["msg"].removeprefix("Input ").removeprefix("List ").removeprefix("String ")
     if isinstance(failure["input"], float) and failure["input"] != failure["input"]:
         return f"{key} is NaN, but should be a finite number"
-    return f"{key or 'the content'} is {str(failure['input'])[:60]!r}, but {wanted}"
+    found = failure["input"]
+    shown = f"the text {found[:60]!r}" if isinstance(found, str) else reprlib.repr(found)
+    return f"{key or 'the content'} is {shown}, but {wanted}"

@@ -4,6 +4,8 @@ import json
 import signal
 import time
 
+import pytest
+
 import nashwire as package
 from nashwire_platform.store import Store
 from support import ENDLESS, nashwire, nashwire_json, sets, until
@@ -74,17 +76,20 @@ def test_a_killed_agent_comes_back_into_play(spawn, serve, mosquitto):
     assert api.post(f"/api/runs/{run}/stop").json()["digest"] == package.replay(run)["digest"]
 
 
-def test_lockstep_keeps_its_digest_through_restarts_of_broker_and_platform(spawn, serve, mosquitto):
-    game = ["pursuit", *sets(ENDLESS | {"duration": 100.0, "noise.sensor": 0.001})]
-    start_agents(spawn, mosquitto, "--stay")
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_lockstep_keeps_its_digest_through_restarts_of_broker_and_platform(spawn, serve, mosquitto, number):
+    game = ["pursuit", *sets(ENDLESS | {"duration": 50.0, "noise.sensor": 0.001})]
+    start_agents(spawn, mosquitto)
     api = serve("platform", *game, "--broker", mosquitto.url)
     run = api.newest()
     until(lambda: Store().info(run).ticks > 200)
-    mosquitto.kill()
+    mosquitto.signal(number)
+    mosquitto.wait()
     mosquitto.start()
     played = api.await_ticks(run, 200)["ticks"]
     until(lambda: Store().info(run).ticks > played)
-    api.process.kill()
+    api.process.signal(number)
+    api.process.wait()
     assert Store().info(run).status == "interrupted"
     api.process.start()
     assert api.process.wait(180) == 0

@@ -15,6 +15,7 @@ from nashwire_schemas.pursuit import MAX_PURSUERS, MAX_STACKED_STATES, Body, Pur
 
 _FEW_KINDS = 16
 _MAX_REDUCED_STATES = 1600
+_MAX_ENTRIES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,11 @@ def matrices(scenario: PursuitScenario) -> tuple[Floats, Cast, list[int]]:
     counts = [pursuer.count for pursuer in scenario.pursuers]
     if sum(counts) > MAX_PURSUERS:
         raise InputError(f"pursuers: {sum(counts):,} are more than the limit of {MAX_PURSUERS:,}. Use fewer")
+    if (entries := sum(counts) * n * n * (1 + len(scenario.changes))) > _MAX_ENTRIES:
+        raise InputError(
+            f"pursuers: their value matrices would have {entries:,} entries, and the limit is {_MAX_ENTRIES:,}. "
+            "Use fewer pursuers, states or changes"
+        )
 
     kinds: dict[str, int] = {}
     parts: list[tuple[Floats, Floats, Floats]] = []
