@@ -16,6 +16,7 @@ from nashwire.cli import (
     platform,
     replay,
     reports,
+    robocup,
     run,
     runs,
     schemas,
@@ -33,6 +34,8 @@ app = typer.Typer(
 for command in demo.demo, run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
     app.command()(command)
 for command in sweep.sweep, init.init, schemas.schemas:
+    app.command()(command)
+for command in robocup.robocup, robocup.robocup_matches:
     app.command()(command)
 app.command("import")(import_log.import_log)
 app.add_typer(runs.app, name="runs")

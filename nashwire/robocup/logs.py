@@ -5,13 +5,14 @@ import gzip
 import io
 import os
 import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec.json import encode
 
 from nashwire.loading import load_game
-from nashwire_games.interface import ACTED, DOWN, Game
+from nashwire_games.interface import ACTED, DOWN, Game, Trajectory
 from nashwire_games.robocup.reading import GameLog, parse_log
 from nashwire_games.robocup.writing import log_lines
 from nashwire_games.soccer import rules
@@ -77,15 +78,13 @@ def import_log(path: str | os.PathLike[str]) -> dict[str, Any]:
     return info.result
 
 
-def export_log(store: Store, run_id: str, path: Path) -> None:
-    """Write a stored soccer match as a game log, compressed if the name ends in .gz."""
-    game, rows = load_game(store.scenario(run_id)), store.rows(run_id)
-    if not isinstance(game, SoccerGame):
-        raise InputError(f"run {run_id} is of {game.scenario.game}, and a game log holds only soccer")
-    if rows is None:
-        raise InputError(f"run {run_id} has no record yet")
-    text = "".join(f"{line}\n" for line in log_lines(game, Layout(game).parts(rows))).encode()
-    try:
-        path.write_bytes(gzip.compress(text, 6, mtime=0) if path.suffix.lower() == ".gz" else text)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+def log_writers(game: Game, trajectory: Trajectory, formats: Sequence[str]) -> dict[str, Callable[[Path], object]]:
+    """By file name, what writes a soccer match in each of these formats: rcg or rcg.gz."""
+
+    def write(path: Path) -> None:
+        if not isinstance(game, SoccerGame):
+            raise InputError(f"--format: this run is of {game.scenario.game}, and a game log holds only soccer")
+        text = "".join(f"{line}\n" for line in log_lines(game, trajectory)).encode()
+        path.write_bytes(gzip.compress(text, 6, mtime=0) if path.suffix == ".gz" else text)
+
+    return {f"match.{name}": write for name in formats}

@@ -15,6 +15,14 @@ _MODES = {name: mode for mode, name in enumerate(rules.MODES)} | {
     **dict.fromkeys(("foul_push", "foul_multiple_attack", "foul_ballout", "illegal_defense"), rules.FOUL),
     **dict.fromkeys(("first_half_over", "pause", "human_judge", *SHOOT_OUT), rules.BEFORE_KICK_OFF),
 }
+# In the order of the server's numbers. A name that ends in _ stands for two modes, the left team's first.
+_NUMBERED = (
+    " before_kick_off time_over play_on kick_off_ kick_in_ free_kick_ corner_kick_ goal_kick_ goal_ drop_ball offside_ "
+    "penalty_kick_ first_half_over pause human_judge foul_charge_ foul_push_ foul_multiple_attack_ foul_ballout_ "
+    "back_pass_ free_kick_fault_ catch_fault_ indirect_free_kick_ penalty_setup_ penalty_ready_ penalty_taken_ "
+    "penalty_miss_ penalty_score_ illegal_defense_"
+)
+PLAY_MODES = [name + side for name in _NUMBERED.split(" ") for side in ("lr" if name.endswith("_") else [""])]
 TYPE_NAMES = {
     "decay": "player_decay",
     "inertia": "inertia_moment",
@@ -40,6 +48,12 @@ def split_call(call: str) -> tuple[str, int, int]:
 def mode_of(name: str) -> int | None:
     """The simulator's mode for a call's name, or None if the call is no play mode."""
     return _MODES.get(name)
+
+
+def numbered_mode(number: int) -> str:
+    if number >= len(PLAY_MODES):
+        raise ValueError(f"there is no play mode number {number}")
+    return PLAY_MODES[number]
 
 
 def parameters(message: str) -> dict[str, float]:

@@ -27,6 +27,7 @@ _PLAYER = re.compile(
     rf"\(v [^()]*\) (?:\(fp [^()]*\) )?\(s {_N} {_N} {_N}(?: {_N})?\) (?:\(f [^()]*\) )?"
     rf"\(c {_COUNT} {_SKIP} {_SKIP} {_COUNT} {_SKIP} {_SKIP} {_SKIP} {_SKIP} {_COUNT}[ \d]*\)\)"
 )
+_LIVE = re.compile(r"(\(show \d+) \(pm (\d{1,3})\) \(tm ([^()]*)\)")
 _MODE = re.compile(r"\(playmode \d+ (\w*)\)")
 _TEAM = re.compile(rf"\(team \d+ (\S{{1,100}}) (\S{{1,100}}) {_COUNT} {_COUNT}(?: {_COUNT} \d+ {_COUNT} \d+)?\)")
 _MEASURED = ("x", "y", "vx", "vy", "body", "neck", "stamina", "effort", "recovery", "capacity")
@@ -48,8 +49,9 @@ class GameLog:
 class LogReader:
     """Takes a log's records one by one, and keeps the state that they have led to."""
 
-    def __init__(self) -> None:
-        self.state = np.zeros(STATE_SIZE)
+    def __init__(self, *, mirrored: bool = False) -> None:
+        """`mirrored` turns the pitch round, so that the teams change sides."""
+        self.state, self._mirrored = np.zeros(STATE_SIZE), mirrored
         self.teams, self.half, self.over = ("left", "right"), 3000, False
         self.shoot_out: tuple[int, int] | None = None
         self._now = named(self.state)
@@ -58,29 +60,32 @@ class LogReader:
         self._kinds: dict[int, dict[str, float]] = {}
         self._kind_ids, self._flags = np.zeros(PLAYERS, int), np.zeros(PLAYERS, int)
         self._counts: Floats | None = None
-        self._shooting_out = False
+        self._call, self._shooting_out = "", False
 
-    @property
-    def goalies(self) -> list[int]:
-        return [slot for slot in range(PLAYERS) if self._flags[slot] & GOALIE]
-
-    @property
-    def types(self) -> list[dict[str, float]]:
-        return [self._kinds.get(kind, DEFAULT) for kind in self._kind_ids.tolist()]
+    def log(self, states: Floats, *, truncated: bool) -> GameLog:
+        """These states, with what else is known by now."""
+        goalies = np.flatnonzero(self._flags & GOALIE).tolist()
+        types = [self._kinds.get(kind, DEFAULT) for kind in self._kind_ids.tolist()]
+        return GameLog(states, self.teams, self.half, goalies, types, self.shoot_out, truncated)
 
     def take(self, line: str) -> bool:
         """Read one record. True if it was a frame. Raises ValueError, and changes nothing, if it is damaged."""
         kind = line.partition(" ")[0]
         if not (kind.startswith("(") and line.endswith(")")) or len(line) > MAX_LINE:
             raise ValueError("this is not a whole record in brackets")
-        if kind == "(show":
-            self._show(line)
+        if kind == "(show" and (live := _LIVE.match(line)):  # a monitor is told the mode and the score in each frame
+            self._show(f"{live[1]}{line[live.end() :]}", names.numbered_mode(int(live[2])))
+            self.take(f"(team 0 {live[3]})")
+        elif kind == "(show":
+            self._show(line, self._call)
         elif kind == "(playmode":
             self._play_mode(_whole(_MODE, line, "playmode")[1])
         elif kind == "(team":
             found = _whole(_TEAM, line, "team")
-            self.teams, self._now["score"] = (found[1], found[2]), (int(found[3]), int(found[4]))
-            self.shoot_out = (int(found[5]), int(found[6])) if found[5] else None
+            left, right = (1, 0) if self._mirrored else (0, 1)
+            self.teams = found[1 + left], found[1 + right]
+            self._now["score"] = int(found[3 + left]), int(found[3 + right])
+            self.shoot_out = (int(found[5 + left]), int(found[5 + right])) if found[5] else None
         elif kind == "(player_type":
             number, values = names.player_type(line)
             self._kinds[number] = values
@@ -94,19 +99,25 @@ class LogReader:
         if mode is None:
             raise ValueError(f"there is no play mode called {call[:40]!r}")
         now["mode"], now["side"], now["mode_age"], now["holder"] = mode, side, -1, NOBODY
-        self._shooting_out, self.over = name in names.SHOOT_OUT, mode == rules.TIME_OVER
+        if self._mirrored and call != name:
+            now["side"] = 1 - side
+        self._call, self._shooting_out, self.over = call, name in names.SHOOT_OUT, mode == rules.TIME_OVER
 
-    def _show(self, line: str) -> None:
+    def _show(self, line: str, call: str) -> None:
         head, found = _SHOW.match(line), _PLAYER.findall(line)
         if not head or not found or len(found) != line.count("((") - 1 or not line.endswith(")))"):
             raise ValueError("this frame's ball or players cannot be read")
-        slots = [(side == "r") * TEAM + int(number) - 1 for side, number, *_ in found]
+        if call != self._call:
+            self._play_mode(call)
+        slots = [((side == "r") != self._mirrored) * TEAM + int(number) - 1 for side, number, *_ in found]
         numbers = np.array([[float(value or rules.CAPACITY) for value in row[4:]] for row in found])
+        if self._mirrored:
+            numbers[:, :4], numbers[:, 4] = -numbers[:, :4], numbers[:, 4] % 360.0 - 180.0
         now, flags, players = self._now, self._flags, self._now["players"]
         now["time"] = int(head[1])
         now["mode_age"] += 1
         for name, value in zip(("x", "y", "vx", "vy"), head.groups()[1:], strict=True):
-            now["ball"][name] = float(value)
+            now["ball"][name] = -float(value) if self._mirrored else float(value)
         flags &= GOALIE
         flags[slots] |= [int(row[3], 16) for row in found]
         self._kind_ids[slots] = [int(row[2]) for row in found]
@@ -173,5 +184,4 @@ def parse_log(text: str, source: str) -> GameLog:
     start, last = named(states)[0], named(states)[-1]
     start["time"], start["mode"], start["side"] = max(0, start["time"] - 1), rules.BEFORE_KICK_OFF, rules.LEFT
     start["players"]["event"], last["score"] = rules.NO_EVENT, named(reader.state)["score"]
-    truncated = cut or not reader.over
-    return GameLog(states, reader.teams, reader.half, reader.goalies, reader.types, reader.shoot_out, truncated)
+    return reader.log(states, truncated=cut or not reader.over)

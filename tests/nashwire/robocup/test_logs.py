@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import nashwire
 from nashwire import InputError
+from nashwire.reports.exporting import export
 from nashwire.robocup import logs
 from nashwire_games.robocup import reading
 from nashwire_games.robocup.reading import parse_log
@@ -162,7 +163,7 @@ def test_an_imported_log_is_a_run_like_another(saved, serve, home):
 @pytest.mark.parametrize("players", [3, 11])
 def test_an_exported_match_comes_back_with_its_figures(tmp_path, players):
     played = nashwire.run("soccer", mode="local", set={"duration": 60, "players": players})
-    logs.export_log(Store(), played["run_id"], tmp_path / "match.rcg.gz")
+    subprocess.run([*NASHWIRE, "export", played["run_id"], "--format", "rcg.gz", "--out", tmp_path], check=True)
     back = nashwire.import_log(tmp_path / "match.rcg.gz")
     assert played["kicks"] > 20
     assert not back["truncated"]
@@ -174,7 +175,7 @@ def test_an_exported_match_comes_back_with_its_figures(tmp_path, players):
 
 def test_only_soccer_is_exported(tmp_path):
     with pytest.raises(InputError, match="only soccer"):
-        logs.export_log(Store(), nashwire.run("pursuit", mode="local")["run_id"], tmp_path / "match.rcg")
+        export(nashwire.run("pursuit", mode="local")["run_id"], tmp_path, ["rcg"], force=False)
 
 
 @needs_shared

@@ -1,0 +1,86 @@
+"""`nashwire robocup` and `nashwire robocup-matches`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from nashwire.cli import options
+
+Port = Annotated[int, Option(min=1, max=65533, metavar="N", help="The server's port for players.")]
+
+
+def robocup(
+    scenario: options.Scenario = "soccer",
+    team: Annotated[str, Option(metavar="NAME", help="The team's name on the server.")] = "nashwire",
+    host: Annotated[str, Option(metavar="HOST", help="Where rcssserver runs.")] = "127.0.0.1",
+    port: Port = 6000,
+    coach_port: Annotated[int | None, Option(min=1, max=65535, metavar="N", help="By default, --port + 2.")] = None,
+    policy: options.Policy = None,
+    practice: Annotated[bool, Option("--practice", help="Store the match as it is played, and learn from it.")] = False,
+    sets: options.Sets = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Join an rcssserver with the scenario's left team: eleven players and a coach."""
+    import signal
+
+    from nashwire.cli.terminal import print_json
+    from nashwire.loading import load_game, load_policy
+    from nashwire.robocup.team import Entry, play
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    game = load_game(scenario, options.overrides(sets))
+    arrays = load_policy(policy, game) if policy else None
+    result = play(game, arrays, Entry(team, host, port, coach_port), practising=practice)
+    if as_json:
+        print_json(result)
+    else:
+        print("{} : {}, with {team} on the {side}.".format(*result["score"], **result))
+        print(_troubles(result), *([f"Stored as {result['run_id']}."] if "run_id" in result else []))
+    raise Exit(1 if result["crashes"] else 0)
+
+
+def robocup_matches(
+    first: Annotated[Path, Argument(metavar="START_SCRIPT", help="The team whose goal difference is reported.")],
+    second: Annotated[Path, Argument(metavar="START_SCRIPT", help="Its opponent.")],
+    server: Annotated[str, Option(metavar="FILE", envvar="NASHWIRE_RCSSSERVER", help="The server.")] = "rcssserver",
+    matches: Annotated[int, Option(min=1, max=10_000, metavar="N", help="The teams swap sides after each.")] = 10,
+    fullstate: Annotated[bool, Option("--fullstate", help="Tell both teams the true state.")] = False,
+    sets: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A server option, such as half_time=60.")
+    ] = None,
+    logs: Annotated[Path | None, Option(metavar="FOLDER", help="Keep game logs and the programs' output.")] = None,
+    isolate: Annotated[bool, Option(help="Play in a network of its own, which no other host can reach.")] = True,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play matches between two teams on rcssserver, import the logs, and report the scores."""
+    import signal
+
+    from nashwire.cli.terminal import print_json, say
+    from nashwire.robocup import series
+
+    def tell(match: dict[str, Any]) -> None:
+        say(
+            "{} {} : {} {}. {} Stored as {}.".format(
+                match["teams"][0], *match["score"], match["teams"][1], _troubles(match), match["run_id"]
+            )
+        )
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    fixture = series.fixture(server, (first, second), sets or [], fullstate=fullstate, isolated=isolate)
+    report = series.play(fixture, matches, logs, tell)
+    if as_json:
+        print_json(report)
+        return
+    interval = "" if report["ci95"] is None else f" ± {report['ci95']:.2f} (95% interval)"
+    print("{} won {wins}, drew {draws} and lost {losses} against {}.".format(*report["teams"], **report))
+    print(
+        "Goals {} : {}, a difference of {:+.2f}{} a match.".format(
+            *report["goals"], report["goal_difference"], interval
+        )
+    )
+    print(_troubles(report))
+
+
+def _troubles(result: dict[str, Any]) -> str:
+    return "{crashes} crashes, {illegal_commands} illegal commands, {missed_cycles} missed cycles.".format(**result)

@@ -1,0 +1,212 @@
+import json
+import math
+import re
+import socket
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nashwire_agents.robocup import connection, radio
+from nashwire_agents.robocup.shoot_out import part_of
+from nashwire_agents.robocup.whistle import Whistle
+from nashwire_games.robocup import names, protocol
+from nashwire_games.soccer import rules
+from nashwire_schemas.errors import InputError, PeerError
+from support.robocup import footballer, of_kind, recorded
+
+NUMBER = r"-?\d+\.\d\d"
+LEGAL = re.compile(
+    rf"(\((dash|kick|move) {NUMBER} {NUMBER}\)|\((turn|catch) {NUMBER}\)|\(tackle {NUMBER} off\)"
+    rf"|\(dash \(l {NUMBER} {NUMBER}\) \(r {NUMBER} {NUMBER}\)\))?\(turn_neck {NUMBER}\)"
+    r'(\(change_view (narrow|normal|wide)\))?(\(attentionto (off|our \d+)\))?(\(say "[-\w+*/?<>.]{10}"\))?'
+)
+
+
+def unaided(message):
+    """The message as a server without fullstate sends it."""
+    return "" if message.startswith("(fullstate") else message.replace("(fullstate_r 1)", "(fullstate_r 0)")
+
+
+def errors_of(sent):
+    """Follow the recorded match on the messages that `sent` lets through. Gives each cycle's errors."""
+    player, errors = footballer(), []
+    belief, players = player.senses.belief, player.senses.players
+    for message in recorded()[1:]:
+        if message.startswith("(fullstate"):
+            ball, table = protocol.read_fullstate(message)
+        if not message.startswith("["):
+            player.hear(sent(message))
+            continue
+        assert LEGAL.fullmatch(player.act())
+        *player.move.action[:], belief["rotation"], belief["kick_x"], belief["kick_y"] = json.loads(message)
+        if player.whistle.mode == rules.PLAY_ON:
+            true = np.roll(table[np.argsort(table[:, 0])], 11, axis=0)
+            gaps = np.linalg.norm(true[:, 4:6] - players["guess"][:, :2], axis=1)
+            turn = abs(math.remainder(true[6, 8] - players["body"][6], 360))
+            guess = belief["ball"]["guess"]
+            near = np.linalg.norm(true[:, 4:6] - true[6, 4:6], axis=1) < 20
+            errors.append(
+                [gaps[6], turn, math.dist(ball[:2], guess[:2]), math.dist(ball[2:], guess[2:]), gaps[near].mean()]
+            )
+    assert player.tally.cycles > 200
+    assert (player.tally.missed_cycles, player.tally.unreadable_messages) == (0, 0)
+    return np.array(errors)
+
+
+def test_with_fullstate_the_belief_is_the_truth():
+    assert errors_of(lambda message: message).max() == 0
+
+
+def test_without_fullstate_the_belief_is_near_the_truth():
+    errors = errors_of(unaided)
+    assert errors[:, 0].max() < 0.3
+    assert (np.median(errors, axis=0) < [0.06, 0.2, 0.25, 0.1, 2.5]).all()
+
+
+def test_what_team_mates_say_improves_the_ball():
+    deaf = errors_of(lambda message: "" if " our " in message else unaided(message))
+    assert errors_of(unaided)[:, 2].mean() < 0.7 * deaf[:, 2].mean()
+
+
+def test_a_missed_cycle_and_a_refused_command_are_counted():
+    player = footballer()
+    for message in (
+        *of_kind("sense_body")[-3:],
+        of_kind("sense_body")[-1],
+        "(error illegal_command_form)",
+        "(sense_body",
+    ):
+        player.hear(message)
+    assert vars(player.tally) == {"cycles": 3, "missed_cycles": 1, "illegal_commands": 1, "unreadable_messages": 1}
+
+
+@pytest.mark.parametrize("sent", [unaided, lambda message: message], ids=["eyes", "fullstate"])
+@pytest.mark.parametrize("shirt", [1, 7, 11])
+def test_every_call_gets_legal_commands(sent, shirt):
+    player = footballer(f"(init r {shirt} before_kick_off)")
+    calls = [call for call in names.PLAY_MODES[1:] if call != "time_over"]
+    calls += ["goalie_catch_ball_l", "goalie_catch_ball_r", "yellow_card_r_7", "red_card_r_2", "half_time", "goal_r_3"]
+    for message in recorded()[1:]:
+        if message == "(think)":
+            assert LEGAL.fullmatch(player.act())
+            player.hear(f"(hear 1 referee {calls[int(player.time) // 3 % len(calls)]})")
+        elif not message.startswith("["):
+            player.hear(sent(message))
+    assert not player.finished
+    player.hear(f"(hear 1 referee red_card_r_{shirt})")
+    assert player.finished
+
+
+def test_the_referee_is_understood():
+    whistle = Whistle()
+    for call in "goal_r_2", "red_card_l_4", "goalie_catch_ball_l", "free_kick_l":
+        whistle.hear(call)
+    assert (whistle.score, whistle.sent_off, whistle.mode, whistle.held) == ([0, 2], {3}, rules.FREE_KICK, True)
+    for call in "goalie_catch_ball_r", "back_pass_r":
+        whistle.hear(call)
+    assert (whistle.mode, whistle.side, whistle.held) == (rules.BACK_PASS, rules.RIGHT, False)
+
+
+def test_a_shoot_out_has_a_new_taker_each_time_and_the_rest_where_the_referee_wants_them():
+    whistle, takers = Whistle(), []
+    whistle.hear("red_card_l_10")
+    whistle.hear("penalty_onfield_r")
+    for _ in range(4):
+        for call in "penalty_setup_l", "penalty_ready_l", "penalty_taken_l":
+            whistle.hear(call)
+        ours, theirs = ([part_of(whistle, side, shirt) for shirt in range(11)] for side in range(2))
+        takers += [shirt + 1 for shirt, part in enumerate(ours) if part == (rules.LEFT, None)]
+        assert theirs[0] == (rules.RIGHT, None)
+        assert all(math.hypot(*part.place) < 8.5 for part in ours[1:] + theirs[1:] if part.place)
+        assert ours[0].place > (51, 19)
+    assert takers == [11, 9, 8, 7]
+
+
+@given(
+    st.builds(
+        radio.Bulletin,
+        *[st.floats(-size, size) for size in (57, 39, 3, 3)],
+        *[st.integers(*span) for span in ((0, 7), (-1, 10), (0, 21))],
+        *[st.floats(-size, size) for size in (57, 39)],
+    )
+)
+def test_a_bulletin_survives_ten_characters(bulletin):
+    words = radio.encode(bulletin)
+    assert re.fullmatch(r"[-\w+*/?<>.]{10}", words)
+    allowed = np.array([0.05, 0.05, 0.02, 0.02, 0, 0, 0, 0.25, 0.25]) + 1e-9
+    assert (np.abs(np.subtract(radio.decode(words), bulletin)) <= allowed).all()
+
+
+@given(st.text(radio.ALPHABET + " (é", min_size=9, max_size=11))
+def test_any_words_are_a_bulletin_or_nothing(words):
+    bulletin = radio.decode(words)
+    assert bulletin is None or radio.encode(bulletin) == words
+
+
+class Playback(threading.Thread):
+    """Answers a greeting from a second port, as the server does, and then follows a script."""
+
+    def __init__(self, script):
+        super().__init__(daemon=True)
+        self.door, self.line = (socket.socket(type=socket.SOCK_DGRAM) for _ in range(2))
+        self.door.bind(("127.0.0.1", 0))
+        self.line.bind(("127.0.0.1", 0))
+        self.port, self.script, self.heard = self.door.getsockname()[1], script, []
+        self.start()
+
+    def run(self):
+        with self.door, self.line:
+            greeting, client = self.door.recvfrom(999)
+            self.heard.append(greeting.decode())
+            self.line.connect(client)
+            for message in self.script:
+                if message is None:
+                    self.heard.append(self.line.recv(999).decode())
+                else:
+                    self.line.send(message.encode() + b"\0")
+
+
+@pytest.mark.parametrize("synchronous", [True, False])
+def test_a_player_answers_each_cycle_once_over_udp(synchronous):
+    script = [recorded()[0], None]
+    for message in recorded()[1:]:
+        if message.startswith("["):
+            script.append(None)
+        elif message != "(think)" or synchronous:
+            script.append(message.replace("(synch_mode 1)", f"(synch_mode {synchronous:d})"))
+        if script.count(None) == 20:
+            break
+    server = Playback([*script, "(hear 9 referee time_over)", None])
+    link = connection.join("127.0.0.1", server.port, "nashwire", goalie=True)
+    with link.socket:
+        connection.play(link, footballer(link.answer), lambda: None)
+    server.join(10)
+    assert server.heard[:2] == ["(init nashwire (version 19) (goalie))\0", "(ear (off opp))\0"]
+    assert all(LEGAL.fullmatch(sent.removesuffix("(done)\0" if synchronous else "\0")) for sent in server.heard[2:-1])
+    assert (len(server.heard), server.heard[-1]) == (22, "(bye)\0")
+
+
+def test_the_coach_gives_each_outfield_player_another_type():
+    answers = [None, "(ok change_player_type 2 3)"] * 9 + [None, "(warning no_subs_left)", None]
+    server = Playback(["(init r ok)", *of_kind("player_param"), *of_kind("player_type"), *answers])
+    link = connection.join("127.0.0.1", server.port, "nashwire")
+    with link.socket:
+        assert connection.choose_types(link) == ["(warning no_subs_left)"]
+    server.join(10)
+    assert [sent.rstrip("\0") for sent in server.heard[1:-1]] == [
+        message for message in of_kind("change_player_type") if protocol.read_substitution(message)
+    ]
+    assert len({sent.split()[2] for sent in server.heard[1:-1]}) == 10
+
+
+def test_a_refusal_and_a_server_that_goes_are_explained():
+    with pytest.raises(InputError, match="no_more_team_or_player"):
+        connection.join("127.0.0.1", Playback(["(error no_more_team_or_player)"]).port, "nashwire")
+    server = Playback([recorded()[0]])
+    link = connection.join("127.0.0.1", server.port, "nashwire")
+    server.join(10)
+    with link.socket, pytest.raises(PeerError, match="is gone"):
+        connection.play(link, footballer(), lambda: None)

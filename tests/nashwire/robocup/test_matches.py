@@ -1,0 +1,121 @@
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import nashwire
+from nashwire import InputError, NashwireError
+from nashwire.loading import load_game
+from nashwire.robocup import series, team
+from nashwire_games.soccer.state import named
+from nashwire_platform.record import Layout
+from nashwire_platform.store import Store
+from support import NASHWIRE
+from support.robocup import SERVER, needs_server
+
+
+def can_isolate():
+    return subprocess.run(shlex.join([*series.ISOLATION, "true"]), shell=True, capture_output=True).returncode == 0
+
+
+needs_namespaces = pytest.mark.skipif(not can_isolate(), reason="this system does not allow user namespaces")
+
+
+def script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def ours(folder, name, *options):
+    command = shlex.join([*map(str, NASHWIRE), "robocup", "--json", "--team", name, *options])
+    return script(folder / f"{name} start.sh", f"exec {command}")
+
+
+def play(folder, first, second, *options):
+    """The command's report, and what each of the last match's teams printed, the left one first."""
+    command = [*NASHWIRE, "robocup-matches", first, second, "--server", SERVER, "--logs", folder / "logs", "--json"]
+    done = subprocess.run(
+        [*command, "--set", "kick_off_wait=30", *options], capture_output=True, text=True, timeout=900
+    )
+    assert done.returncode == 0, done.stderr
+    last = max((folder / "logs").iterdir())
+    teams = [json.loads((last / f"{side}.txt").read_text().splitlines()[-1]) for side in ("left", "right")]
+    return json.loads(done.stdout), teams
+
+
+@pytest.mark.parametrize(
+    ("server", "start", "sets", "cause"),
+    [
+        ("no-such-server", sys.executable, [], "no-such-server is not a program"),
+        (sys.executable, __file__, [], "no executable file"),
+        (sys.executable, sys.executable, ["half_time"], "such as half_time=60"),
+        (sys.executable, sys.executable, ["port=six"], "from 1 to 65535"),
+    ],
+    ids=["server", "script", "option", "port"],
+)
+def test_what_cannot_be_played_is_refused(tmp_path, server, start, sets, cause):
+    with pytest.raises(InputError, match=cause):
+        series.fixture(server, (tmp_path / start,) * 2, sets, fullstate=False, isolated=False)
+
+
+def test_a_team_needs_soccer_and_a_name_that_is_only_a_name():
+    with pytest.raises(InputError, match="eleven a side"):
+        team.play(load_game("pursuit"), None, team.Entry())
+    with pytest.raises(InputError, match="1 to 15 letters"):
+        team.play(load_game("soccer"), None, team.Entry("a) (bye"))
+
+
+@needs_namespaces
+def test_the_server_has_only_loopback_and_its_last_words_are_passed_on(tmp_path):
+    server = script(tmp_path / "server", "echo $(tail -n +3 /proc/net/dev | cut -d: -f1) only")
+    fixture = series.fixture(str(server), (server, server), [], fullstate=False, isolated=True)
+    with pytest.raises(NashwireError, match=r"ended before the kick-off.*'lo only'"):
+        series.play(fixture, 1, None, print)
+
+
+@needs_server
+def test_a_script_that_brings_no_team_is_named(tmp_path):
+    broken = script(tmp_path / "broken.sh", "echo no formation file")
+    with pytest.raises(NashwireError, match=r"broken.sh did not bring eleven players.*no formation file"):
+        series.play(series.fixture(SERVER, (broken, broken), [], fullstate=False, isolated=True), 1, None, print)
+
+
+@needs_server
+def test_two_teams_play_on_both_sides_and_one_publishes(tmp_path):
+    first, second = ours(tmp_path, "A", "--practice"), ours(tmp_path, "B")
+    report, teams = play(tmp_path, first, second, "--matches", "2", "--fullstate", "--set", "half_time=15")
+    assert (report["teams"], [match["side"] for match in report["results"]]) == (["A", "B"], ["left", "right"])
+    assert report["ci95"] is not None
+    for result in report, *teams:
+        assert [result[name] for name in series.TROUBLES] == [0, 0, 0]
+    store, run_id = Store(), teams[1]["run_id"]
+    live, logged = store.info(run_id).result, store.info(report["results"][1]["run_id"]).result
+    assert (live["teams"], live["score"], live["outcome"]) == (["A", "B"], logged["score"][::-1], "time_over")
+    assert live["kicks"] == logged["kicks"] > 10
+    record = Layout(load_game(store.scenario(run_id))).parts(store.rows(run_id))
+    kicked = named(record.states)["players"]["event"][:, :11] == 1
+    assert (record.actions[:, :11, 0][kicked] == 4).mean() > 0.9
+    assert nashwire.replay(run_id)["matches"]
+
+
+@needs_server
+def test_a_match_in_real_time_under_competition_rules(tmp_path):
+    options = "--matches", "1", "--set", "synch_mode=false", "--set", "half_time=8"
+    report, teams = play(tmp_path, ours(tmp_path, "A"), ours(tmp_path, "B"), *options)
+    assert Store().info(report["results"][0]["run_id"]).result["completed_passes"] > 2
+    assert [(team["illegal_commands"], team["unreadable_messages"], team["crashes"]) for team in teams] == [
+        (0, 0, 0)
+    ] * 2
+
+
+@needs_server
+def test_a_draw_is_settled_by_penalties(tmp_path):
+    sets = "half_time=1", "penalty_shoot_outs=true", "pen_nr_kicks=2", "pen_max_extra_kicks=0"
+    report, _ = play(
+        tmp_path, ours(tmp_path, "A"), ours(tmp_path, "B"), "--matches", "1", *(f"--set={s}" for s in sets)
+    )
+    assert sum(report["results"][0]["shoot_out"]) > 0
+    assert [report[name] for name in series.TROUBLES] == [0, 0, 0]

@@ -1,0 +1,39 @@
+"""Messages recorded from rcssserver 19, and the installed server."""
+
+import gzip
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from nashwire_agents.robocup.player import Footballer
+from support.soccer import KIT, game_of
+
+DATA = Path(__file__).parents[1] / "data" / "robocup"
+SERVER = os.environ.get("NASHWIRE_RCSSSERVER")
+needs_server = pytest.mark.skipif(not SERVER, reason="NASHWIRE_RCSSSERVER does not name the server's program")
+
+
+@cache
+def recorded(name="right-7"):
+    """All that one client was sent. After each `(think)` of a player, a JSON list says what it did.
+
+    The list is its action, and the turn and the kick that it expected of it. The server also sent fullstate, which
+    the player did not read: it is there as the truth.
+    """
+    return gzip.decompress((DATA / f"{name}.txt.gz").read_bytes()).decode().splitlines()
+
+
+def of_kind(kind):
+    return [message for message in recorded() if message.startswith(f"({kind} ")]
+
+
+@cache
+def _orders():
+    game = game_of()
+    return game.briefing(0), game.share(KIT.learner(game, None).first().policy, 0)
+
+
+def footballer(init=None):
+    return Footballer("nashwire", init or recorded()[0], *_orders())
