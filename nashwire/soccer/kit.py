@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from nashwire_schemas.messages import Json
     from nashwire_schemas.scenario import Scenario
 
+SHIPPED = Path(__file__).with_name("shipped-policy.json")
+
 
 class SoccerKit(Kit):
     headline = "goal_difference"
@@ -27,8 +29,12 @@ class SoccerKit(Kit):
     def read_files(self, table: dict[str, Json], folder: Path) -> None:
         from nashwire_games.soccer.rules import SIDES
         from nashwire_games.soccer.shapes import SHAPES
+        from nashwire_schemas.plans import read_plans
         from nashwire_schemas.soccer import read_formation
 
+        for key, value in table.items():
+            if key.lower() == "plans" and isinstance(value, str):
+                table[key] = [plan.model_dump(mode="json") for plan in read_plans(folder / value)]
         for side in (side for key, side in table.items() if key.lower() in SIDES and isinstance(side, dict)):
             for key, value in side.items():
                 # A bare word that names no file is left for the game, whose message lists the built-in formations.
@@ -45,7 +51,11 @@ class SoccerKit(Kit):
     def learner(self, game: Game, policy: Arrays | None) -> Learner:
         from nashwire_platform.learners.soccer.coach import Coach
 
-        return Coach(cast("SoccerGame", game).side_size, policy)
+        soccer = cast("SoccerGame", game)
+        return Coach(soccer, starting_policy(soccer, policy))
+
+    def carried_over(self, policy: Arrays) -> Arrays | None:
+        return policy
 
     def player(self, briefing: Json) -> Player:
         from nashwire_agents.soccer.player import SoccerPlayer
@@ -69,6 +79,18 @@ class SoccerKit(Kit):
 
     def prepare(self) -> None:
         _warm_up()
+
+
+def starting_policy(game: SoccerGame, given: Arrays | None) -> Arrays | None:
+    """The given policy, or else the one that the scenario starts from."""
+    return _shipped() if given is None and game.scenario.learner.start == "shipped" else given
+
+
+@cache
+def _shipped() -> Arrays:
+    from nashwire_schemas.policies import PolicyFile
+
+    return PolicyFile.read(SHIPPED).arrays_for("soccer")
 
 
 @cache

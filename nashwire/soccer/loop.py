@@ -8,12 +8,12 @@ import numpy as np
 
 from nashwire_agents.soccer import player
 from nashwire_agents.soccer.model import MIND, PLAYBOOK, SCENE
-from nashwire_agents.soccer.player import equip, think
+from nashwire_agents.soccer.player import equip, take_orders, think
 from nashwire_games.interface import ACTED, DOWN, Arrays, Belief, Experience, Mask, Shortcut, Stretch
 from nashwire_games.soccer.cycle import step
 from nashwire_games.soccer.game import SoccerGame, SoccerWorld
-from nashwire_games.soccer.orders import CHOICE, CHOICE_SIZE
-from nashwire_games.soccer.records import Buffer, Record, blank, entries, fill
+from nashwire_games.soccer.orders import ORDERS, REPORT, REPORT_SIZE
+from nashwire_games.soccer.records import Buffer, Record, blank, entries
 from nashwire_games.soccer.rules import ACTION_SIZE, TIME_OVER
 from nashwire_games.soccer.state import STATE, STATE_SIZE
 from nashwire_games.soccer.view import VIEW, show
@@ -33,10 +33,10 @@ def play(
     tick: int,
     states: Buffer,
     actions: Buffer,
-    choices: Buffer,
-    choosers: Buffer,
+    reports: Buffer,
+    reporters: Buffer,
 ) -> tuple[int, int]:
-    """Fill `states` and `actions` tick by tick. Returns how many ticks were played and how many choices made."""
+    """Fill `states` and `actions` tick by tick. Returns how many ticks were played and how many reports made."""
     # Numba would compile `think` again for each literal argument.
     told, age = 0, int(np.int64(0))
     for row in range(len(states)):
@@ -55,8 +55,8 @@ def play(
                 thinkers += 1
                 for part in range(ACTION_SIZE):
                     actions[row, seat, part] = mind.action[part]
-                if mind.chose:
-                    choices[told], choosers[told, TICK], choosers[told, SEAT] = mind.choice, tick + row, seat
+                if mind.told:
+                    reports[told], reporters[told, TICK], reporters[told, SEAT] = mind.report, tick + row, seat
                     told += 1
         step(state, match, tick + row, actions[row], presence)
         states[row] = state
@@ -77,11 +77,12 @@ class SoccerShortcut(Shortcut):
         self._fresh_scenes, self._fresh_minds = self._scenes.copy(), self._minds.copy()
 
     def advance(self, tick: int, ticks: int, policy: Arrays, acting: Mask, belief: Belief) -> Stretch:
-        fill(self._books["orders"], policy)
+        for side, book in enumerate(self._books):
+            take_orders(book, {name: policy[name][side] for name in ORDERS.names or ()})
         for seat in np.flatnonzero(~acting):
             self._scenes[seat], self._minds[seat] = self._fresh_scenes[seat], self._fresh_minds[seat]
         states, actions = np.empty((ticks, STATE_SIZE)), np.zeros((ticks, self._seats, ACTION_SIZE))
-        choices, choosers = np.empty((ticks * self._seats, CHOICE_SIZE)), np.empty((ticks * self._seats, 2), np.int64)
+        reports, reporters = np.empty((ticks * self._seats, REPORT_SIZE)), np.empty((ticks * self._seats, 2), np.int64)
         played, told = play(
             self._world.record,
             self._world.match,
@@ -93,10 +94,10 @@ class SoccerShortcut(Shortcut):
             tick,
             states.view(STATE).ravel(),
             actions,
-            choices.view(CHOICE).ravel(),
-            choosers,
+            reports.view(REPORT).ravel(),
+            reporters,
         )
-        at, seats = choosers[:told].T.copy()
-        sensed = choices[:told].copy()
+        at, seats = reporters[:told].T.copy()
+        sensed = reports[:told].copy()
         belief.sensed[seats], belief.ticks[seats] = sensed, at + 1
         return Stretch(states[:played], actions[:played], Experience(seats, at, sensed, actions[at - tick, seats]))

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, create_model, model_val
 
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import parse_json, read_text
+from nashwire_schemas.plans import Plans
 from nashwire_schemas.scenario import AnyCase, Learning, Network, Scenario, Table
 from nashwire_schemas.validation import validated
 
@@ -17,6 +18,9 @@ SHIRTS = range(1, 12)
 Metres = Annotated[float, Field(ge=-100, le=100)]
 Line = Annotated[Literal["G", "DF", "MF", "FW"], BeforeValidator(lambda value: str(value).strip().upper())]
 Word = Annotated[str, AnyCase, Field(max_length=100)]
+MethodName = Literal["adaptive", "attack_q", "library", "plan_q", "psp", "random_plans", "safe_pass", "opponent_model"]
+# One method may be given bare, and several with commas between them.
+_Listed = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
 
 
 class Samples(Table):
@@ -54,6 +58,12 @@ class SoccerNetwork(Network):
 
 class SoccerLearning(Learning):
     interval: Annotated[float, Field(gt=0, le=1e6)] = 30.0
+    methods: Annotated[list[Annotated[MethodName, AnyCase]], _Listed, Field(max_length=100)] = Field(
+        default_factory=list
+    )
+    start: Annotated[Literal["untrained", "shipped"], AnyCase] = "untrained"  # unless a policy is given
+    exploration: Annotated[float, Field(ge=0, le=2)] = 1.0  # a factor on each method's own amount
+    model: Annotated[Literal["trail", "network", "sbsp"], AnyCase] = "trail"  # the opponent model that players use
 
 
 class SoccerScenario(Scenario):
@@ -63,6 +73,7 @@ class SoccerScenario(Scenario):
     player_types: Annotated[Literal["default", "mixed"], AnyCase] = "mixed"
     left: Side = Field(default_factory=Side)
     right: Side = Field(default_factory=Side)
+    plans: Plans = Field(default_factory=list)  # added to the built-in pool
     learner: SoccerLearning = Field(default_factory=SoccerLearning)
     network: SoccerNetwork = Field(default_factory=SoccerNetwork)
 

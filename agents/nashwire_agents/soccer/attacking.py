@@ -3,15 +3,41 @@
 from nashwire_agents.soccer import options
 from nashwire_agents.soccer.kicking import COS, SIN, SPOKES, best_spot, kick, kick_power, send, unchallenged
 from nashwire_agents.soccer.odds import race, worth
+from nashwire_agents.soccer.planning import add_plan, is_pressed
 from nashwire_agents.soccer.running import affordable, face, run
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import bearing, clamp, length, unit, wrap
-from nashwire_games.soccer.orders import DRIBBLE, HOLD, zone_of
+from nashwire_games.soccer.geometry import bearing, clamp, in_penalty_area, length, unit, wrap
+from nashwire_games.soccer.orders import ATTACK_STATES, DRIBBLE, HOLD, OPTIONS, zone_of
 from nashwire_games.soccer.records import Record, inner
 from nashwire_games.soccer.roles import GOALKEEPER
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, PLAY_ON, PLAYERS, TEAM
 
 RETHINK = 6  # cycles for which a player keeps its way of getting free
+APPROACH_X, CENTRE_Y, INSIDE_Y = 25.0, 7.0, 15.0
+OPTION_COUNT, STATE_COUNT = len(OPTIONS), len(ATTACK_STATES)
+
+
+@inner
+def _attack_state(scene: Record) -> int:
+    """The row of the orders' `attack` for the player with the ball, or -1 outside the two areas."""
+    ball = scene.ball
+    if ball.x < APPROACH_X or scene.mode != PLAY_ON:
+        return -1
+    first = STATE_COUNT if in_penalty_area(ball.x, ball.y, 0.0) else 0
+    if scene.offside_line <= ball.x and abs(ball.y) < INSIDE_Y:
+        return first
+    lane = 0 if abs(ball.y) < CENTRE_Y else 1 if abs(ball.y) < INSIDE_Y else 2
+    return first + 1 + 2 * lane + int(is_pressed(scene, TEAM, ball.x, ball.y))
+
+
+@inner
+def _heed_orders(scene: Record, book: Record, mind: Record) -> None:
+    state = _attack_state(scene)
+    mind.report.attack_state = state
+    for option in range(OPTION_COUNT):
+        mind.extra[option] = book.orders.bias[int(mind.choice.zone), option]
+        mind.extra[option] += book.orders.attack[state, option] if state >= 0 else 0.0
+    add_plan(book, mind)
 
 
 @inner
@@ -20,6 +46,7 @@ def choose(scene: Record, book: Record, mind: Record) -> None:
     me, ball = scene.bodies[mind.me], scene.ball
     mind.power = kick_power(me, ball.x - me.x, ball.y - me.y)
     mind.choice.zone, mind.choice.score, mind.keep = zone_of(ball.x, ball.y), -1e300, 0.0
+    _heed_orders(scene, book, mind)
     contested = scene.rival != rules.NOBODY and scene.bodies[scene.rival].cycles == 0
     # With an opponent's foot at the ball as well, only a firm kick counts.
     at_leisure = scene.mode == PLAY_ON and not contested
@@ -93,17 +120,17 @@ def _freedom(scene: Record, me: int, x: float, y: float) -> float:
 
 
 @inner
-def free_spot(scene: Record, book: Record, mind: Record) -> tuple[float, float]:
+def free_spot(scene: Record, book: Record, mind: Record, post_x: float, post_y: float) -> tuple[float, float]:
     """The spot near its post where a player is best placed to take a pass."""
     me, style, limit = scene.bodies[mind.me], book.style, min(scene.offside_line - 0.8, HALF_LENGTH - 2.0)
-    if length(me.post_x - scene.focus_x, me.post_y - scene.focus_y) > 30.0:
-        return me.post_x, me.post_y
+    if length(post_x - scene.focus_x, post_y - scene.focus_y) > 30.0:
+        return post_x, post_y
     if mind.tick >= mind.spot_until:
         most, mind.spot_until = -1e9, mind.tick + RETHINK
         for number in range(0, SPOKES + 1, 2):
             dx, dy = (style.support * COS[number], style.support * SIN[number]) if number < SPOKES else (0.0, 0.0)
-            x, y = min(me.post_x + dx, limit), me.post_y + dy
+            x, y = min(post_x + dx, limit), post_y + dy
             merit = _freedom(scene, mind.me, x, y) + 0.15 * worth(style, x, y) - 0.25 * length(x - me.x, y - me.y)
             if merit > most:
                 most, mind.spot_x, mind.spot_y = merit, dx, dy
-    return min(me.post_x + mind.spot_x, limit), clamp(me.post_y + mind.spot_y, 1.0 - HALF_WIDTH, HALF_WIDTH - 1.0)
+    return min(post_x + mind.spot_x, limit), clamp(post_y + mind.spot_y, 1.0 - HALF_WIDTH, HALF_WIDTH - 1.0)

@@ -6,6 +6,7 @@ the team's plan.
 
 from nashwire_agents.soccer import attacking, defending, keeping
 from nashwire_agents.soccer.model import BLOCK, KEEP_PLACE, MARK, PRESS
+from nashwire_agents.soccer.planning import planned_post
 from nashwire_agents.soccer.reading import lining_up
 from nashwire_agents.soccer.running import affordable, command, face, face_ball, go_to, intercept, pace
 from nashwire_agents.soccer.senses import FORGOTTEN
@@ -69,10 +70,11 @@ def _take_post(scene: Record, book: Record, mind: Record) -> None:
     """Be where the formation, the marking or the team's plan wants this player."""
     me, style = scene.bodies[mind.me], book.style
     cycles_left = book.half - scene.time % book.half
-    x, y, power = me.post_x, me.post_y, pace(me, style.reserve, cycles_left)
+    x, y = planned_post(scene, book, mind)
+    power = pace(me, style.reserve, cycles_left)
     if scene.attacking:
         if me.job == KEEP_PLACE and me.line > DEFENDER and not lining_up(scene):
-            x, y = attacking.free_spot(scene, book, mind)
+            x, y = attacking.free_spot(scene, book, mind, x, y)
         if me.x > scene.offside_line or (me.line == FORWARD and scene.focus_x > 10.0 and x > me.x):
             power = pace(me, 0.7 * style.reserve, cycles_left)
     elif scene.mode != PLAY_ON:

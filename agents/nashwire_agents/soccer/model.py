@@ -7,7 +7,9 @@ team-mates who sense the same can share one scene; what is private to a player l
 import numpy as np
 
 from nashwire_games.soccer.formations import FORMATION
-from nashwire_games.soccer.orders import CHOICE, ORDERS
+from nashwire_games.soccer.opponents import TRAIL_SIZE
+from nashwire_games.soccer.orders import CHOICE, OPTIONS, ORDERS, REPORT
+from nashwire_games.soccer.plans import PARTS, STAGES
 from nashwire_games.soccer.records import layout
 from nashwire_games.soccer.rules import ACTION_SIZE, BALL_DECAY, PLAYERS, TEAM
 from nashwire_games.soccer.state import PLAYER_TYPE
@@ -48,7 +50,23 @@ SCENE = layout(
     places=(np.float64, (TEAM, 2)),  # the formation, by role
 )
 
-PLAYBOOK = layout("seed side half limited_vision", np.int64, style=TUNING, orders=ORDERS, formation=FORMATION)
+PLAYBOOK = layout(
+    "seed side half limited_vision",
+    np.int64,
+    briefed=TUNING,
+    style=TUNING,  # as briefed, plus what the orders add
+    orders=ORDERS,
+    formation=FORMATION,
+    groups=(np.int64, TEAM),  # by role: its row of the orders' shifts
+    sides=(np.float64, TEAM),  # and the sign of its y
+    stages=STAGES,
+    cast=(np.int64, (2, len(PARTS))),
+)
+
+# The running plan. `number` counts from 1, and is 0 between plans.
+PLAN = layout("number stage until began slot situation ours flank", np.int64, x=np.float64, y=np.float64)
+# A pass whose receiver is being watched, from the tick `since`.
+WATCH = layout("on since receiver lapse cycles", np.int64, x=np.float64, y=np.float64, body=np.float64)
 
 MIND = layout(
     "me tick "
@@ -57,6 +75,8 @@ MIND = layout(
     "run_until "  # the tick until which it follows its dribble
     "spot_until "  # and until which it keeps its way of getting free
     "chose "  # whether it chose what to do with the ball in this cycle
+    "told "  # whether `report` is to be sent in this cycle
+    "favourite "  # the role that the plan wants the ball to go to
     "see_at view_width oriented unseen_from",  # limited vision: its next view, and the first frame that is news
     np.int64,
     power=np.float64,  # the most that a kick can now add to the ball's velocity
@@ -66,5 +86,10 @@ MIND = layout(
     spot_x=np.float64,
     spot_y=np.float64,
     choice=CHOICE,
+    extra=(np.float64, len(OPTIONS)),  # the points that orders and plan now add to each option
+    plan=PLAN,
+    watch=WATCH,
+    trail=(np.float64, TRAIL_SIZE),
+    report=REPORT,
     action=(np.float64, ACTION_SIZE),
 )

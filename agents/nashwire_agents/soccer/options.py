@@ -26,11 +26,7 @@ TARGETS = (
 )
 FIRST_THROUGH = 7
 DRIBBLE_DASHES = (2, 4, 8)
-
-
-@inner
-def bias(book: Record, mind: Record, option: int) -> float:
-    return float(book.orders.bias[int(mind.choice.zone), option])
+PLANNED_PASS = 6.0  # points for a pass that the running plan calls for
 
 
 @inner
@@ -71,7 +67,7 @@ def offer_shots(scene: Record, book: Record, mind: Record) -> None:
                 chance = chance_of((GOAL_Y - abs(y)) * ux / (spread + 0.02)) * (mind.keep if delay else 1.0)
                 safety, _ = race(scene, ux, uy, speed, max(1, steps - 1), delay, style.shot_caution, 0.0)
                 chance *= chance_of(safety)
-                score = chance * style.goal - delay + bias(book, mind, SHOOT)
+                score = chance * style.goal - delay + mind.extra[SHOOT]
                 if chance > 0.0:
                     offer(mind, SHOOT, NOBODY, HALF_LENGTH, y, speed, steps, chance, score)
 
@@ -79,7 +75,9 @@ def offer_shots(scene: Record, book: Record, mind: Record) -> None:
 @inner
 def _offer_pass(scene: Record, book: Record, mind: Record, option: int, receiver: int, x: float, y: float) -> None:
     ball, style, mate = scene.ball, book.style, scene.bodies[receiver]
-    extra = style.pass_bonus + bias(book, mind, option) + book.orders.favour[book.orders.roles[receiver]]
+    extra = style.pass_bonus + mind.extra[option] + book.orders.favour[book.orders.roles[receiver]]
+    if book.orders.roles[receiver] == mind.favourite:
+        extra += PLANNED_PASS
     gain, way = worth(style, x, y), length(x - ball.x, y - ball.y)
     gain += style.breakaway * clamp((x - scene.offside_line) / 4.0, 0.0, 1.0)
     hope = gain + style.room * MOST_ROOM + extra
@@ -144,7 +142,7 @@ def offer_passes(scene: Record, book: Record, mind: Record) -> None:
 def offer_dribbles(scene: Record, book: Record, mind: Record) -> None:
     """Push the ball to where a turn and some dashes will bring the player."""
     me, ball, style = scene.bodies[mind.me], scene.ball, book.style
-    extra = bias(book, mind, DRIBBLE) - (4.0 if me.line == DEFENDER else 0.0) - max(0.0, 3200.0 - me.stamina) / 50.0
+    extra = mind.extra[DRIBBLE] - (4.0 if me.line == DEFENDER else 0.0) - max(0.0, 3200.0 - me.stamina) / 50.0
     for number in range(SPOKES):
         dx, dy = spoke(me, number)
         off = min(number, SPOKES - number)
@@ -177,13 +175,13 @@ def offer_hold(scene: Record, book: Record, mind: Record) -> None:
     ball, style = scene.ball, book.style
     chance = 0.97 * mind.keep
     score = chance * worth(style, ball.x, ball.y) - (1.0 - chance) * danger(style, ball.x, ball.y) - mind.held
-    offer(mind, HOLD, mind.me, ball.x, ball.y, 0.0, 1, chance, score + bias(book, mind, HOLD))
+    offer(mind, HOLD, mind.me, ball.x, ball.y, 0.0, 1, chance, score + mind.extra[HOLD])
 
 
 @inner
 def offer_clearances(scene: Record, book: Record, mind: Record) -> None:
     """Kick it as far as it goes, to nobody. It is always on offer, so that there is always a choice."""
-    ball, style, extra = scene.ball, book.style, bias(book, mind, CLEAR)
+    ball, style, extra = scene.ball, book.style, mind.extra[CLEAR]
     if 0.3 * worth(style, ball.x + 30.0, 0.0) + extra <= mind.choice.score:
         return
     for aim in range(-7, 8):

@@ -7,17 +7,24 @@ import numpy as np
 from nashwire_agents.soccer import senses
 from nashwire_agents.soccer.layers import decide
 from nashwire_agents.soccer.model import MIND, PLAYBOOK, SCENE
+from nashwire_agents.soccer.planning import follow_plan
 from nashwire_agents.soccer.reading import read
+from nashwire_agents.soccer.reporting import report
 from nashwire_games.interface import Move, Player
 from nashwire_games.soccer import rules
+from nashwire_games.soccer.formations import Y, place
 from nashwire_games.soccer.geometry import polar
+from nashwire_games.soccer.orders import ORDERS
 from nashwire_games.soccer.physics import turn_damping
+from nashwire_games.soccer.plans import cast
 from nashwire_games.soccer.records import Record, blank, entries, fill, inner
+from nashwire_games.soccer.roles import DEFENDER
 from nashwire_games.soccer.view import VIEW, VIEW_SIZE
 from nashwire_schemas.messages import Json
 
 SOURCES = Path(__file__).parent
 LONGEST_GUESS = 10  # cycles by which a late view is carried forward
+WIDE = 11.0  # metres from the middle at which a role counts as wide
 
 
 @inner
@@ -44,7 +51,10 @@ def think(view: Record, scene: Record, book: Record, mind: Record, tick: int, ag
             senses.grow_older(scene)
     if not shared:
         read(scene, book)
+    if book.orders.coached:
+        follow_plan(scene, book, mind)
     decide(scene, book, mind)
+    report(scene, book, mind)
     if book.limited_vision:
         senses.turn_neck(scene, mind, _foresee(scene, mind))
 
@@ -52,9 +62,21 @@ def think(view: Record, scene: Record, book: Record, mind: Record, tick: int, ag
 def equip(briefing: Json, scene: Record, book: Record, mind: Record) -> None:
     """Fill blank records with what a player is told before the match."""
     fill(book, briefing["playbook"])
+    book["briefed"] = book["style"]
+    places, lines = np.zeros((rules.TEAM, 2)), book["formation"]["lines"]
+    place(book.formation, 0.0, 0.0, rules.HALF_LENGTH, places)
+    book["groups"] = 2 * np.maximum(lines - DEFENDER, 0) + (np.abs(places[:, Y]) > WIDE)
+    book["sides"], book["cast"] = np.sign(places[:, Y].round()), cast(lines.tolist(), places[:, Y].tolist())
     mind["me"] = briefing["shirt"]
     for index, kind in enumerate(briefing["types"]):
         fill(scene["bodies"][index], {"kind": kind, "goalie": index % rules.TEAM == 0})
+
+
+def take_orders(book: Record, orders: Json) -> None:
+    """Replace a playbook's orders. Those that are left out are zero."""
+    book["orders"] = blank(ORDERS)
+    fill(book["orders"], orders)
+    book["style"] = tuple(book["briefed"].item() + book["orders"]["tuning"])
 
 
 class SoccerPlayer(Player):
@@ -70,11 +92,12 @@ class SoccerPlayer(Player):
         think(self._view, blank(SCENE), self._book, blank(MIND), 0, 0, True)
 
     def adopt(self, share: Json) -> None:
-        fill(self._book["orders"], share)
+        take_orders(self._book, share)
 
     def play(self, tick: int, view: Json | None, age: int) -> Move:
         if view is None:
             return Move([0.0] * rules.ACTION_SIZE, [], [])
         self._numbers[:] = view
         think(self._view, self._scene, self._book, self._mind, tick, age, False)
-        return Move(self._action.tolist(), [], list(self._mind["choice"].item()) if self._mind["chose"] else [])
+        told = np.frombuffer(self._mind["report"].tobytes()).tolist() if self._mind["told"] else []
+        return Move(self._action.tolist(), [], told)

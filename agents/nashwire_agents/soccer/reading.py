@@ -6,6 +6,7 @@ from nashwire_agents.soccer.running import ball_after, meeting
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.formations import X, Y, place, urgency
 from nashwire_games.soccer.geometry import clamp, in_penalty_area, length, polar
+from nashwire_games.soccer.orders import AHEAD, ANYWHERE, IN_ATTACK, IN_DEFENCE, NEAR_GOAL, OUTWARD, WITH_BALL
 from nashwire_games.soccer.records import Record, inner
 from nashwire_games.soccer.roles import DEFENDER, GOALKEEPER, KEEPER, MIDFIELDER
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, NOBODY, PLAYERS, TEAM
@@ -108,6 +109,18 @@ def lining_up(scene: Record) -> bool:
 
 
 @inner
+def _shift(scene: Record, book: Record, body: Record, role: int) -> None:
+    """Move a post as the orders say: by one amount anywhere, and by another as the ball nears the attacked goal."""
+    shifts, phase, group = book.orders.shifts, IN_ATTACK if scene.attacking else IN_DEFENCE, book.groups[role]
+    nearness = clamp(((scene.focus_x if scene.attacking else -scene.focus_x) - 15.0) / 20.0, 0.0, 1.0)
+    for where in (ANYWHERE, NEAR_GOAL):
+        weight = nearness if where == NEAR_GOAL else 1.0
+        body.post_x += weight * shifts[phase, where, group, AHEAD]
+        body.post_y += weight * shifts[phase, where, group, OUTWARD] * book.sides[role]
+        body.post_y += weight * shifts[phase, where, group, WITH_BALL] * scene.focus_y / HALF_WIDTH
+
+
+@inner
 def _take_posts(scene: Record, book: Record) -> None:
     style, orders = book.style, book.orders
     shift = style.line + style.chase_shift * urgency(scene.lead, scene.time / (2.0 * book.half))
@@ -129,6 +142,8 @@ def _take_posts(scene: Record, book: Record) -> None:
         else:
             body.post_x -= style.drop * advance if body.line == DEFENDER else 0.0
             body.post_y = 0.3 * y + (body.post_y - 0.3 * y) * style.squeeze
+        if body.line != GOALKEEPER and not lining_up(scene):
+            _shift(scene, book, body, role)
         if scene.attacking and orders.running[role] and not lining_up(scene):
             body.post_x, body.post_y, body.job = orders.runs[role, X], orders.runs[role, Y], RUN
         body.post_x = clamp(body.post_x, 1.0 - HALF_LENGTH, min(limit, HALF_LENGTH - 2.0))

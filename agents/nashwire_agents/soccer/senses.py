@@ -2,7 +2,8 @@
 
 from nashwire_agents.soccer.model import ROLL
 from nashwire_games.soccer import rules, vision
-from nashwire_games.soccer.geometry import bearing, clamp, forward, length, polar, wrap
+from nashwire_games.soccer.geometry import bearing, capped, clamp, forward, length, polar, wrap
+from nashwire_games.soccer.opponents import NO_MODEL, expected_place
 from nashwire_games.soccer.physics import VISION
 from nashwire_games.soccer.records import Record, inner
 from nashwire_games.soccer.rules import NOBODY, PLAYERS, TEAM
@@ -10,6 +11,7 @@ from nashwire_games.soccer.view import PER_DEGREE, PER_METRE
 from nashwire_schemas import chance
 
 FORGOTTEN = 30.0  # the age of what has never been seen
+TRUSTED, DRIFT = 4.0, 0.6  # an opponent unseen for so many cycles is thought to head for its place, at this speed
 
 
 @inner
@@ -68,6 +70,17 @@ def grow_older(scene: Record) -> None:
     _coast(scene.ball, rules.BALL_DECAY)
     for index in range(PLAYERS):
         _coast(scene.bodies[index], scene.bodies[index].kind.decay)
+
+
+@inner
+def _place_unseen(scene: Record, book: Record, mind: Record) -> None:
+    """Move unseen opponents towards where the model expects them, which is also where a stranger is looked for."""
+    for shirt in range(TEAM):
+        body = scene.bodies[TEAM + shirt]
+        if body.age >= TRUSTED:
+            x, y = expected_place(book.orders.model_kind, book.orders.model[shirt], mind.trail)
+            dx, dy = capped(x - body.x, y - body.y, DRIFT if body.age < FORGOTTEN else 1e9)
+            body.x, body.y = body.x + dx, body.y + dy
 
 
 @inner
@@ -143,6 +156,8 @@ def see_ahead(scene: Record, view: Record, book: Record, mind: Record, fresh: bo
         _know_nothing(scene)
         mind.oriented, mind.view_width = 1, vision.NORMAL
     grow_older(scene)
+    if book.orders.model_kind != NO_MODEL:
+        _place_unseen(scene, book, mind)
     if not fresh:
         return
     _hear(scene, view, book.side)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 
 import numpy as np
 
 from nashwire_games.interface import Arrays, Belief, Floats, Game, Trajectory, World
 from nashwire_games.soccer import player_types, rules
 from nashwire_games.soccer.cycle import slot_of, step
-from nashwire_games.soccer.orders import CHOICE_SIZE
+from nashwire_games.soccer.orders import ORDERS, REPORT_SIZE
+from nashwire_games.soccer.plans import Pool
 from nashwire_games.soccer.records import Record
 from nashwire_games.soccer.rules import SIDES, TEAM
 from nashwire_games.soccer.shapes import SHAPES, delaunay
@@ -18,6 +20,7 @@ from nashwire_games.soccer.styles import STYLES, Tuning
 from nashwire_games.soccer.view import VIEW, VIEW_SIZE, show
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
+from nashwire_schemas.plans import built_in_plans
 from nashwire_schemas.soccer import Samples, Side, SoccerScenario
 
 
@@ -73,12 +76,17 @@ def _tactics(key: str, side: Side) -> dict[str, Json]:
     }
 
 
+@cache
+def _built_in_pool() -> Pool:
+    return Pool(built_in_plans())
+
+
 class SoccerGame(Game):
     scenario: SoccerScenario
     dt = rules.CYCLE
     action_size = rules.ACTION_SIZE
     body_size = 0
-    sensed_size = CHOICE_SIZE
+    sensed_size = REPORT_SIZE
 
     def __init__(self, scenario: SoccerScenario) -> None:
         self.scenario = scenario
@@ -87,6 +95,7 @@ class SoccerGame(Game):
         self.half = round(scenario.duration / rules.CYCLE / 2)
         self.ticks = 2 * self.half
         self._tactics = [_tactics("left", scenario.left), _tactics("right", scenario.right)]
+        self.pool = Pool(built_in_plans() + scenario.plans) if scenario.plans else _built_in_pool()
         self.types = [player_types.DEFAULT] * TEAM  # by shirt, alike for both teams
         if scenario.player_types == "mixed":
             kinds = player_types.draw_types(scenario.seed)
@@ -99,15 +108,18 @@ class SoccerGame(Game):
 
     def belief(self) -> Belief:
         seats = len(self.agents)
-        return Belief(np.zeros((seats, CHOICE_SIZE)), np.zeros(seats, dtype=np.int64), np.ones(seats, dtype=bool))
+        return Belief(np.zeros((seats, REPORT_SIZE)), np.zeros(seats, dtype=np.int64), np.ones(seats, dtype=bool))
 
     def briefing(self, seat: int) -> Json:
         side, shirt = divmod(seat, self.side_size)
         playbook = {"seed": self.scenario.seed, "side": side, "half": self.half, **self._tactics[side]}
-        return {"shirt": shirt, "types": self.types * 2, "playbook": playbook}
+        return {"shirt": shirt, "types": self.types * 2, "playbook": playbook | {"stages": self.pool.stages}}
 
     def share(self, policy: Arrays, seat: int) -> Json:
-        return {name: array[seat // self.side_size].tolist() for name, array in policy.items()}
+        """The team's orders, less those that are all zero. Only players who cannot see everything need the model."""
+        side = seat // self.side_size
+        names = (name for name in ORDERS.names or () if name != "model" or self._tactics[side]["limited_vision"])
+        return {name: policy[name][side].tolist() for name in names if policy[name][side].any()}
 
     def picture(self, state: Floats) -> dict[str, Json]:
         now = named(state)

@@ -8,9 +8,11 @@ import numpy as np
 
 from nashwire_games.interface import Arrays
 from nashwire_games.soccer.geometry import clamp
+from nashwire_games.soccer.opponents import MODEL_SIZE, TRAIL_SIZE
 from nashwire_games.soccer.records import inner, layout
 from nashwire_games.soccer.roles import assign_roles
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, TEAM
+from nashwire_games.soccer.styles import Tuning
 
 # What the player with the ball can do.
 HOLD, DRIBBLE, PASS, LEAD_PASS, THROUGH_PASS, SHOOT, CLEAR = range(7)
@@ -20,19 +22,54 @@ ZONE_COLUMNS, ZONE_ROWS = 6, 3
 # What a pass's receiver may do instead of going for the ball, for 1 to LAPSE_CYCLES cycles.
 IDLE, GO_HOME, RUN_AWAY = range(3)
 LAPSES, LAPSE_CYCLES = 3, 5
+USUAL_LAPSES = np.outer([0.06, 0.03, 0.01], [0.5, 0.25, 0.15, 0.07, 0.03])
+
+# The attack states of "The GPR-2D 2013 Team Description Paper", which does not list them.
+AREAS = ("approach", "penalty_area")
+ATTACK_STATES = ("through", "centre", "centre_pressed", "inside", "inside_pressed", "wide", "wide_pressed")
+
+# The platform picks plans ahead: one for each situation in each of the next DRAWS slots, of SLOT cycles each.
+DRAWS, SLOT, SITUATIONS = 10, 30, 2 * ZONE_COLUMNS * 2 * 2
+
+# The axes of `shifts`. A group is the inner or the wide players of a line.
+IN_ATTACK, IN_DEFENCE = range(2)
+ANYWHERE, NEAR_GOAL = range(2)
+GROUPS = ("stoppers", "backs", "halves", "wings", "strikers", "wingers")
+AHEAD, OUTWARD, WITH_BALL = range(3)
 
 ORDERS = layout(
-    "",
+    "coached "  # whether the team reports what it sees, and follows plans
+    "model_kind",
+    np.int64,
     roles=(np.int64, TEAM),  # by shirt
     bias=(np.float64, (ZONE_COLUMNS * ZONE_ROWS, len(OPTIONS))),  # added to an option's score, by the ball's zone
     favour=(np.float64, TEAM),  # added to the score of a pass to this role
     running=(np.int64, TEAM),  # the roles that a team plan sends somewhere while the team attacks
     runs=(np.float64, (TEAM, 2)),  # and where to
     lapses=(np.float64, (LAPSES, LAPSE_CYCLES)),  # the chance of each lapse and duration; the rest is normal play
+    tuning=(np.float64, len(Tuning._fields)),  # added to the style's numbers
+    shifts=(np.float64, (2, 2, len(GROUPS), 3)),  # metres added to the formation's places
+    attack=(np.float64, (len(AREAS) * len(ATTACK_STATES), len(OPTIONS))),  # added to an option's score
+    picks=(np.int64, (DRAWS, SITUATIONS)),  # plans, counted from 1; 0 is none
+    model=(np.float64, (TEAM, MODEL_SIZE)),  # where the opponents stand, by shirt
 )
-# Told by the player with the ball in each cycle in which it chooses. The target is in the team's own frame.
+# Positions in a report are in the team's own frame.
 CHOICE = layout("zone option receiver x y chance score")
-CHOICE_SIZE = CHOICE.itemsize // 8
+REPORT = layout(
+    "chose sighted watched "  # which of the three parts below hold news
+    "lead "  # the goal difference
+    # With a choice, told by the player with the ball: its row of `attack`, or -1.
+    "attack_state "
+    # With a sighting, told by the players of a coached team in turn. `situation` is -1 unless `plan` begins now.
+    "in_play attacking focus_x focus_y plan situation "
+    # Told by a passer who has watched the receiver. A lapse of 0 cycles is normal play.
+    "lapse lapse_cycles",
+    choice=CHOICE,
+    trail=(np.float64, TRAIL_SIZE),
+    opponents=(np.float64, (TEAM, 2)),
+)
+REPORT_SIZE = REPORT.itemsize // 8
+UNSEEN = 999.0  # both coordinates of an opponent that the reporter does not see
 
 
 @inner
@@ -46,5 +83,5 @@ def plain_orders(side_size: int) -> Arrays:
     """The policy of two complete teams that have learned nothing."""
     orders = np.zeros(2, ORDERS)
     orders["roles"] = assign_roles([True] * side_size)
-    orders["lapses"] = np.outer([0.06, 0.03, 0.01], [0.5, 0.25, 0.15, 0.07, 0.03])
+    orders["lapses"] = USUAL_LAPSES
     return {name: orders[name].copy() for name in ORDERS.names or ()}

@@ -1,0 +1,134 @@
+"""Three ways to pick among the active plans: at random, by Q-learning, and by policy search."""
+
+from __future__ import annotations
+
+import zlib
+
+import numpy as np
+
+from nashwire_games.interface import Arrays, Floats, Ints
+from nashwire_games.soccer.orders import DRAWS, SITUATIONS
+from nashwire_games.soccer.records import Record
+from nashwire_platform.learners.soccer.log import Log, indices
+from nashwire_platform.learners.soccer.tutor import Setting, Tutor
+from nashwire_platform.learners.soccer.updates import gpomdp, later_trace, q_learning, softmax, softmax_score
+from nashwire_schemas.messages import Json
+
+ALPHA, GAMMA, EPSILON = 0.05, 0.9, 0.2  # of the Q-learning, whose paper gives none
+BETA, STEP = 0.992, 1.0  # of GPOMDP: the trace's decay in a cycle, and the step for a goal of reward
+BASELINE_PRIOR = 5.0  # choices
+ADVICE = 0.5  # the preference added for the pick of a planner that spoke earlier
+
+
+class RandomPlans(Tutor):
+    """Gives each active plan the same chance. The other planners change the chances."""
+
+    fields, purpose = ("picks",), 3
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self._active, self._names = setting.pool.active, setting.pool.names
+        self.learned = {"plans": np.array([float(zlib.crc32(name.encode())) for name in self._names])}
+        self.working = {"chances": np.zeros(self._active.shape), "running": np.array(-1), "situation": np.array(0)}
+
+    def refit(self, learned: Arrays) -> Arrays:
+        """Match the plans by name, so that a policy outlives a change of the pool. A new plan starts at zero."""
+        keys = learned.get("plans", np.zeros(0)).ravel()
+        same = (keys[:, None] == self.learned["plans"]).astype(float) if len(keys) <= 1000 else np.zeros((0, 0))
+        moved = {
+            name: a @ same for name, a in learned.items() if name in ("q", "weights") and a.shape[-1:] == same.shape[:1]
+        }
+        return learned | moved | ({"plans": self.learned["plans"]} if "plans" in learned else {})
+
+    def begun(self, log: Log) -> tuple[Ints, Ints, Ints]:
+        """The rows of the log at which a plan began, with their situations and plans."""
+        situations, plans = indices(log.told["situation"], SITUATIONS), indices(log.told["plan"] - 1, len(self._names))
+        rows = np.flatnonzero((log.told["sighted"] > 0) & (situations >= 0) & (plans >= 0))
+        return rows, situations[rows], plans[rows]
+
+    def study(self, tick: int, log: Log) -> None:
+        rows, situations, plans = self.begun(log)
+        if len(sightings := log.told["plan"][log.told["sighted"] > 0]):
+            self.working["running"][...] = indices(sightings - 1, len(self._names))[-1]
+        if len(rows):
+            self.working["situation"][...] = situations[-1]
+        if self.setting.learning:
+            self.learn(tick, log, rows, situations, plans)
+
+    def learn(self, tick: int, log: Log, rows: Ints, situations: Ints, plans: Ints) -> None:
+        """Chance has nothing to learn."""
+
+    def chances(self, advice: Ints) -> Floats:
+        """(situations, plans), given the picks that are already in the orders."""
+        return softmax(np.zeros(self._active.shape), self._active)
+
+    def instruct(self, tick: int, orders: Record) -> None:
+        chances = self.working["chances"] = self.chances(orders["picks"][0])
+        edges, luck = chances.cumsum(axis=1), self.luck(tick, DRAWS, SITUATIONS, 1)
+        orders["picks"] = 1 + (edges > luck * edges[:, -1:]).argmax(axis=2)
+
+    def facts(self) -> dict[str, Json]:
+        running, row = int(self.working["running"]), self.working["chances"][self.working["situation"]]
+        return {
+            "plan": self._names[running] if running >= 0 else None,
+            "plan_probabilities": {self._names[plan]: round(float(row[plan]), 4) for plan in np.flatnonzero(row)},
+        }
+
+
+class PlanQ(RandomPlans):
+    """The plan selection of "Incredibles 2006 Report". A plan counts as running until the next one begins."""
+
+    purpose = 4
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        self.learned["q"] = np.zeros(self._active.shape)
+        self.working["last"] = np.array([-1, 0, 0, 0])  # situation, plan, tick, and the lead then
+
+    def learn(self, tick: int, log: Log, rows: Ints, situations: Ints, plans: Ints) -> None:
+        q, last = self.learned["q"], self.working["last"].tolist()
+        for now in np.array([situations, plans, log.ticks[rows], log.told["lead"][rows]], np.int64).T.tolist():
+            (situation, plan, began, lead), following = last, now[0]
+            if situation >= 0:
+                reward, best = (now[3] - lead) / max(1, now[2] - began), q[following, self._active[following]].max()
+                q[situation, plan] = q_learning(q[situation, plan], reward, best, ALPHA, GAMMA)
+            last = now
+        self.working["last"][:] = last
+
+    def chances(self, advice: Ints) -> Floats:
+        q, epsilon = np.where(self._active, self.learned["q"], -np.inf), EPSILON * self.setting.exploration
+        best = q == q.max(axis=1, keepdims=True)
+        return np.asarray((1.0 - epsilon) * best / best.sum(axis=1, keepdims=True) + epsilon * super().chances(advice))
+
+
+class PolicySearch(RandomPlans):
+    """The Policy Search Planning of "OxBlue2009 (2D) Team Description": one softmax weight for each plan.
+
+    The mean return of a choice's situation is taken off its reward, which lessens the noise and not the gradient.
+    The traces have one entry for each plan, followed by one for each situation, which gathers those returns.
+    """
+
+    purpose, summed, unsigned = 5, ("weights", "returns", "visits"), ("visits",)
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        plans = len(self._names)
+        self.learned |= {"weights": np.zeros(plans), "returns": np.zeros(SITUATIONS), "visits": np.zeros(SITUATIONS)}
+        self.working |= {"trace": np.zeros(plans + SITUATIONS), "traced": np.array(0)}
+
+    def learn(self, tick: int, log: Log, rows: Ints, situations: Ints, plans: Ints) -> None:
+        learned, trace, then = self.learned, self.working["trace"], int(self.working["traced"])
+        scores = softmax_score(self.working["chances"][situations], plans)
+        marks, chosen_at = np.hstack([scores, np.eye(SITUATIONS)[situations]]), log.ticks[rows] - then
+        rewards = log.rewards
+        paid = np.flatnonzero(rewards)
+        credit = gpomdp(trace, marks, chosen_at, rewards[paid], log.ticks[paid] - then, BETA)
+        usual = learned["returns"] / (learned["visits"] + BASELINE_PRIOR)
+        learned["weights"] += STEP * (credit[:-SITUATIONS] - usual[situations] @ scores)
+        learned["returns"] += credit[-SITUATIONS:]
+        learned["visits"] += np.bincount(situations, minlength=SITUATIONS)
+        self.working |= {"trace": later_trace(trace, marks, chosen_at, tick - then, BETA), "traced": np.array(tick)}
+
+    def chances(self, advice: Ints) -> Floats:
+        advised = advice[:, None] == np.arange(1, len(self._names) + 1)
+        return softmax(self.learned["weights"] + ADVICE * advised, self._active)

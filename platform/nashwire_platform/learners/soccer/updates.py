@@ -1,0 +1,56 @@
+"""The update rules, each as one function of arrays."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nashwire_games.interface import Floats, Ints, Mask
+
+
+def q_learning(q: float, reward: float, best_next: float, alpha: float, gamma: float) -> float:
+    """Q(s, a) + alpha (r + gamma max_b Q(t, b) - Q(s, a)).
+
+    This is equation 1 of "The GPR-2D 2013 Team Description Paper". "Incredibles 2006 Report" means the same, but
+    prints the bracket of Q(t, b) unclosed.
+    """
+    return q + alpha * (reward + gamma * best_next - q)
+
+
+def softmax(preferences: Floats, active: Mask) -> Floats:
+    """Chances along the last axis that are 0 where not `active`. Each row needs an active entry."""
+    masked = np.where(active, preferences, -np.inf)
+    weights: Floats = np.exp(masked - masked.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def softmax_score(chances: Floats, chosen: Ints) -> Floats:
+    """The gradient of log chances[chosen] by the preferences, for each of (choices, actions)."""
+    scores = -chances
+    scores[np.arange(len(chosen)), chosen] += 1.0
+    return scores
+
+
+def gpomdp(trace: Floats, scores: Floats, chosen_at: Ints, rewards: Floats, paid_at: Ints, beta: float) -> Floats:
+    """The sum over cycles t of r(t) z(t), where z(t) = beta z(t - 1) + score(t): GPOMDP's gradient, before averaging.
+
+    `scores` is (choices, parameters), and `trace` is z(0). Times count cycles from then. A reward is credited to the
+    choices before it.
+    """
+    waits = paid_at[None, :] - chosen_at[:, None]
+    returns = np.where(waits > 0, beta ** np.maximum(waits, 0), 0.0) @ rewards
+    return np.asarray(trace * (beta**paid_at @ rewards) + returns @ scores)
+
+
+def later_trace(trace: Floats, scores: Floats, chosen_at: Ints, cycles: int, beta: float) -> Floats:
+    """GPOMDP's z(cycles)."""
+    return np.asarray(beta**cycles * trace + beta ** (cycles - chosen_at) @ scores)
+
+
+def parameter_gradient(noise: Floats, reward: float, baseline: float) -> Floats:
+    """An estimate of sigma times the gradient of the expected reward, from playing mean + sigma noise once."""
+    return (reward - baseline) * noise
+
+
+def lapse_chances(lapses: Floats, passes: float, prior: Floats, weight: float) -> Floats:
+    """P(b) P_b[i] of "Incredibles 2006 Report", from counts by lapse and duration and a prior worth `weight` passes."""
+    return (lapses + weight * prior) / (passes + weight)
