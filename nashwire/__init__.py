@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from nashwire.pursuit.hosting import PursuitObservation
     from nashwire.pursuit.solving import solve
     from nashwire.robocup.logs import import_log
+    from nashwire.soccer.api import evaluate
+    from nashwire.soccer.training import train
     from nashwire.sweeps.running import sweep
     from nashwire_agents.hardware import Hardware
 
@@ -32,6 +34,8 @@ _HOMES = {
     "import_log": "nashwire.robocup.logs",
     "batch_env": "nashwire.environments.making",
     "parallel_env": "nashwire.environments.making",
+    "evaluate": "nashwire.soccer.api",
+    "train": "nashwire.soccer.training",
     "replay": "nashwire.api",
     "run": "nashwire.api",
     "solve": "nashwire.pursuit.solving",
@@ -48,6 +52,7 @@ __all__ = [
     "PursuitObservation",
     "SoccerObservation",
     "batch_env",
+    "evaluate",
     "import_log",
     "parallel_env",
     "register",
@@ -55,6 +60,7 @@ __all__ = [
     "run",
     "solve",
     "sweep",
+    "train",
 ]
 
 

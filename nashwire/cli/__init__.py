@@ -21,6 +21,7 @@ from nashwire.cli import (
     runs,
     schemas,
     sweep,
+    train,
 )
 from nashwire_schemas.errors import NashwireError
 
@@ -33,7 +34,7 @@ app = typer.Typer(
 )
 for command in demo.demo, run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
     app.command()(command)
-for command in sweep.sweep, init.init, schemas.schemas:
+for command in train.train, sweep.sweep, init.init, schemas.schemas:
     app.command()(command)
 for command in robocup.robocup, robocup.robocup_matches:
     app.command()(command)

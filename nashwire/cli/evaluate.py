@@ -1,6 +1,5 @@
 """`nashwire evaluate`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -24,24 +23,22 @@ def evaluate(
     from rich.progress import Progress
 
     from nashwire.cli.terminal import print_json
-    from nashwire.loading import load_game, load_policy
-    from nashwire.soccer import evaluation
-    from nashwire_games.soccer.styles import STYLES
-    from nashwire_schemas.errors import InputError
+    from nashwire.soccer import api
 
-    overrides = options.overrides(sets)
-    if opponent is not None and opponent.strip().lower() in STYLES:
-        overrides["right.style"], opponent = opponent, None
-    game, errors = load_game(scenario, overrides, seed=seed), Console(stderr=True)
-    arrays = load_policy(policy, game) if policy else None
-    if opponent is not None:
-        try:
-            arrays = evaluation.facing(arrays, load_policy(Path(opponent), game))
-        except InputError as error:
-            raise InputError(f"--opponent: {error}. Give a policy file, or one of {', '.join(STYLES)}") from None
+    errors = Console(stderr=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Playing", total=matches)
-        report = evaluation.evaluate(game, matches, arrays, workers, lambda: progress.advance(task), cluster)
+        report = api.evaluate(
+            scenario,
+            matches,
+            policy=policy,
+            opponent=opponent,
+            seed=seed,
+            set=options.overrides(sets),
+            workers=workers,
+            cluster=cluster,
+            on_match=lambda: progress.advance(task),
+        )
     if as_json:
         print_json(report)
     else:

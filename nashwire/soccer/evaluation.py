@@ -6,33 +6,60 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import stdtrit
 
-from nashwire.loading import load_game
+from nashwire.loading import load_game, load_policy
 from nashwire.local import Episode
 from nashwire.soccer.kit import SoccerKit
 from nashwire.workers import Workers
 from nashwire_games.interface import Arrays, Game
+from nashwire_games.soccer.game import SoccerGame
 from nashwire_games.soccer.orders import plain_orders
 from nashwire_games.soccer.rules import LEFT, RIGHT, TEAM
+from nashwire_games.soccer.styles import STYLES
+from nashwire_platform.learners.soccer.methods import prefixed, under
 from nashwire_schemas.chance import MAX_SEED
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
-from nashwire_schemas.policies import check_shapes
 
 MAX_MATCHES = 1_000_000
 
 
 def facing(left: Arrays | None, right: Arrays) -> Arrays:
     """One policy in which the left team of `right` plays on the right."""
-    policy = {name: array.copy() for name, array in (left or plain_orders(TEAM)).items()}
-    check_shapes(right, policy)
-    for name, array in policy.items():
-        array[RIGHT] = right[name][LEFT]
-    return policy
+    orders = plain_orders(TEAM)
+    policy = {name: array.copy() for name, array in (left or orders).items() if not name.startswith("right.")}
+    for name in orders:
+        policy[name][RIGHT] = right[name][LEFT]
+    return policy | prefixed("right", under("left", right))
+
+
+def against(game: SoccerGame, opponent: str) -> tuple[SoccerGame, Arrays | None]:
+    """The game with a style on the right; or the game as it is, and the policy in the file of that name."""
+    if opponent.strip().lower() in STYLES:
+        return changed(game, {"right.style": opponent}), None
+    try:
+        return game, load_policy(Path(opponent), game)
+    except InputError as error:
+        raise InputError(f"--opponent: {error}. Give a policy file, or one of {', '.join(STYLES)}") from None
+
+
+def changed(game: SoccerGame, keys: dict[str, Any]) -> SoccerGame:
+    """The game with some dotted keys set."""
+    return cast(SoccerGame, load_game(game.scenario.as_table(), keys))
+
+
+def soccer_only(game: Game, command: str, matches: int) -> SoccerGame:
+    """Refuse another game, or a number of matches that cannot be played."""
+    if not isinstance(game, SoccerGame):
+        raise InputError(f"game: {command} plays soccer matches, and this scenario is for {game.scenario.game}")
+    if not 1 <= matches <= MAX_MATCHES:
+        raise InputError(f"--matches is {matches}, but should be from 1 to {MAX_MATCHES:,}")
+    return game
 
 
 def play_match(table: dict[str, Any], policy: Arrays | None, seed: int) -> dict[str, Json]:
@@ -59,11 +86,7 @@ def evaluate(
     cluster: str | None = None,
 ) -> dict[str, Json]:
     """Play the scenario with its own seed and the following ones. The figures do not depend on `workers`."""
-    scenario = game.scenario
-    if scenario.game != "soccer":
-        raise InputError(f"game: evaluate plays soccer matches, and this scenario is for {scenario.game}")
-    if not 1 <= matches <= MAX_MATCHES:
-        raise InputError(f"--matches is {matches}, but should be from 1 to {MAX_MATCHES:,}")
+    scenario = soccer_only(game, "evaluate", matches).scenario
     if scenario.seed + matches - 1 > MAX_SEED:
         raise InputError(f"seed: {matches} matches from this seed would pass the greatest, {MAX_SEED}. Use a lower one")
     kit = SoccerKit()

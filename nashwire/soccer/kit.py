@@ -102,6 +102,7 @@ def _warm_up() -> None:
     from nashwire.soccer.progress import compile_progress
     from nashwire_games.soccer.game import SoccerGame
     from nashwire_games.soccer.orders import plain_orders
+    from nashwire_platform.learners.soccer.fitting import warm_up
     from nashwire_schemas.soccer import Side, SoccerScenario
 
     side = Side(style="block")
@@ -109,3 +110,4 @@ def _warm_up() -> None:
     belief = game.belief()
     with compile_progress():
         SoccerShortcut(game, game.world()).advance(0, 1, plain_orders(1), np.ones(2, dtype=bool), belief)
+        warm_up()

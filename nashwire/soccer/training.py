@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, cast
 from nashwire.loading import Source, load_game, load_policy
 from nashwire.local import LocalRunner
 from nashwire.reports.output import write_all
-from nashwire.soccer.evaluation import MAX_MATCHES, estimate, facing, read_opponent, soccer_only
+from nashwire.soccer.evaluation import MAX_MATCHES, against, changed, estimate, facing, soccer_only
 from nashwire.soccer.kit import SoccerKit, starting_policy
 from nashwire.workers import Workers
 from nashwire_games.interface import Arrays
@@ -101,22 +101,20 @@ def train(
     """Train the left team, write its policy to `out` and a learning curve beside it, and give what `--json` prints.
 
     `opponents` are styles or policy files, met in turn; by default the scenario's right team. `progress` gets the goal
-    differences so far. The result depends neither on the workers nor on interruptions, after which the same call resumes.
+    differences so far. The result depends neither on the workers nor on interruptions. The same call resumes.
     """
     from nashwire.soccer.curve import curve_writers
 
     game = soccer_only(load_game(scenario, set, seed=seed), "train", matches)
-    if game.scenario.learner.use != BUILT_IN:
+    if game.scenario.learner.use.lower() != BUILT_IN:
         raise InputError("learner.use: train teaches the built-in methods only. Remove the key")
     if not 1 <= batch <= 1024:
         raise InputError(f"--batch is {batch}, but should be from 1 to 1,024")
     methods = game.scenario.learner.methods or DEFAULT_METHODS
-    game = cast(SoccerGame, load_game(game.scenario.as_table(), {"learner.methods": methods}))
+    game = changed(game, {"learner.methods": methods})
     learned = Coach(game, starting_policy(game, load_policy(Path(policy), game) if policy else None)).policy()
-    fixtures = []
-    for opponent in opponents or [game.scenario.right.style]:
-        keys, rival = read_opponent(opponent, game)
-        fixtures.append(Fixture(load_game(game.scenario.as_table(), keys).scenario.as_table(), rival))
+    names = list(opponents) or [game.scenario.right.style]
+    fixtures = [Fixture(met.scenario.as_table(), rival) for met, rival in (against(game, name) for name in names)]
 
     target = Path(out)
     curve, aside = (target.parent / f"{target.stem}{end}" for end in ("-curve", "-checkpoint.json"))
@@ -141,7 +139,6 @@ def train(
             leads, learned = leads + [lead for lead, _ in results], merged(learned, [end for _, end in results])
             progress(leads)
 
-    names = list(opponents) or [game.scenario.right.style]
     write_all(target.parent, curve_writers(curve.name, leads, names), force=force)
     _save(target, PolicyFile.of("soccer", learned), force=force)
     aside.unlink(missing_ok=True)

@@ -31,17 +31,21 @@ class Coach(Learner):
         """`opponent` is the right team's place in `STYLES`, if the left team may know it."""
         self._side_size, self._standing = game.side_size, plain_orders(game.side_size)
         self._memory = np.zeros((len(SIDES), MEMORY_SIZE))
-        self._tutors: dict[str, Tutor] = {}
-        keys = game.scenario.learner
+        self._game, self._opponent = game, opponent
+        self._tutors = self._hire(policy or {})
+        if policy is not None:
+            self._start_from(policy)
+
+    def _hire(self, arrays: Arrays) -> dict[str, Tutor]:
+        game, keys, tutors = self._game, self._game.scenario.learner, {}
         for side, team in enumerate(SIDES):
             for name, method in METHODS.items():
                 learning = side == LEFT and name in keys.methods
-                if learning or under(f"{team}.{name}", policy or {}):
-                    known, exploration = opponent if learning else None, keys.exploration * learning
+                if learning or under(f"{team}.{name}", arrays):
+                    known, exploration = self._opponent if learning else None, keys.exploration * learning
                     setting = Setting(game.scenario.seed, side, game.pool, learning, exploration, known, keys.model)
-                    self._tutors[f"{team}.{name}"] = method(setting)
-        if policy is not None:
-            self._start_from(policy)
+                    tutors[f"{team}.{name}"] = method(setting)
+        return tutors
 
     def _start_from(self, policy: Arrays) -> None:
         policy, wanted = dict(policy), dict(self._standing)
@@ -111,7 +115,7 @@ class Coach(Learner):
 
     def load(self, saved: Arrays) -> None:
         self._standing = {name: saved[name].copy() for name in self._standing}
-        self._memory = saved["memory"].copy()
+        self._memory, self._tutors = saved["memory"].copy(), self._hire(saved)
         for key, tutor in self._tutors.items():
             tutor.learned = {name: array.copy() for name, array in under(key, saved).items()}
             tutor.working = {name: array.copy() for name, array in under(f"working.{key}", saved).items()}

@@ -14,7 +14,9 @@ from nashwire_games.soccer.opponents import (
     FEATURES,
     HIDDEN,
     MODEL_SIZE,
+    NETWORK,
     OUTPUTS,
+    TRAIL_SIZE,
     expected_place,
     feature,
     hidden_layer,
@@ -80,6 +82,13 @@ def predict(kind: int, model: Floats, trails: Floats) -> Floats:
     places = np.empty((len(trails), TEAM, 2))
     _fill_places(kind, np.array(model), np.array(trails), places)
     return places
+
+
+def warm_up() -> None:
+    """Compile this module, or load it from the cache, so that no lesson waits for that."""
+    model, trails = np.zeros((TEAM, MODEL_SIZE)), np.zeros((1, TRAIL_SIZE))
+    features_of(trails)
+    backpropagate(model, trails, predict(NETWORK, model, trails), np.zeros(1, np.int64), 0.0)
 
 
 def moments_of(features: Floats, places: Floats) -> Floats:

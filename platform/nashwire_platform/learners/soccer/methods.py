@@ -38,12 +38,12 @@ def prefixed(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def merged(start: Arrays, ends: Sequence[Arrays]) -> Arrays:
-    """One policy from those of matches that all began with `start`.
+    """One policy from what the left team learned in matches that all began with `start`.
 
     Counts and gradient steps add up. Anything else that is learned becomes the mean over the matches that changed it.
     """
     policy = dict(start)
-    for key in (key for key in start if "." in key):
+    for key in (key for key in start if key.startswith("left.")):
         _, method, name = key.split(".")
         changes = np.array([end[key] - start[key] for end in ends])
         shares = 1 if name in METHODS[method].summed else np.maximum(1, np.count_nonzero(changes, axis=0))
