@@ -70,7 +70,7 @@ services:
   platform:
     <<: *python
     command: >-
-      platform pursuit-scattered soccer --arena pursuit --arena soccer --mode realtime --repeat --keep 20
+      platform pursuit-scattered soccer-learning --arena pursuit --arena soccer --mode realtime --repeat --keep 20
       --broker mqtt://broker:1883 --login /logins/platform.login
       --host 0.0.0.0 --published-on ${NASHWIRE_BIND:-127.0.0.1}
     environment:

@@ -63,7 +63,9 @@ def trained(folder, name, workers):
         print(f"Training {name}", file=sys.stderr)
         start = row.start and trained(folder, row.start, workers)
         keys = {"learner.methods": row.methods}
-        nashwire.train("soccer", row.training, file, opponents=MET, policy=start, set=keys, batch=row.batch, workers=workers)
+        nashwire.train(
+            "soccer", row.training, file, opponents=MET, policy=start, set=keys, batch=row.batch, workers=workers
+        )
     return file
 
 
@@ -76,15 +78,16 @@ def cell(folder, name, style, matches, pool, workers):
     """The goal difference of each match. A trained policy is played as it is, without learning or exploring."""
     row = ROWS[name]
     matches = max(2, matches // LIMITED_SHARE) if row.keys else matches
-    file = folder / f"{name}-{style}-{matches}.json"
-    if not file.exists():
+    file = folder / f"{name}-{style}.json"
+    leads = json.loads(file.read_text()) if file.exists() else []
+    if len(leads) < matches:
         policy = load_policy(trained(folder, name, workers), load_game("soccer")) if row.training else None
         keys = {"right.style": style, **(row.keys or {})}
         keys |= {"learner.methods": row.methods} if row.methods and not row.training else {}
-        leads = list(pool.map(partial(play, keys, policy), range(FIRST_SEED, FIRST_SEED + matches)))
-        write_all(folder, {file.name: lambda path: path.write_text(json.dumps(leads))}, force=False)
+        leads += pool.map(partial(play, keys, policy), range(FIRST_SEED + len(leads), FIRST_SEED + matches))
+        write_all(folder, {file.name: lambda path: path.write_text(json.dumps(leads))}, force=True)
         print(f"{name} against {style}: {worded(leads)}", file=sys.stderr)
-    return np.array(json.loads(file.read_text()))
+    return np.array(leads[:matches])
 
 
 def worded(values):

@@ -12,7 +12,8 @@ KEEPER, STRIKER, WINGER, THEIR_KEEPER, THEIR_BACK = 0, 10, 8, 11, 12
 
 
 def choice(pitch, slot):
-    told = dict(zip(orders.CHOICE.names, pitch.moves[slot].sensed, strict=True))
+    report = np.array(pitch.moves[slot].sensed).view(orders.REPORT)[0]
+    told = dict(zip(orders.CHOICE.names, report["choice"].item(), strict=True))
     return orders.OPTIONS[int(told["option"])], told["receiver"]
 
 

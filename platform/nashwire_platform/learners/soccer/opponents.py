@@ -15,7 +15,7 @@ from nashwire_platform.learners.soccer.tutor import Setting, Tutor
 from nashwire_schemas.messages import Json
 
 KINDS = {"network": NETWORK, "sbsp": SBSP, "trail": TRAIL}
-SAMPLES, EPOCHS, RATE = 1000, 8, 1.0  # the networks rehearse the latest samples at each lesson
+SAMPLES, EPOCHS, RATE = 3000, 8, 1.0  # the networks rehearse the latest samples at each lesson
 ENOUGH = 5  # sightings of every opponent who has been seen at all, before the players get a model
 
 

@@ -1,0 +1,111 @@
+"""Whole matches in which the left team learns."""
+
+import numpy as np
+import pytest
+
+from nashwire.loading import load_game
+from nashwire.local import Episode, LocalRunner
+from nashwire.robocup.logs import read_log
+from nashwire.soccer.kit import starting_policy
+from nashwire.soccer.modelling import held_out_errors
+from nashwire.soccer.training import play_out
+from nashwire_games.soccer.orders import ORDERS
+from nashwire_platform.coordinator import Coordinator
+from nashwire_platform.learners.soccer.coach import Coach
+from nashwire_platform.learners.soccer.methods import METHODS
+from nashwire_platform.record import Record
+from nashwire_platform.store.arrays import pack, unpack
+from nashwire_schemas.policies import PolicyFile
+from support import nashwire_json
+from support.soccer import KIT, SHARED, game_of, needs_shared
+
+EVERYTHING = {"methods": list(METHODS), "interval": 5.0}
+
+
+def shipped():
+    return starting_policy(game_of(learner={"start": "shipped"}), None)
+
+
+def test_a_learning_match_has_one_digest_locally_and_over_mqtt(tmp_path, monkeypatch):
+    monkeypatch.setenv("NASHWIRE_HOME", str(tmp_path))
+    scenario = tmp_path / "match.toml"
+    scenario.write_text(
+        f'game = "soccer"\nduration = 70\nleft.vision = "limited"\nlearner.methods = {list(METHODS)}\n'
+        'learner.interval = 5\nfaults = [{agent = "left-10", kind = "crash", at = 8, until = 21}]'
+    )
+    local, networked = (nashwire_json("run", scenario, "--mode", mode) for mode in ("local", "lockstep"))
+    assert local["digest"] == networked["digest"]
+    assert local["digest"] != Episode(load_game(scenario, {"learner.methods": []})).result["digest"]
+
+
+def test_a_returning_player_gets_the_current_policy():
+    crash = {"agent": "left-1", "kind": "crash", "at": 2.0, "until": 13.0}
+    game = game_of(duration=20.0, learner=EVERYTHING, faults=[crash])
+    coordinator = Coordinator(game, KIT.learner(game, None))
+    runner = LocalRunner(coordinator, compiled=False)
+    first = coordinator.decisions.policy
+    while coordinator.tick < 131:
+        runner.step()
+    held, policy = runner._agents[0]._player._book["orders"], coordinator.decisions.policy
+    assert coordinator.members.agents[0].policy == coordinator.decisions.version >= 3
+    assert all(np.array_equal(held[name], policy[name][0]) for name in ORDERS.names if name != "model")
+    assert not np.array_equal(held["picks"], first["picks"][0])
+    assert coordinator.welcome(0, "another").policy.share["picks"] == policy["picks"][0].tolist()
+    while coordinator.outcome is None:
+        runner.step()
+    assert coordinator.record.drain().digest == Episode(game).result["digest"]
+
+
+@pytest.mark.parametrize("model", ["trail", "network", "sbsp"])
+def test_a_coach_that_is_saved_and_loaded_gives_the_same_orders(model):
+    game = game_of(duration=140.0, learner=EVERYTHING | {"model": model, "interval": 20.0})
+
+    class Forgetful(Coach):
+        def update(self, *lesson):
+            fresh = Coach(game, None)
+            fresh.load(unpack(pack({"learner": self.save()}))["learner"])
+            vars(self).update(vars(fresh))
+            return super().update(*lesson)
+
+    kept, restored = (Episode(game, learner=kind(game, None)) for kind in (Coach, Forgetful))
+    assert kept.result["digest"] == restored.result["digest"]
+    ends = [episode.coordinator.decisions for episode in (kept, restored)]
+    assert PolicyFile.of("soccer", ends[0].policy) == PolicyFile.of("soccer", ends[1].policy)
+    assert ends[0].facts == ends[1].facts
+    assert {"q_matrices", "plan_probabilities", "plan", "opponents"} <= ends[0].facts.keys()
+
+
+def test_a_restarted_platform_keeps_the_methods_of_the_policy_that_the_run_began_with():
+    game = game_of(duration=60.0)
+    coordinator = Coordinator(game, Coach(game, shipped()))
+    restarted = Coordinator(game, Coach(game, None))
+    restarted.restore(coordinator.checkpoint(), Record())
+    assert restarted.decisions.learner.policy()["left.adaptive.tactics"].any()
+
+
+def test_the_next_episode_goes_on_from_the_last():
+    game, spells, policy = load_game("soccer-learning", {"duration": 130}), [], None
+    for _ in range(2):
+        policy = KIT.carried_over(Episode(game, policy).coordinator.decisions.policy)
+        spells.append(policy["left.adaptive.spells"].sum() - shipped()["left.adaptive.spells"].sum())
+    assert spells == [2, 4]
+
+
+def test_with_full_vision_the_opponent_model_changes_nothing():
+    plain, modelled = (Episode(game_of(duration=90.0, learner={"methods": m})) for m in ([], ["opponent_model"]))
+    assert plain.trajectory.actions.tobytes() == modelled.trajectory.actions.tobytes()
+    assert modelled.coordinator.decisions.facts["opponents"]["error"] < 10
+
+
+@pytest.mark.parametrize("style", ["balanced", "block", "press"])
+def test_the_shipped_policy_recognises_a_style_and_beats_it(style):
+    games = [game_of(seed=seed, right={"style": style}) for seed in range(8)]
+    coaches = [Coach(game, shipped()) for game in games]
+    assert np.mean([play_out(game, coach) for game, coach in zip(games, coaches, strict=True)]) > 0.5
+    assert [coach.first().facts["recognised"] for coach in coaches].count(style) >= 7
+
+
+@needs_shared
+def test_the_best_model_foretells_helios_within_five_metres():
+    errors = held_out_errors(read_log(SHARED / "helios_match.rcg.gz").states)
+    assert errors["trail"] < 5 < errors["network"] < 8
