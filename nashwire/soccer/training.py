@@ -25,6 +25,7 @@ from nashwire_games.soccer.styles import STYLES
 from nashwire_platform.coordinator import Coordinator
 from nashwire_platform.learners.soccer.coach import Coach
 from nashwire_platform.learners.soccer.methods import merged
+from nashwire_platform.record import Record
 from nashwire_schemas.chance import MAX_SEED
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import parse_json, read_text
@@ -54,10 +55,11 @@ class Checkpoint(Table):
 
 
 def play_out(game: SoccerGame, coach: Coach) -> int:
-    """The goal difference of a match, which is the same as `run` plays but is neither hashed nor measured."""
+    """The goal difference of a match, which is the same as `run` plays but is not recorded."""
     runner = LocalRunner(Coordinator(game, coach))
     while runner.coordinator.outcome is None:
         runner.step()
+        runner.coordinator.record = Record()
     score = named(runner.coordinator.world.state)["score"]
     return int(score[LEFT] - score[RIGHT])
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import ndtri
 
+from nashwire_games.interface import Floats
 from nashwire_games.soccer.orders import PASS, THROUGH_PASS
 from nashwire_games.soccer.records import Record
 from nashwire_games.soccer.rules import TEAM
@@ -53,11 +54,11 @@ class Adaptive(Tutor):
         self.working = {"seen": seen, "style": np.array(STRANGER), "began": np.array(0), "reward": np.array(0.0)}
         self._noise = self._draw_noise()
 
-    def _draw_noise(self) -> tuple[int, np.ndarray]:
+    def _draw_noise(self) -> tuple[int, Floats]:
         began = int(self.working["began"])
         return began, ndtri(self.luck(began, len(DIALS)))
 
-    def noise(self) -> np.ndarray:
+    def noise(self) -> Floats:
         """This spell's, which follows from the tick at which it began."""
         if self._noise[0] != self.working["began"]:
             self._noise = self._draw_noise()

@@ -79,7 +79,7 @@ class Library(AttackQ):
 
     def study(self, tick: int, log: Log) -> None:
         super().study(tick, log)
-        self.working["since"][...] = log.ticks[log.goals > 0].max(initial=self.working["since"])
+        self.working["since"][...] = log.ticks[log.goals > 0].max(initial=int(self.working["since"]))
         if self.setting.opponent is None and tick - self.working["since"] >= PATIENCE:
             self._turn()
             self.working["since"][...] = tick

@@ -11,7 +11,6 @@ from nashwire_games.soccer.styles import Tuning
 
 
 class Dial(NamedTuple):
-    name: str
     field: str  # of the orders
     place: Any  # an index into that field
     step: float
@@ -36,7 +35,7 @@ _TUNING = {
     "keeper_depth": 1.0,
 }
 # Steps ahead, outward and with the ball. A zero is not searched.
-_SHIFTS = {
+_SHIFTS: dict[tuple[int, int], dict[str, tuple[float, float, float]]] = {
     (o.IN_ATTACK, o.ANYWHERE): {
         "stoppers": (3, 0, 4),
         "backs": (5, 3, 0),
@@ -56,20 +55,20 @@ _SHIFTS = {
 }
 _HALF = o.ZONE_COLUMNS * o.ZONE_ROWS // 2
 _THIRD = o.ZONE_COLUMNS * o.ZONE_ROWS // 3
-_BIASES = {"own_half": slice(_HALF), "their_half": slice(_HALF, None), "last_third": slice(2 * _THIRD, None)}
+_AREAS = slice(_HALF), slice(_HALF, None), slice(2 * _THIRD, None)  # zones: each half, and the last third
 
 DIALS = (
-    *(Dial(name, "tuning", Tuning._fields.index(name), step) for name, step in _TUNING.items()),
+    *(Dial("tuning", Tuning._fields.index(name), step) for name, step in _TUNING.items()),
     *(
-        Dial(f"{group}.{phase}.{where}.{axis}", "shifts", (phase, where, o.GROUPS.index(group), axis), step)
+        Dial("shifts", (phase, where, o.GROUPS.index(group), axis), step)
         for (phase, where), groups in _SHIFTS.items()
         for group, steps in groups.items()
         for axis, step in enumerate(steps)
         if step
     ),
     *(
-        Dial(f"{o.OPTIONS[option]}.{area}", "bias", (zones, option), 5.0)
-        for area, zones in _BIASES.items()
+        Dial("bias", (zones, option), 5.0)
+        for zones in _AREAS
         for option in (o.HOLD, o.DRIBBLE, o.THROUGH_PASS)
     ),
 )
