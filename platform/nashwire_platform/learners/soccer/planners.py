@@ -15,7 +15,7 @@ from nashwire_platform.learners.soccer.updates import gpomdp, later_trace, q_lea
 from nashwire_schemas.messages import Json
 
 ALPHA, GAMMA, EPSILON = 0.05, 0.9, 0.2  # of the Q-learning, whose paper gives none
-BETA, STEP = 0.992, 1.0  # of GPOMDP: the trace's decay in a cycle, and the step for a goal of reward
+BETA, STEP = 0.992, 0.25  # of GPOMDP: the trace's decay in a cycle, and the step for a goal of reward
 BASELINE_PRIOR = 5.0  # choices
 ADVICE = 0.5  # the preference added for the pick of a planner that spoke earlier
 

@@ -66,11 +66,7 @@ DIALS = (
         for axis, step in enumerate(steps)
         if step
     ),
-    *(
-        Dial("bias", (zones, option), 5.0)
-        for zones in _AREAS
-        for option in (o.HOLD, o.DRIBBLE, o.THROUGH_PASS)
-    ),
+    *(Dial("bias", (zones, option), 5.0) for zones in _AREAS for option in (o.HOLD, o.DRIBBLE, o.THROUGH_PASS)),
 )
 FIELDS = ("tuning", "shifts", "bias")
 
