@@ -49,7 +49,7 @@ ROWS = {
     "safe_pass": Row("safe_pass", 16),
     "random_plans": Row("random_plans"),
     "plan_q": Row("plan_q", 800, batch=4),
-    "psp": Row("psp", 3000),
+    "psp": Row("psp", 2000),
     "adaptive": Row("adaptive", 3000),
     "all": Row("attack_q,library,safe_pass,plan_q,psp,opponent_model", 800, start="adaptive"),
     "limited": Row(keys=LIMITED, baseline="limited"),

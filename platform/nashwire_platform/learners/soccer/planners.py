@@ -13,6 +13,7 @@ from nashwire_platform.learners.soccer.log import Log, indices
 from nashwire_platform.learners.soccer.tutor import Setting, Tutor
 from nashwire_platform.learners.soccer.updates import gpomdp, later_trace, q_learning, softmax, softmax_score
 from nashwire_schemas.messages import Json
+from nashwire_schemas.plans import MAX_PLANS
 
 ALPHA, GAMMA, EPSILON = 0.05, 0.9, 0.2  # of the Q-learning, whose paper gives none
 BETA, STEP = 0.992, 0.25  # of GPOMDP: the trace's decay in a cycle, and the step for a goal of reward
@@ -33,12 +34,13 @@ class RandomPlans(Tutor):
 
     def refit(self, learned: Arrays) -> Arrays:
         """Match the plans by name, so that a policy outlives a change of the pool. A new plan starts at zero."""
-        keys = learned.get("plans", np.zeros(0)).ravel()
-        same = (keys[:, None] == self.learned["plans"]).astype(float) if len(keys) <= 1000 else np.zeros((0, 0))
-        moved = {
-            name: a @ same for name, a in learned.items() if name in ("q", "weights") and a.shape[-1:] == same.shape[:1]
-        }
-        return learned | moved | ({"plans": self.learned["plans"]} if "plans" in learned else {})
+        keys = learned.get("plans", np.zeros(()))
+        if keys.ndim != 1 or len(keys) > MAX_PLANS:
+            return learned
+        same = keys[:, None] == self.learned["plans"]
+        by_plan = {name: learned[name] for name in ("q", "weights") if name in learned}
+        moved = {name: array @ same for name, array in by_plan.items() if array.shape[-1:] == keys.shape}
+        return learned | moved | {"plans": self.learned["plans"]}
 
     def begun(self, log: Log) -> tuple[Ints, Ints, Ints]:
         """The rows of the log at which a plan began, with their situations and plans."""
