@@ -34,7 +34,7 @@ def test_the_result_depends_on_neither_workers_nor_an_interruption(tmp_path, mon
         nashwire.train("soccer", 6, tmp_path / "cut.json", seed=2, **common)
     assert nashwire.train("soccer", 6, tmp_path / "cut.json", workers=1, **common)["resumed"] == 2
     sets = [f"--set={key}={value}" for key, value in SHORT.items()]
-    options = "--matches 6 --batch 2 --workers 2 --opponent press --opponent block".split()
+    options = ["--matches", "6", "--batch", "2", "--workers", "2", "--opponent", "press", "--opponent", "block"]
     assert nashwire_json("train", "soccer", "--out", tmp_path / "whole.json", *options, *sets)["resumed"] == 0
     for end in ".json", "-curve.csv", "-curve.png":
         assert (tmp_path / f"cut{end}").read_bytes() == (tmp_path / f"whole{end}").read_bytes()
@@ -132,7 +132,7 @@ def test_a_bad_plan_is_refused_with_its_key(tmp_path, text, message):
 
 
 def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypatch, capsys):
-    arguments = [str(tmp_path), *"--matches 2 --workers 1 --rows baseline random_plans".split()]
+    arguments = [str(tmp_path), *["--matches", "2", "--workers", "1", "--rows", "baseline", "random_plans"]]
     monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])
     runpy.run_path(str(ROOT / "benchmarks/soccer_learning.py"), run_name="__main__")
     baseline, row = (
