@@ -96,6 +96,9 @@ class PursuitShortcut(Shortcut):
         self._evasion = rules.play, rules.effort, rules.script_firsts, rules.script
         self._referee = cast.basis, cast.position, rules.moving, rules.radius
         self._scratch = np.empty(len(cast.basis) * game.body_size), np.empty(game.body_size), np.empty_like(game.starts)
+        if not getattr(_advance, "signatures", None):  # loading the compiled code is part of start-up, not of a tick
+            belief = game.belief()
+            self.advance(0, 0, game.nash.policy, belief.team, belief)
 
     def advance(self, tick: int, ticks: int, policy: Arrays, acting: Mask, belief: Belief) -> Stretch:
         game, world = self._game, self._world

@@ -10,19 +10,19 @@ from nashwire.catalog import kit
 from nashwire.loading import load_game
 from nashwire_platform.coordinator import Coordinator
 from nashwire_schemas.messages import Report
-from support import ENDLESS, NASHWIRE, until
+from support import ENDLESS, until
 
-GAME = ENDLESS | {"duration": 60.0}
+GAME = ENDLESS | {"duration": 30.0}
 
 
-async def test_bad_messages_are_counted_and_change_nothing(serve, mosquitto):
+async def test_bad_messages_are_counted_and_change_nothing(serve, spawn, mosquitto):
     api = serve("platform", "--broker", mosquitto.url)
     run = api.start(scenario="pursuit", set=GAME, arena="main")
     topic = "nashwire/main/agents/pursuer-1/report"
     async with aiomqtt.Client("127.0.0.1", mosquitto.port) as client:
         await client.subscribe(topic)
-        names = "pursuer-1", "pursuer-2", "pursuer-3", "evader"
-        agents = await asyncio.create_subprocess_exec(*NASHWIRE, "agent", *names, "--broker", mosquitto.url)
+        groups = ["pursuer-1"], ["pursuer-2", "pursuer-3", "evader"]
+        agents = [spawn("agent", *names, "--broker", mosquitto.url) for names in groups]
         await asyncio.wait_for(anext(client.messages), 60)
         api.await_ticks(run, 5)
         api.post(f"/api/runs/{run}/pause")
@@ -43,14 +43,18 @@ async def test_bad_messages_are_counted_and_change_nothing(serve, mosquitto):
             await client.publish(topic, payload)
         await client.publish("nashwire/main/agents/nobody/report", json.dumps(following))
         await client.publish("nashwire/main/agents/evader/bye", json.dumps(following | {"incarnation": "someone"}))
+        forged = following | {"incarnation": "someone"}
+        await client.publish(
+            "nashwire/main/agents/evader/reports", json.dumps(forged | {"reports": {"evader": forged}})
+        )
         for leaf in "frame", "notice", "echo", "agents/evader/inbox":
             await client.publish(f"nashwire/main/{leaf}", b"{nonsense")
-        expected = {"garbage": len(garbage), "oversized": 1, "duplicate": 1, "stale": 2, "impostor": 3}
+        expected = {"garbage": len(garbage), "oversized": 1, "duplicate": 1, "stale": 2, "impostor": 4}
         until(lambda: all(api.run(run)["dropped"].get(reason, 0) >= count for reason, count in expected.items()))
     assert 'nashwire_dropped_messages_total{arena="main",reason="garbage"} 9.0' in api.get("/metrics").text
     api.post(f"/api/runs/{run}/resume")
     assert api.await_status(run, "finished")["digest"] == nashwire.run("pursuit", mode="local", set=GAME)["digest"]
-    assert await agents.wait() == 0
+    assert [process.wait() for process in agents] == [0, 0]
 
 
 def test_a_report_of_the_wrong_shape_is_not_taken():
