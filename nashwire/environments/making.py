@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -52,9 +53,9 @@ def batch_env(
     learning: bool = False,
 ) -> BatchGame:
     """`size` environments like those of `parallel_env`, stepped together as NumPy arrays."""
-    if not isinstance(size, int) or not 1 <= size <= MAX_SIZE:
+    if not isinstance(size, Integral) or not 1 <= size <= MAX_SIZE:
         raise InputError(f"size is {size!r}, but should be a whole number from 1 to {MAX_SIZE:,}")
-    return BatchGame(_engine(scenario, size, control, set, policy, learning))
+    return BatchGame(_engine(scenario, int(size), control, set, policy, learning))
 
 
 def _engine(

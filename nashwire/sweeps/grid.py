@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from nashwire.sweeps.axes import Axes, Label, labels
 from nashwire_games.interface import Arrays, Game
 from nashwire_schemas.errors import InputError, NashwireError
 from nashwire_schemas.messages import Json
+from nashwire_schemas.scenario import Scenario
 
 POLICY, NO_POLICY = "policy", "none"  # the one axis that is not a scenario key
 
@@ -54,6 +55,8 @@ def points_of(scenario: Source, axes: Axes, overrides: Mapping[str, Any], seed: 
         try:
             game = load_game(scenario, changes, seed=seed)
             policy = None if file == NO_POLICY else load_policy(Path(file), game)
+            if game.scenario.external:
+                raise InputError("external: a sweep has no outside devices. Add --set 'external=[]'")
             build_learner(game, policy)  # refuses plug-ins that do not fit
         except InputError as error:
             points.append(Point(named, error=str(error)))
@@ -86,8 +89,10 @@ def play_cell(cell: Cell) -> dict[str, Json]:
         for file, digest in point.code.items():
             if _hash(file) != digest:
                 return {"error": f"{file} has changed since the sweep began"}
-        episode = Episode(load_game(point.table, seed=seed), point.policy)
-        results, coordinator = _flat(kit(point.table["game"]).tabulate(episode.result)), episode.coordinator
+        # A plug-in might change the settings that it is handed, so it gets its own.
+        scenario = _scenario(json.dumps(point.table)).model_copy(update={"seed": seed}, deep=bool(point.code))
+        episode = Episode(kit(scenario.game).game(scenario), point.policy)
+        results, coordinator = _flat(kit(scenario.game).tabulate(episode.result)), episode.coordinator
         for name, present in zip(coordinator.game.agents, coordinator.members.present, strict=True):
             if not present:
                 why = [event.detail for event in coordinator.events if (event.kind, event.agent) == ("lost", name)]
@@ -129,6 +134,11 @@ def _code(files: Iterable[Path]) -> dict[str, str]:
 
 def _hash(file: str) -> str:
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+
+
+@lru_cache(maxsize=256)
+def _scenario(table: str) -> Scenario:
+    return load_game(json.loads(table)).scenario
 
 
 @cache

@@ -97,6 +97,8 @@ class Sweep:
     def chosen(self, metrics: Sequence[str]) -> list[str]:
         """These metrics, checked; or the game's main one."""
         known = self.metrics
+        if not known:  # every cell failed
+            return []
         for metric in metrics:
             if metric not in known:
                 raise InputError(f"--metric: there is no result called {metric!r}. Use one of {', '.join(known)}")

@@ -54,13 +54,18 @@ def tick_cost(
     first, middle, last, fled = scratch[0], scratch[1], scratch[2], scratch[3]
     for i in range(len(fled)):
         fled[i] = dot(controls[evader], drive[kind[evader]][i])
-    total = 0.0
+    offsets = energy = 0.0
     for seat in range(evader):
         own, u = kind[seat], controls[seat]
         for i in range(len(first)):
             first[i], last[i] = before[seat][i] - before[evader][i], after[seat][i] - after[evader][i]
         for i in range(len(first)):
             middle[i] = dot(first, drift[i]) + dot(u, drive[own][i]) - fled[i]
-        offsets = quadratic(Q[own], first) + 4.0 * quadratic(Q[own], middle) + quadratic(Q[own], last)
-        total += offsets / 6.0 + quadratic(R[own], u)
-    return 0.5 * dt * (total / evader - quadratic(R[kind[evader]], controls[evader]))
+        for i in range(len(first)):
+            for j in range(i + 1):
+                weight = Q[own][i][j]
+                if weight != 0.0:  # Q is symmetric, and as a rule mostly zeros
+                    products = first[i] * first[j] + 4.0 * middle[i] * middle[j] + last[i] * last[j]
+                    offsets += (weight if i == j else 2.0 * weight) * products
+        energy += quadratic(R[own], u)
+    return 0.5 * dt * ((offsets / 6.0 + energy) / evader - quadratic(R[kind[evader]], controls[evader]))

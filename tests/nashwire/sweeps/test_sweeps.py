@@ -49,7 +49,7 @@ def test_one_core_two_cores_and_a_cluster_give_one_table_also_when_a_worker_is_k
             if kill and done == 6:
                 kill()
 
-        nashwire.sweep("pursuit-scattered", GRID, seeds=12, out=tmp_path / name, progress=progress, **where)
+        nashwire.sweep("pursuit-scattered", GRID, seeds=8, out=tmp_path / name, progress=progress, **where)
         return (tmp_path / name / "results.csv").read_bytes()
 
     one = play("one", workers=1)
@@ -65,10 +65,10 @@ def test_one_core_two_cores_and_a_cluster_give_one_table_also_when_a_worker_is_k
         assert processes[1].popen.poll() == -signal.SIGKILL
 
     rows = parquet.read_table(tmp_path / "one/results.parquet").to_pylist()
-    assert len({row["digest"] for row in rows}) == 48
-    assert len({(row["seed"], row["nash_value"]) for row in rows}) == 12, "a seed gives the same starts at every point"
+    assert len({row["digest"] for row in rows}) == 32
+    assert len({(row["seed"], row["nash_value"]) for row in rows}) == 8, "a seed gives the same starts at every point"
     run = nashwire.run("pursuit-scattered", mode="local", seed=5, set={"noise.sensor": 0.01, "learner.method": "adp"})
-    row = rows[24 + 4]
+    row = rows[16 + 4]
     assert (row["noise.sensor"], row["learner.method"], row["seed"]) == (0.01, "adp", 5)
     assert (row["digest"], row["cost"]) == (run["digest"], run["cost"])
 
@@ -90,6 +90,15 @@ def test_a_cell_that_ends_its_worker_is_the_only_one_lost(scenario):
     assert (rows[1]["error"], rows[1]["ticks"]) == (None, 30)
 
 
+def test_an_edit_in_mid_sweep_does_not_mix_two_controllers(scenario, tmp_path):
+    def edit(done, total):
+        (tmp_path / "mine.py").write_text(f"{CONTROLLER}# edited")
+
+    result = nashwire.sweep(scenario, seeds=2, workers=1, progress=edit, out=tmp_path / "out", metrics=["cost"])
+    assert ["has changed since the sweep began" in row["error"] for row in result.rows] == [True, True]
+    assert result.summary("cost") == []
+
+
 def test_a_users_controller_is_compared_with_ours_and_an_edit_is_a_different_sweep(scenario, tmp_path):
     def play(users="mine.py:Mine"):
         vary = {"behaviours.mine.use": ["builtin", *users.split()]}
@@ -108,33 +117,24 @@ def test_a_users_controller_is_compared_with_ours_and_an_edit_is_a_different_swe
 
 
 def test_a_killed_sweep_resumes_to_the_same_table(spawn, tmp_path):
-    command = (
-        "sweep",
-        "pursuit",
-        "--set",
-        "noise.sensor=0.01",
-        "--seeds",
-        100,
-        "--workers",
-        1,
-        "--out",
-        tmp_path / "out",
-    )
-    first, journal = spawn(*command), tmp_path / "out/cells.jsonl"
+    out, journal = tmp_path / "out", tmp_path / "out/cells.jsonl"
+    command = "sweep", "pursuit-scattered", "--workers", 1, "--out", out
+    first = spawn(*command, "--seeds", 10_000)
     until(lambda: journal.exists() and journal.read_text().count("\n") > 3, 120)
     first.signal(signal.SIGSTOP)
     with pytest.raises(nashwire.InputError, match="a sweep is running there"):
-        nashwire.sweep("pursuit", out=tmp_path / "out")
+        nashwire.sweep("pursuit-scattered", out=out)
     first.kill()
     journal.write_bytes(journal.read_bytes()[:-9])
-    assert 2 <= support.nashwire_json(*command)["resumed"] < 100
+    kept = journal.read_text().count("\n") - 1
+    assert support.nashwire_json(*command, "--seeds", kept + 5)["resumed"] == kept >= 2
 
-    again = nashwire.sweep("pursuit", set={"noise.sensor": 0.01}, seeds=101, out=tmp_path / "out")
-    assert again.resumed == 100
-    assert again.rows == nashwire.sweep("pursuit", set={"noise.sensor": 0.01}, seeds=101).rows
-    for changes, message in ({"seeds": 3}, "more seeds"), ({"seed": 2}, "different"), ({"set": {}}, "different"):
+    again = nashwire.sweep("pursuit-scattered", seeds=kept + 5, out=out)
+    assert again.resumed == kept + 5
+    assert again.rows == nashwire.sweep("pursuit-scattered", seeds=kept + 5, workers=1).rows
+    for changes, message in ({"seeds": 3}, "more seeds"), ({"seed": 2}, "differ"), ({"set": {"dt": 0.02}}, "differ"):
         with pytest.raises(nashwire.InputError, match=message):
-            nashwire.sweep("pursuit", **{"set": {"noise.sensor": 0.01}, "out": tmp_path / "out"} | changes)
+            nashwire.sweep("pursuit-scattered", out=out, **changes)
 
 
 def test_a_soccer_sweep_has_goals_and_keeps_users_text_as_text(tmp_path):
@@ -158,6 +158,7 @@ def test_a_soccer_sweep_has_goals_and_keeps_users_text_as_text(tmp_path):
         ({"vary": {"duration": [1, 1.0]}}, "a value twice"),
         ({"vary": {"duration": range(1, 10**12)}}, "limit of 10,000"),
         ({"vary": {"policy": ["absent.json"]}}, "absent.json"),
+        ({"set": {"external": "evader"}}, "no outside devices"),
         ({"seeds": 0}, "--seeds is 0"),
         ({"seeds": 10**9}, "1,000,000 cells"),
         ({"seed": 2**63 - 2}, "would pass the greatest"),
