@@ -58,10 +58,9 @@ async def view(url, run):
                 pass
 
     async with httpx.AsyncClient(base_url=url, trust_env=False, timeout=30, verify=False) as client:
-        ticks = (await client.get(f"/api/runs/{run}")).json()["ticks"]
-        outline = {"step": max(1, -(-ticks // 200)), "actions": False}
-        await client.get(f"/api/runs/{run}/trajectory", params=outline)
-        known = len((await client.get(f"/api/runs/{run}/policies")).json())
+        for part in "scenario", "state":
+            await client.get(f"/api/runs/{run}/{part}")
+        known = len((await client.get(f"/api/runs/{run}/news")).json()["decisions"])
         await asyncio.gather(listen(), poll(f"/api/runs/{run}/news?decisions={known}", 0.3), poll("/api/live", 1.0))
 
 

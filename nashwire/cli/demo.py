@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-# Without noise the pursuit learner is exact after its first lesson, which leaves nothing to watch.
-_SCENARIOS: dict[str, dict[str, Any]] = {"pursuit-scattered": {"noise.sensor": 0.002}, "soccer": {}}
+_SCENARIOS: dict[str, dict[str, Any]] = {
+    "pursuit-scattered": {"noise.sensor": 0.002},  # without noise the first lesson is exact, and leaves none to watch
+    "soccer-learning": {"learner.interval": 5.0},
+}
 _KEPT_EPISODES = 20
 
 

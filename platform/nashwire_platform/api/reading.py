@@ -1,10 +1,13 @@
 """Routes that read runs, live or stored. They run in threads, so that SQLite never holds up a tick."""
 
+import threading
+import time
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
+from nashwire_games.interface import Floats, Game
 from nashwire_platform.api.common import Limit, Offset, TheHub, as_json
 from nashwire_platform.record import Layout
 from nashwire_schemas.errors import InputError
@@ -14,6 +17,7 @@ from nashwire_schemas.runs import AgentState, Decision, Event, RunInfo
 MAX_TRAJECTORY_NUMBERS = 5_000_000
 
 router = APIRouter(prefix="/api", tags=["read"])
+_picturing = threading.Lock()
 Tick = Annotated[int, Query(ge=0, le=2**40)]
 
 
@@ -105,13 +109,26 @@ def trajectory(
     page = TrajectoryPage(
         agents=list(game.agents),
         ticks=list(range(start, start + step * len(states), step)),
-        states=[game.picture(state) for state in states],
+        states=_pictures(game, states),
         actions=actions.tolist() if with_actions else [],
         presence=presence.astype(int).tolist(),
         policies=versions.astype(int).tolist(),
         next=page_end if page_end < end else None,
     )
     return as_json(page)
+
+
+def _pictures(game: Game, states: Floats) -> list[dict[str, Any]]:
+    """One request at a time, and letting go of the interpreter after each state.
+
+    A busy thread would make the loop that plays the runs wait 5 ms at each of its system calls.
+    """
+    pictures = []
+    with _picturing:
+        for state in states:
+            pictures.append(game.picture(state))
+            time.sleep(0)
+    return pictures
 
 
 def _policy(hub: TheHub, run_id: str, version: int | None) -> PolicyFile:

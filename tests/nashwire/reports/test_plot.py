@@ -9,7 +9,7 @@ import nashwire as library
 from nashwire.reports.plotting import plot
 from nashwire.reports.portrait import portrait
 from nashwire.reports.stored import load_run
-from support import nashwire, table
+from support import ROOT, nashwire, table
 
 
 def texts(path):
@@ -49,6 +49,12 @@ def test_an_animation_covers_its_span(request, run, span, frames, tmp_path):
 def test_a_match_has_its_own_figures(match, tmp_path):
     assert {"positions", "match"} <= {path.stem for path in plot("latest", tmp_path, ["svg"], None, force=False)}
     assert {"1", "2", "3", "left (balanced), attacking →"} <= set(texts(tmp_path / "positions.svg"))
+
+
+def test_a_users_own_game_is_drawn_from_its_numbers(tmp_path):
+    nashwire("run", ROOT / "examples/tag.toml", "--mode", "local")
+    nashwire("plot", "latest", "--plugin", f"{ROOT}/examples/tag.py:TagKit", "--out", tmp_path, "--format", "svg")
+    assert {"state_1", "state_2"} <= set(texts(tmp_path / "states.svg"))
 
 
 LINE = {

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import nashwire
-from support import NASHWIRE, Api, Process, free_port, until
+from support import NASHWIRE, ROOT, Api, Process, free_port, nashwire_json, until
 from support.dashboard import await_motion, brightness, clock, picture, status_of
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -16,7 +16,7 @@ RUNS = {
     "crash": ("pursuit", {"faults": CRASH}),
     "markup": ("pursuit", {"name": MARKUP, "learner.method": "paper"}),
     "crowd": ("pursuit-scattered", {"pursuers.1.count": 200, "duration": 0.5}),
-    "match": ("soccer", {"duration": 120.0}),
+    "match": ("soccer-learning", {"name": "soccer", "duration": 120.0}),
 }
 
 # WCAG 2's contrast ratio between each visible text and the nearest background behind it.
@@ -43,9 +43,11 @@ def api(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     with pytest.MonkeyPatch.context() as patch, Api(free_port()) as api:
         patch.setenv("NASHWIRE_HOME", str(folder))
-        process = Process([*NASHWIRE, "platform", "--port", api.port], folder / "platform.log")
+        plugin = f"{ROOT}/examples/tag.py:TagKit"
+        process = Process([*NASHWIRE, "platform", "--plugin", plugin, "--port", api.port], folder / "platform.log")
         try:
             api.results = {key: nashwire.run(name, mode="local", set=keys) for key, (name, keys) in RUNS.items()}
+            api.results["own"] = nashwire_json("run", ROOT / "examples/tag.toml", "--mode", "local")
             api.ids = {key: result["run_id"] for key, result in api.results.items()}
             until(lambda: api.get("/health").is_success, 120)
             yield api
@@ -83,12 +85,35 @@ def test_a_match_is_fetched_in_pages_and_shows_each_cycle(api, visit):
         expect(page.locator(".readout")).to_contain_text(f"{left} : {right} · {mode.capitalize()}")
 
 
+def test_the_soccer_learners_figures_are_shown(api, visit):
+    run, facts = api.ids["match"], {}
+    for decision in api.json(f"/api/runs/{run}/policies"):
+        facts |= decision["facts"]
+    page = visit(api, f"#/run/{run}")
+    page.get_by_role("slider").press("End")
+    expect(page.get_by_text(f"error {facts['opponents']['error']:.3g} m")).to_be_visible()
+    expect(page.locator(".pitch circle")).to_have_count(len(facts["opponents"]["predicted"]))
+    plan, chance = max(facts["plan_probabilities"].items(), key=lambda pair: pair[1])
+    expect(page.locator(".bars li").first).to_have_text(f"{plan.replace('_', ' ')}{chance:.0%}")
+    name, matrix = list(facts["q_matrices"].items())[-1]
+    page.get_by_label("Which Q matrix").select_option(name)
+    shown = page.get_by_role("group", name="Q matrix").locator("td").all_inner_texts()
+    values = [value for row in matrix["values"] for value in row]
+    assert list(map(float, shown)) == pytest.approx(values, rel=0.06, abs=1e-3)
+
+
 def test_a_crowd_is_drawn_and_its_table_stays_short(api, visit):
     page = visit(api, f"#/run/{api.ids['crowd']}", reduced_motion="reduce")
     expect(page.get_by_text("201 of 201 up, 66 listed")).to_be_visible()
     assert clock(page) == 0
     page.get_by_role("button", name="Play").click()
     await_motion(page)
+
+
+def test_a_users_own_game_is_shown(api, visit):
+    page = visit(api, f"#/run/{api.ids['own']}")
+    await_motion(page)
+    expect(status_of(page, "runner")).to_have_text("live")
 
 
 def test_two_runs_are_compared(api, visit):

@@ -23,14 +23,15 @@ export class Feed {
     feed.live = isUnfinished(feed.info);
     feed.game = gameOf(feed);
     feed.reel = new Reel(id, feed.agents.length, feed.info.dt);
-    await (feed.live ? feed.reel.sketch(feed.info.ticks) : feed.reel.open(feed.info.ticks));
+    if (!feed.live) await feed.reel.open(feed.info.ticks);
+    else if (feed.game.showsPast) await feed.reel.sketch(feed.info.ticks);
     if (feed.live || !feed.reel.outline.length) feed.reel.push(await read(`${feed.path}/state`));
     return feed;
   }
 
-  /** A run that is over opens without its outline, which charts and trails want. */
+  /** Adds the outline, which a run opens without. */
   async complete() {
-    if (!this.live) await this.reel.sketch(this.info.ticks);
+    await this.reel.sketch(this.info.ticks);
     return this;
   }
 
@@ -39,6 +40,7 @@ export class Feed {
     const fetchNews = async () => {
       const known = { events: this.events.length, decisions: this.decisions.length };
       const { events, decisions, ...rest } = await read(`${this.path}/news`, known);
+      if (!rest.controllable) rest.faults = this.faults ?? []; // between two episodes, those that will carry over
       Object.assign(this, rest, { events: this.events.concat(events), decisions: this.decisions.concat(decisions) });
       this.revision++;
     };

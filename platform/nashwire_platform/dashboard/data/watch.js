@@ -48,10 +48,10 @@ export class Watch {
     if (feed.live) return feed.follow(this.signal);
     await feed.complete();
     if (feed.info.status !== "interrupted" || !feed.info.resumable) return true;
-    while (!this.signal.aborted && feed.info.status === "interrupted")
-      await sleep(RETRY_MS)
-        .then(visible)
-        .then(() => feed.refresh());
+    while (!this.signal.aborted && feed.info.status === "interrupted") {
+      await sleep(RETRY_MS).then(visible);
+      await feed.refresh();
+    }
   }
 
   async #followArena() {

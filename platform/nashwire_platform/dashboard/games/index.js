@@ -2,6 +2,7 @@
 //
 //   about               a sentence for a newcomer
 //   trail               how many seconds of the past `draw` wants
+//   showsPast           whether a live run needs the ticks from before the page was opened
 //   settling            true while the picture changes although the moment does not
 //   isRival(seat)       whether the seat is on the orange side
 //   draw(scene, moment, statuses)   paints, and gives {seat, x, y} for each agent

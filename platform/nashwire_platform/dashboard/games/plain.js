@@ -11,6 +11,7 @@ const brief = (value) =>
 export class Plain {
   static panels = () => [];
   about = "A game of your own, shown as the numbers that it gives.";
+  showsPast = false;
   settling = false;
   trail = 0;
 

@@ -9,6 +9,7 @@ const LENS_RADII = 6; // how many capture radii the lens shows around the evader
 
 export class Pursuit {
   static panels = pursuitPanels;
+  showsPast = true;
   settling = false;
   #view = null; // [centre x, centre y, half width, half height] in metres
   #distances = new WeakMap();

@@ -44,6 +44,8 @@ function qMatrices() {
   return { element, update };
 }
 
+const likeliestFirst = (a, b) => b[1] - a[1];
+
 function plans() {
   const list = h("ul", { class: "scrolls sheet bars", tabindex: 0, "aria-label": "Plan probabilities" });
   const { element, note } = panel("Plan probabilities", list);
@@ -59,7 +61,7 @@ function plans() {
     const [chances, plan] = [feed.fact("plan_probabilities", tick), feed.fact("plan", tick)];
     setText(note, plan ? `running: ${words(plan)}` : "");
     refill(list, chances ?? null, () =>
-      chances ? Object.entries(chances).map(bar) : h("li", { class: "none" }, absent()),
+      chances ? Object.entries(chances).sort(likeliestFirst).map(bar) : h("li", { class: "none" }, absent()),
     );
   };
   return { element, update };

@@ -17,6 +17,7 @@ const playMode = (mode) => capital(words(mode.replace(/_l$/, ", left").replace(/
 
 export class Soccer {
   static panels = soccerPanels;
+  showsPast = false;
   settling = false;
   trail = 2;
 
@@ -67,9 +68,16 @@ export class Soccer {
     );
 
     const radius = Math.max(4.5, Math.min(11, 1.6 * scale));
+    const benched = [0, 0];
     const marks = this.feed.agents.flatMap(({ id }, seat) => {
       const player = before.state.players[id];
-      if (!player) return [];
+      if (!player && statuses[seat] === "live") return [];
+      if (!player) {
+        // One that is down has left the pitch, and is shown on its team's touchline.
+        const side = Number(this.isRival(seat));
+        const [x, y] = toPixels([(side ? 1 : -1) * (HALF_LENGTH - 4 - 4.6 * benched[side]++), HALF_WIDTH - 3]);
+        return { seat, x, y };
+      }
       const [x, y] = glide(player, after.state.players[id]);
       return { seat, x, y, facing: (player.body * Math.PI) / 180 };
     });
@@ -79,7 +87,7 @@ export class Soccer {
         [x, y],
         [x + 1.6 * radius * Math.cos(facing), y + 1.6 * radius * Math.sin(facing)],
       ];
-      lines(pen, [nose], rival ? colours.orange : colours.blue, { width: 2 });
+      if (facing !== undefined) lines(pen, [nose], rival ? colours.orange : colours.blue, { width: 2 });
       agent(scene, x, y, radius, { rival, status: statuses[seat], label: String((seat % this.side) + 1) });
     }
     disc(pen, ...ball, radius * 0.5, { fill: colours.ink, stroke: colours.card });

@@ -74,7 +74,7 @@ class RunPage {
     setStatus(this.status, feed.info.status);
     refill(this.about, feed.game.about + hint, () => [`${feed.game.about} `, hint && h("strong", {}, hint)]);
     setText(this.readout, this.stage.describe(feed, tick));
-    for (const part of [this.network, this.timeline, ...this.panels]) part.update(feed, tick);
+    for (const part of [this.timeline, ...this.panels, this.network]) part.update(feed, tick);
   }
 }
 
