@@ -13,7 +13,7 @@ from nashwire_agents.soccer.model import MIND, PLAYBOOK, SCENE
 from nashwire_games.interface import ACTED, Floats, Mask
 from nashwire_games.soccer import cycle, referee
 from nashwire_games.soccer.game import SoccerGame
-from nashwire_games.soccer.records import Buffer, Record, blank, entries, fill, inner
+from nashwire_games.soccer.records import Buffer, Record, blank, entries, inner
 from nashwire_games.soccer.rules import ACTION_SIZE, COMMAND, LEFT, RIGHT, TIME_OVER
 from nashwire_games.soccer.state import MATCH, STATE, STATE_SIZE
 from nashwire_games.soccer.view import VIEW, show
@@ -74,7 +74,7 @@ def _advance(
 
 
 class SoccerEngine(Engine):
-    """Plays the same matches as `Runs` does. With nobody lost, the coach's first orders stand."""
+    """Plays the same matches as `Runs` does. With nobody lost and no method at work, the first orders stand."""
 
     def __init__(self, task: Task, size: int) -> None:
         seats = len(task.game.agents)
@@ -112,7 +112,7 @@ class SoccerEngine(Engine):
         for side, first in enumerate((0, size)):
             scene, book, mind = blank(SCENE), blank(PLAYBOOK), blank(MIND)
             player.equip(game.briefing(first), scene, book, mind)
-            fill(book["orders"], game.share(orders, first))
+            player.take_orders(book, game.share(orders, first))
             scenes[index, first : first + size], books[index, side] = scene, book
             minds[index, first : first + size] = mind
         minds["me"][index] = np.arange(2 * size) % size

@@ -63,7 +63,10 @@ class SoccerTask(Task):
 
     def compiled(self, size: int) -> Engine | None:
         scenario = self.game.scenario
-        if self.learning or self.hosts_plugins() or scenario.faults or scenario.learner.use.lower() != BUILT_IN:
+        if self.hosts_plugins() or scenario.faults or scenario.learner.use.lower() != BUILT_IN:
+            return None
+        orders = SoccerKit().learner(self.game, self.policy).first().policy
+        if orders is None or orders["coached"].any():
             return None
         from nashwire.environments.soccer.engine import SoccerEngine
 

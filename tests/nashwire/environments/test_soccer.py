@@ -7,7 +7,9 @@ import nashwire
 from nashwire.loading import load_game
 from nashwire.local import Episode
 from nashwire_games.soccer import rules
+from nashwire_games.soccer.orders import plain_orders
 from nashwire_games.soccer.state import named
+from nashwire_schemas.policies import PolicyFile
 from support.environments import assert_engines_agree
 
 SMALL = {"players": 3, "duration": 20.0}
@@ -39,6 +41,20 @@ def test_a_matchs_own_actions_give_that_match_and_its_goals_as_rewards(faults):
 def test_the_compiled_engine_plays_what_the_coordinator_and_agents_do(control, changes):
     batch = nashwire.batch_env("soccer", 2, control=control, set={"duration": 24.0} | changes)
     assert_engines_agree(batch, 11, 450, scale=np.array([3, 90, 90, 90, 90, 90]))
+
+
+@pytest.mark.parametrize("coached", [False, True])
+def test_built_in_players_follow_a_policy_and_the_coachs_methods(coached, tmp_path):
+    changes = {"duration": 30.0, "learner.interval": 2.0, "learner.methods": ["attack_q", "psp"] if coached else []}
+    policy = plain_orders(rules.TEAM)
+    policy["tuning"] += 0.1
+    (tmp_path / "policy.json").write_text(PolicyFile.of("soccer", policy).model_dump_json())
+    run = Episode(load_game("soccer", changes), policy).trajectory
+    env = nashwire.parallel_env("soccer", control="right-4", set=changes, policy=tmp_path / "policy.json")
+    env.reset()
+    for actions in run.actions[1:]:
+        env.step({"right-4": actions[14]})
+    np.testing.assert_array_equal(env.state(), run.states[-1])
 
 
 def test_each_team_sees_the_truth_in_its_own_frame():
