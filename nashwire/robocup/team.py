@@ -10,9 +10,11 @@ from multiprocessing.connection import Connection as Pipe
 from multiprocessing.connection import wait
 from typing import Any
 
+import numba
 import numpy as np
 
 from nashwire.catalog import kit
+from nashwire.loading import load_game
 from nashwire.robocup.practice import Practice, Published
 from nashwire_agents.robocup import connection, thinking, tracking
 from nashwire_agents.robocup.player import Footballer, Tally
@@ -50,7 +52,6 @@ class Ending:
 
 def prepare() -> None:
     """Compile what the players call, or load it from the cache, before the server starts to wait for them."""
-    import numba
 
     def types(*values: Any) -> tuple[Any, ...]:
         return tuple(map(numba.typeof, values))
@@ -62,7 +63,7 @@ def prepare() -> None:
         (tracking.carry, types(belief, True, True, True)),
         (tracking.feel, types(belief, 0.0, 0.0, 0.0, 0.0, 0.0, True)),
         (tracking.look, types(belief, table, table, 0.0, 0.0, 0.0)),
-        (thinking.picture, types(belief, scene, 0)),
+        (thinking.picture, types(belief, scene, book, mind, 0)),
         (thinking.survey, types(scene, book)),
         (thinking.choose, types(scene, book, mind)),
         (thinking.walk, types(scene, mind, 0.0, 0.0)),
@@ -98,6 +99,7 @@ def play(game: Game, policy: Arrays | None, entry: Entry, *, practising: bool = 
         raise InputError("rcssserver plays soccer with eleven a side. Give such a scenario")
     if not TEAM_NAME.fullmatch(entry.team):
         raise InputError(f"--team is {entry.team[:40]!r}, but should be 1 to 15 letters, digits, - or _")
+    game = load_game(game.scenario.as_table(), {"left.vision": "limited"})  # so that its orders have the opponent model
     orders = kit("soccer").learner(game, policy).first().policy
     assert orders is not None
     prepare()

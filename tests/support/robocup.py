@@ -35,5 +35,6 @@ def _orders():
     return game.briefing(0), game.share(KIT.learner(game, None).first().policy, 0)
 
 
-def footballer(init=None):
-    return Footballer("nashwire", init or recorded()[0], *_orders())
+def footballer(init=None, **orders):
+    briefing, share = _orders()
+    return Footballer("nashwire", init or recorded()[0], briefing, share | orders)

@@ -12,7 +12,7 @@ from nashwire_agents.robocup.shoot_out import part_of
 from nashwire_agents.robocup.whistle import Whistle
 from nashwire_agents.soccer.defending import heads_for_goal
 from nashwire_agents.soccer.model import MIND, PLAYBOOK, SCENE
-from nashwire_agents.soccer.player import equip
+from nashwire_agents.soccer.player import equip, take_orders
 from nashwire_agents.soccer.senses import FORGOTTEN
 from nashwire_games.interface import Move
 from nashwire_games.robocup import names, protocol
@@ -72,10 +72,15 @@ class Footballer:
     def time(self) -> float:
         return self._body.time if self._body else 0.0
 
+    @property
+    def plan(self) -> radio.PlanNote:
+        number, stage, flank, ours = (int(self._mind["plan"][name]) for name in radio.PlanNote._fields)
+        return radio.PlanNote(number, number and stage - int(self._book["stages"]["first"][number - 1]), flank, ours)
+
     def adopt(self, share: Json) -> None:
         """Hold this policy from now on. Roles are the players' own affair, as no coach can reach them in time."""
-        fill(self._book["orders"], share)
-        self._available = []
+        take_orders(self._book, share)
+        self._available, self._has_plans = [], bool(self._book["orders"]["picks"].any())
 
     def hear(self, message: str) -> str:
         """Take in one message, and give its kind."""
@@ -102,7 +107,8 @@ class Footballer:
         mind["tick"] = self._tick
         end = self._kick_penalties() if self.whistle.stage else self._play()
         extras = self._look_and_speak(end, sight is not None) if not self.fullstate else ""
-        self.move = Move(mind["action"].tolist(), [], list(mind["choice"].item()) if mind["chose"] else [])
+        report = np.frombuffer(mind["report"].tobytes()) if mind["told"] else np.zeros(0)
+        self.move = Move(mind["action"].tolist(), [], report.tolist())
         return protocol.commands(self.move.action) + extras
 
     def _take(self, kind: str, message: str) -> None:
@@ -132,14 +138,29 @@ class Footballer:
             self.whistle.hear(call)
             for slot in self.whistle.sent_off:
                 self.senses.players["present"][(slot + self.side * TEAM) % PLAYERS] = 0.0
-        elif (speech := protocol.read_speech(message)) and (news := radio.decode(speech[1])):
-            self.senses.hear(speech[0], news)
-            if news.doubt == 0:
-                self._called_until = self._tick + CALL_HOLDS if news.receiver == self.shirt else 0
+        elif (speech := protocol.read_speech(message)) and (heard := radio.decode(speech[1])):
+            shirt, (ball, note) = speech[0], heard
+            self.senses.hear_of_ball(shirt, ball)
+            if ball.doubt == 0:
+                self._called_until = self._tick + CALL_HOLDS if ball.receiver == self.shirt else 0
+            if isinstance(note, radio.PlayerNote):
+                self.senses.hear_of_player(shirt, note)
+            else:
+                self._join_plan(note)
+
+    def _join_plan(self, note: radio.PlanNote) -> None:
+        """Players who see differently start different plans, so that of the first to the ball holds for all."""
+        plan, stages, number = self._mind["plan"], self._book["stages"], int(note.number)
+        stage = stages["first"][number - 1] + int(note.stage)
+        if number == 0 or stage >= stages["end"][number - 1]:
+            plan["number"] = 0
+        elif note != self.plan:
+            fill(plan, {**note._asdict(), "stage": stage, "until": self._tick + stages["cycles"][stage]})
+            plan["x"], plan["y"] = self._scene["focus_x"], self._scene["focus_y"]
 
     def _next_cycle(self, body: Body) -> None:
         before, self._body, self._sight = self._body, body, None
-        self._tick += 1
+        self._tick = max(self._tick + 1, int(body.time)) if body.time else 0  # the same for the whole team
         self.whistle.age += 1
         if before is None:
             return
@@ -172,7 +193,7 @@ class Footballer:
         scene, whistle, belief = self._scene, self.whistle, self.senses.belief
         if (available := (self.senses.players["present"][:TEAM] > 0).tolist()) != self._available:
             self._available, self._book["orders"]["roles"] = available, assign_roles(available)
-        thinking.picture(belief, scene, self.side)
+        thinking.picture(belief, scene, self._book, self._mind, self.side)
         ours, holder = whistle.side == self.side, NOBODY
         if whistle.held:
             first = 0 if ours else TEAM
@@ -205,7 +226,7 @@ class Footballer:
 
     def _kick_penalties(self) -> int:
         scene, (end, place) = self._scene, part_of(self.whistle, self.side, self.shirt)
-        thinking.picture(self.senses.belief, scene, end)
+        thinking.picture(self.senses.belief, scene, self._book, self._mind, end)
         bodies = scene["bodies"]
         bodies["present"][:TEAM] = np.arange(TEAM) == self.shirt
         fill(scene, {"mode": PLAY_ON, "ours": True} | dict.fromkeys(("holder", "kicker", "barred"), NOBODY))
@@ -234,5 +255,9 @@ class Footballer:
         kicking, choice = mind["action"][rules.COMMAND] == rules.KICK, mind["choice"]
         sent = kicking and choice["option"] in _PASSES and math.hypot(ball["vx"], ball["vy"]) > 0.95 * mind["speed"]
         if saw or kicking:
-            extras += f'(say "{self.senses.tell(self._tick, kicking, int(choice["receiver"]) if sent else NOBODY)}")'
+            news = self.senses.ball_news(kicking, int(choice["receiver"]) if sent else NOBODY)
+            leading = self._has_plans and scene["mate"] == self.shirt and self._tick % 2
+            extras += (
+                f'(say "{radio.encode(news, self.plan if leading else self.senses.player_note(self._tick, news))}")'
+            )
         return extras

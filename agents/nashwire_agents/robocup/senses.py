@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from nashwire_agents.robocup import radio, tracking
+from nashwire_agents.robocup import tracking
 from nashwire_agents.robocup.locating import LOST
-from nashwire_agents.robocup.radio import NO_BALL, Bulletin
-from nashwire_agents.robocup.tracks import BELIEF, VX, VY, X, Y
+from nashwire_agents.robocup.radio import NO_BALL, BallNews, PlayerNote
+from nashwire_agents.robocup.tracks import BELIEF, X, Y
 from nashwire_agents.robocup.whistle import Whistle
 from nashwire_agents.soccer.senses import FORGOTTEN
 from nashwire_games.robocup import protocol
@@ -68,7 +68,7 @@ class Senses:
         self._neck = neck if abs(neck - body.neck) <= 1.01 else body.neck
         tracking.carry(belief, playing, body.kicks > before.kicks, bool(body.hit_ball))
         if body.tackles > before.tackles:
-            self._ball["spread"] += tracking.KICK_DOUBT
+            self._ball["spread"] += tracking.KICK_DOUBT * np.eye(4)
             belief["kicker"] = self._shirt
         if body.moves > before.moves:
             belief["pose"]["guess"][:2] = forward(self._side) * np.array(action[rules.FIRST : rules.THIRD])
@@ -99,7 +99,7 @@ class Senses:
             x, y = ball["guess"][:2]
             tracking.assume(ball, x, y, 0.0, 0.0, LOST if whistle.age == 0 else ball["spread"][X, X] + 0.01, 0.0)
 
-    def hear(self, shirt: int, news: Bulletin) -> None:
+    def hear_of_ball(self, shirt: int, news: BallNews) -> None:
         """Believe a team-mate where it knows better."""
         error = LEAST_ERROR * 2.0 ** max(news.doubt - 1.0, 0.0)
         if news.doubt == 0 or (news.doubt < NO_BALL and (self._ball["missing"] or error < self._ball_error())):
@@ -107,24 +107,28 @@ class Senses:
             self._ball["age"] = self._ball["missing"] = 0.0
         if news.doubt == 0:
             self.belief["kicker"] = shirt
-        player = self.belief["players"][int(news.player)]
-        if news.player != self._shirt and (player["age"] > 2.0 or player["missing"] or news.player == shirt):
-            tracking.assume(player, news.player_x, news.player_y, 0.0, 0.0, 0.1 if news.player == shirt else 1.0, 0.05)
+
+    def hear_of_player(self, shirt: int, note: PlayerNote) -> None:
+        player = self.belief["players"][int(note.player)]
+        if note.player != self._shirt and (player["age"] > 2.0 or player["missing"] or note.player == shirt):
+            tracking.assume(player, note.x, note.y, 0.0, 0.0, 0.1 if note.player == shirt else 1.0, 0.05)
             player["age"], player["missing"] = 1.0, 0.0
 
-    def tell(self, tick: int, kicking: bool, receiver: int) -> str:
-        """Words about the ball, and in turn about the player itself and the others that it has just seen near it."""
-        belief, (x, y, vx, vy) = self.belief, self._ball["guess"].tolist()
-        vx, vy = vx + belief["kick_x"], vy + belief["kick_y"]
+    def ball_news(self, kicking: bool, receiver: int) -> BallNews:
+        x, y, vx, vy = self._ball["guess"].tolist()
+        vx, vy = vx + float(self.belief["kick_x"]), vy + float(self.belief["kick_y"])
         doubt = 1 + max(0, math.ceil(math.log2(max(self._ball_error(), 0.01) / LEAST_ERROR)))
         doubt = 0 if kicking else NO_BALL if self._ball["age"] or self._ball["missing"] else doubt
+        return BallNews(x + vx, y + vy, BALL_DECAY * vx, BALL_DECAY * vy, doubt, receiver)
+
+    def player_note(self, tick: int, ball: BallNews) -> PlayerNote:
+        """In turn, the player itself and those nearest to the ball that it has just seen."""
         guesses, index = self._guesses, self._shirt
         if tick % 3 and len(fresh := np.flatnonzero(self._ages == 0.0)):
-            nearest = fresh[np.argsort(np.hypot(guesses[fresh, X] - x, guesses[fresh, Y] - y))[:4]]
+            nearest = fresh[np.argsort(np.hypot(guesses[fresh, X] - ball.x, guesses[fresh, Y] - ball.y))[:4]]
             index = int(nearest[(tick + self._shirt) % len(nearest)])
-        player = guesses[index].tolist()
-        ball = x + vx, y + vy, BALL_DECAY * vx, BALL_DECAY * vy
-        return radio.encode(Bulletin(*ball, doubt, receiver, index, player[X] + player[VX], player[Y] + player[VY]))
+        x, y, vx, vy = guesses[index].tolist()
+        return PlayerNote(index, x + vx, y + vy)
 
     def _ball_error(self) -> float:
         x, y, vx, vy = self._ball["spread"].diagonal().tolist()

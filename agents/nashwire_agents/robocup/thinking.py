@@ -3,20 +3,23 @@
 import math
 from pathlib import Path
 
-from nashwire_agents.robocup import tracks
+from nashwire_agents.robocup import gaze, tracks
 from nashwire_agents.robocup.tracks import VX, VY, X, Y
 from nashwire_agents.soccer import senses
 from nashwire_agents.soccer.layers import decide
+from nashwire_agents.soccer.planning import follow_plan
 from nashwire_agents.soccer.player import SOURCES
 from nashwire_agents.soccer.reading import read
+from nashwire_agents.soccer.reporting import report
 from nashwire_agents.soccer.running import affordable, command, go_to
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.geometry import forward, polar, wrap
+from nashwire_games.soccer.opponents import NO_MODEL, expected_place
 from nashwire_games.soccer.physics import LEG_SPAN, turn_damping
 from nashwire_games.soccer.records import Record, entries, inner
 from nashwire_games.soccer.rules import PLAYERS
 
-compiled = entries(SOURCES, Path(__file__), Path(tracks.__file__))
+compiled = entries(SOURCES, Path(__file__), Path(gaze.__file__), Path(tracks.__file__))
 
 
 @inner
@@ -26,7 +29,7 @@ def _copy(thing: Record, track: Record, sign: float) -> None:
 
 
 @compiled
-def picture(belief: Record, scene: Record, end: int) -> None:
+def picture(belief: Record, scene: Record, book: Record, mind: Record, end: int) -> None:
     """Fill the scene's ball and bodies, in the frame of a team that defends this end."""
     sign = forward(end)
     _copy(scene.ball, belief.ball, sign)
@@ -39,12 +42,16 @@ def picture(belief: Record, scene: Record, end: int) -> None:
         body.stamina, body.effort, body.capacity = track.stamina, track.effort, track.capacity
         body.body = wrap(track.body + 180.0 * end)
         if track.missing or track.age >= senses.FORGOTTEN:
-            # A team-mate is likeliest at its post and a goalie in its goal. Of an opponent nothing is known.
+            # A team-mate is likeliest at its post and a goalie in its goal. Of another opponent only a model can tell.
             body.vx, body.vy, body.age = 0.0, 0.0, senses.FORGOTTEN
             if index < rules.TEAM:
                 body.x, body.y = body.post_x, body.post_y
             elif track.goalie:
                 body.x, body.y = rules.HALF_LENGTH - 3.0, 0.0
+            elif book.orders.model_kind != NO_MODEL and end == book.side:
+                body.x, body.y = expected_place(
+                    book.orders.model_kind, book.orders.model[index - rules.TEAM], mind.trail
+                )
             else:
                 body.present = 0.0
     scene.bodies[belief.me].neck = belief.neck
@@ -57,14 +64,17 @@ def survey(scene: Record, book: Record) -> None:
 
 @compiled
 def choose(scene: Record, book: Record, mind: Record) -> None:
+    if book.orders.coached:
+        follow_plan(scene, book, mind)
     decide(scene, book, mind)
+    report(scene, book, mind)
 
 
 @compiled
 def walk(scene: Record, mind: Record, x: float, y: float) -> None:
     """Go to a point instead of playing."""
     command(mind, rules.WAIT, 0.0, 0.0)
-    mind.chose = 0
+    mind.chose = mind.told = 0
     go_to(scene, mind, x, y, max(40.0, affordable(scene.bodies[mind.me], 100.0)), 0.15)
 
 
@@ -81,4 +91,4 @@ def foresee(belief: Record, scene: Record, mind: Record, end: int) -> None:
         belief.rotation = action[rules.FIRST] / turn_damping(me, me.kind)
     elif action[rules.COMMAND] == rules.DASH_LEGS:
         belief.rotation = math.degrees((action[rules.FIRST] - action[rules.THIRD]) / 100.0 * me.push / LEG_SPAN)
-    senses.turn_neck(scene, mind, me.body + belief.rotation)
+    action[rules.NECK] = gaze.neck_for(belief, scene, mind.view_width, me.body + belief.rotation) - belief.neck

@@ -3,6 +3,7 @@ import math
 import re
 import socket
 import threading
+from random import Random
 
 import numpy as np
 import pytest
@@ -100,6 +101,22 @@ def test_every_call_gets_legal_commands(sent, shirt):
     assert player.finished
 
 
+@pytest.mark.parametrize("sent", [unaided, lambda message: message], ids=["eyes", "fullstate"])
+@given(seed=st.integers(0))
+def test_damaged_messages_never_lead_to_an_illegal_command(sent, seed):
+    random = Random(seed)
+    player, first = footballer(), random.randrange(len(recorded()) - 60)
+    for message in map(sent, [*recorded()[1:21], *recorded()[first : first + 60]]):
+        if message.startswith("["):
+            assert LEGAL.fullmatch(commands := player.act()) or not commands
+        elif random.random() < 0.5:
+            player.hear(message)
+        else:
+            at = random.randrange(len(message) + 1)
+            new = random.choice(["", "0", "-", "e99", "999999", "nan", ")", "(", " ", '"', "é"])
+            player.hear(message[:at] + new + message[at + random.choice([0, 1, 5, 9999]) :])
+
+
 def test_the_referee_is_understood():
     whistle = Whistle()
     for call in "goal_r_2", "red_card_l_4", "goalie_catch_ball_l", "free_kick_l":
@@ -125,25 +142,44 @@ def test_a_shoot_out_has_a_new_taker_each_time_and_the_rest_where_the_referee_wa
     assert takers == [11, 9, 8, 7]
 
 
+X, Y, SPEED, FLAG = st.floats(-57, 57), st.floats(-39, 39), st.floats(-3, 3), st.integers(0, 1)
+
+
 @given(
-    st.builds(
-        radio.Bulletin,
-        *[st.floats(-size, size) for size in (57, 39, 3, 3)],
-        *[st.integers(*span) for span in ((0, 7), (-1, 10), (0, 21))],
-        *[st.floats(-size, size) for size in (57, 39)],
-    )
+    st.builds(radio.BallNews, X, Y, SPEED, SPEED, st.integers(0, 7), st.integers(-1, 10)),
+    st.builds(radio.PlayerNote, st.integers(0, 21), X, Y)
+    | st.builds(radio.PlanNote, st.integers(0, 256), st.integers(0, 3), FLAG, FLAG),
 )
-def test_a_bulletin_survives_ten_characters(bulletin):
-    words = radio.encode(bulletin)
+def test_news_survives_ten_characters(ball, note):
+    words = radio.encode(ball, note)
     assert re.fullmatch(r"[-\w+*/?<>.]{10}", words)
-    allowed = np.array([0.05, 0.05, 0.02, 0.02, 0, 0, 0, 0.25, 0.25]) + 1e-9
-    assert (np.abs(np.subtract(radio.decode(words), bulletin)) <= allowed).all()
+    heard_ball, heard_note = radio.decode(words)
+    assert (np.abs(np.subtract(heard_ball, ball)) <= np.array([0.05, 0.05, 0.02, 0.02, 0, 0]) + 1e-9).all()
+    assert type(heard_note) is type(note)
+    assert heard_note == pytest.approx(note, abs=0.2501)
 
 
 @given(st.text(radio.ALPHABET + " (é", min_size=9, max_size=11))
-def test_any_words_are_a_bulletin_or_nothing(words):
-    bulletin = radio.decode(words)
-    assert bulletin is None or radio.encode(bulletin) == words
+def test_any_words_are_news_or_nothing(words):
+    heard = radio.decode(words)
+    assert heard is None or radio.encode(*heard) == words
+
+
+def test_a_plan_that_is_heard_is_joined_if_it_exists():
+    player, ball = footballer(), radio.BallNews(0, 0, 0, 0, radio.NO_BALL, -1)
+    for said, joined in (radio.PlanNote(2, 0, 1, 1),) * 2, (radio.PlanNote(256, 0, 1, 1), (0, 0, 1, 1)):
+        player.hear(f'(hear 9 0 our 3 "{radio.encode(ball, said)}")')
+        assert player.plan == joined
+
+
+def test_the_first_to_the_ball_tells_its_plan():
+    player, told = footballer("(init r 4 before_kick_off)", coached=1, picks=[[2] * 48] * 10), set()
+    for message in recorded()[1:]:
+        if message != "(think)":
+            player.hear(unaided(message))
+        elif said := re.search(r'say "(.*)"', player.act()):
+            told.add(radio.decode(said[1])[1])
+    assert 2 in {note.number for note in told if isinstance(note, radio.PlanNote)}
 
 
 class Playback(threading.Thread):

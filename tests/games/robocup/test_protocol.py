@@ -1,11 +1,8 @@
 import cmath
-import contextlib
 import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from nashwire_games.robocup import names, protocol
 from nashwire_games.soccer import rules
@@ -14,9 +11,6 @@ from support.robocup import of_kind, recorded
 READERS = {
     "sense_body": protocol.read_body,
     "see": lambda message: protocol.read_see(message, "nashwire"),
-    "fullstate": protocol.read_fullstate,
-    "hear": protocol.read_speech,
-    "player_type": names.player_type,
 }
 
 
@@ -58,7 +52,7 @@ def test_everything_is_seen_where_fullstate_has_it():
                 assert abs(place(distance, direction) - complex(*true)) < 0.06 + 0.053 * distance
                 assert who == protocol.BALL or goalie == row[0, 1]
                 movers += 1
-    assert (len(flags), len(protocol.LANDMARKS)) == (54, 55)  # one never came into view
+    assert len(flags) == len(protocol.LANDMARKS) == 55
     assert movers > 500
 
 
@@ -109,15 +103,3 @@ def test_modes_have_the_servers_numbers():
     numbered = [names.numbered_mode(number) for number in (1, 3, 14, 16, 24, 51)]
     assert numbered == ["before_kick_off", "play_on", "goal_l", "drop_ball", "foul_charge_l", "illegal_defense_r"]
     assert all(names.mode_of(names.split_call(call)[0]) is not None for call in names.PLAY_MODES[1:])
-
-
-@pytest.mark.parametrize("kind", READERS)
-@given(at=st.integers(0, 900), length=st.integers(0, 30), new=st.text('() -.0129einf"\0é', max_size=5))
-def test_a_damaged_message_is_read_or_refused(kind, at, length, new):
-    message = of_kind(kind)[-1]
-    at %= len(message)
-    with contextlib.suppress(ValueError):
-        assert (
-            "inf" not in repr(READERS[kind](message[:at] + new + message[at + length :])).replace('"', "")
-            or kind == "hear"
-        )

@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import json
 import re
+import shutil
 import sqlite3
 import subprocess
 
@@ -62,6 +63,15 @@ def test_a_log_gives_its_states():
     assert rows[["mode", "side", "kicker", "holder"]].tolist() == [(0, 0, -1, -1), (0, 0, 1, -1), (5, 1, -1, 13)]
     assert rows["players"]["present"].sum(axis=1).tolist() == [2, 2, 1]
     assert (rows["sent_off"][-1], rows["score"][-1].tolist()) == (2, [2, 2])
+
+
+def test_a_monitors_frame_is_read_from_the_other_side():
+    reader = reading.LogReader(mirrored=True)
+    assert reader.take(LOG.splitlines()[6].replace("(show 2 ", "(show 2 (pm 6) (tm Reds Blues 3 1) "))
+    now = named(reader.state)
+    assert (now["mode"], now["side"], now["score"].tolist()) == (rules.KICK_IN, rules.RIGHT, [1, 3])
+    assert (reader.teams, now["ball"].item()[:3]) == (("Blues", "Reds"), (-43, -1, -2.82))
+    assert now["players"][12].item()[:7] == (1, -39.5, -1, 0, 0, -170, -20)
 
 
 def test_older_versions_give_the_same_match():
@@ -171,6 +181,18 @@ def test_an_exported_match_comes_back_with_its_figures(tmp_path, players):
         assert back[name] == played[name]
     for name in "mean_pass_length", "mean_player_speed", "mean_ball_speed", "end_stamina", "play_on_share":
         assert back[name] == pytest.approx(played[name], rel=1e-3)
+
+
+@pytest.mark.skipif(not shutil.which("rcg2txt"), reason="librcsc's tools are not on the PATH")
+def test_librcsc_reads_an_export(tmp_path):
+    played = nashwire.run("soccer", mode="local", set={"duration": 20})
+    (path,) = export(played["run_id"], tmp_path, ["rcg"], force=False)
+    done = subprocess.run(["rcg2txt", path], capture_output=True, text=True, check=True)
+    balls = np.array(re.findall(r"\(ball (\S+) (\S+)", done.stdout), float)
+    assert balls == pytest.approx(
+        np.array(named(logs.read_log(path).states)["ball"][["x", "y"]].tolist())[1:], abs=1e-3
+    )
+    assert len(done.stderr.splitlines()) == 1  # it names the version, and objects to nothing
 
 
 def test_only_soccer_is_exported(tmp_path):

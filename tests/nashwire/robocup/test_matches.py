@@ -85,7 +85,7 @@ def test_a_script_that_brings_no_team_is_named(tmp_path):
 
 @needs_server
 def test_two_teams_play_on_both_sides_and_one_publishes(tmp_path):
-    first, second = ours(tmp_path, "A", "--practice"), ours(tmp_path, "B")
+    first, second = ours(tmp_path, "A", "soccer-learning", "--practice"), ours(tmp_path, "B")
     report, teams = play(tmp_path, first, second, "--matches", "2", "--fullstate", "--set", "half_time=15")
     assert (report["teams"], [match["side"] for match in report["results"]]) == (["A", "B"], ["left", "right"])
     assert report["ci95"] is not None
@@ -98,6 +98,8 @@ def test_two_teams_play_on_both_sides_and_one_publishes(tmp_path):
     record = Layout(load_game(store.scenario(run_id))).parts(store.rows(run_id))
     kicked = named(record.states)["players"]["event"][:, :11] == 1
     assert (record.actions[:, :11, 0][kicked] == 4).mean() > 0.9
+    assert record.policies[-1] > 0
+    assert store.agents(run_id)[5].policy > 0
     assert nashwire.replay(run_id)["matches"]
 
 
