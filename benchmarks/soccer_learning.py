@@ -44,14 +44,14 @@ class Row(NamedTuple):
 
 ROWS = {
     "baseline": Row(),
-    "attack_q": Row("attack_q", 200, batch=1),
-    "library": Row("library", 200, batch=4),
+    "attack_q": Row("attack_q", 100, batch=1),
+    "library": Row("library", 100, batch=4),
     "safe_pass": Row("safe_pass", 16),
     "random_plans": Row("random_plans"),
-    "plan_q": Row("plan_q", 800, batch=4),
+    "plan_q": Row("plan_q", 400, batch=4),
     "psp": Row("psp", 2000),
     "adaptive": Row("adaptive", 3000),
-    "all": Row("attack_q,library,safe_pass,plan_q,psp,opponent_model", 800, start="adaptive"),
+    "all": Row("attack_q,library,safe_pass,plan_q,psp,opponent_model", 400, start="adaptive"),
     "limited": Row(keys=LIMITED, baseline="limited"),
     "opponent_model": Row("opponent_model", keys=LIMITED, baseline="limited"),
 }
