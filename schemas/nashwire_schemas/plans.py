@@ -54,7 +54,7 @@ class Stage(Table):
 class Plan(Table):
     """A plan is active when all of its conditions hold. One that is left out always holds."""
 
-    name: Annotated[str, AnyCase, Field(min_length=1, max_length=100)]
+    name: Annotated[str, Field(min_length=1, max_length=100), AnyCase]
     ball: Annotated[Literal["ours", "theirs"], AnyCase] = "ours"
     bands: Annotated[list[Annotated[int, Field(ge=1, le=BANDS)]], Field(min_length=1, max_length=BANDS)] | None = None
     lane: Annotated[Literal["centre", "flank"], AnyCase] | None = None

@@ -26,8 +26,7 @@ def shipped():
     return starting_policy(game_of(learner={"start": "shipped"}), None)
 
 
-def test_a_learning_match_has_one_digest_locally_and_over_mqtt(tmp_path, monkeypatch):
-    monkeypatch.setenv("NASHWIRE_HOME", str(tmp_path))
+def test_a_learning_match_has_one_digest_locally_and_over_mqtt(tmp_path):
     scenario = tmp_path / "match.toml"
     scenario.write_text(
         f'game = "soccer"\nduration = 70\nleft.vision = "limited"\nlearner.methods = {list(METHODS)}\n'
@@ -81,6 +80,16 @@ def test_a_restarted_platform_keeps_the_methods_of_the_policy_that_the_run_began
     restarted = Coordinator(game, Coach(game, None))
     restarted.restore(coordinator.checkpoint(), Record())
     assert restarted.decisions.learner.policy()["left.adaptive.tactics"].any()
+
+
+def test_a_policy_fetched_from_the_api_starts_another_run(serve):
+    api, keys = serve("platform"), {"duration": 20}
+    first = api.start(scenario="soccer-learning", mode="local", set=keys)
+    api.await_status(first, "finished")
+    policy = api.json(f"/api/runs/{first}/policies/latest")
+    second = api.await_status(api.start(scenario="soccer", mode="local", set=keys, policy=policy), "finished")
+    game, arrays = load_game("soccer", keys), PolicyFile(**policy).arrays_for("soccer")
+    assert Episode(game, arrays).result["digest"] == second["digest"] != Episode(game).result["digest"]
 
 
 def test_the_next_episode_goes_on_from_the_last():
