@@ -21,7 +21,8 @@ RUNS = {
 
 # WCAG 2's contrast ratio between each visible text and the nearest background behind it.
 LEAST_CONTRAST = """() => {
-  const luminance = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((part) => part / 255)
+  const luminance = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
+    .map((part) => part / (colour.startsWith("rgb") ? 255 : 1))
     .map((part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4))
     .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
   const behind = (element) => {
@@ -106,8 +107,9 @@ def test_a_crowd_is_drawn_and_its_table_stays_short(api, visit):
     page = visit(api, f"#/run/{api.ids['crowd']}", reduced_motion="reduce")
     expect(page.get_by_text("201 of 201 up, 66 listed")).to_be_visible()
     assert clock(page) == 0
+    first = picture(page)
     page.get_by_role("button", name="Play").click()
-    await_motion(page)
+    until(lambda: clock(page) > 0 and picture(page) != first)
 
 
 def test_a_users_own_game_is_shown(api, visit):
