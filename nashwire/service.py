@@ -26,7 +26,7 @@ from nashwire_schemas.scenario import Fault
 
 MAX_LIVE_RUNS = 16
 # How long a run that may start short-handed waits for the rest of its agents, once the first is there.
-_FIRST_QUORUM, _RESUMED_QUORUM, _NEXT_QUORUM = 10.0, 3.0, 0.25
+_FIRST_QUORUM, _RESUMED_QUORUM, _SHORT_HANDED_QUORUM = 10.0, 3.0, 0.5
 _EPISODE_GAP = 1.0
 
 log = logging.getLogger("nashwire")
@@ -149,7 +149,8 @@ class Service:
                     plan = replace(plan, speed=current.speed, faults=_lasting_faults(current))
                 if isinstance(current.failure, InputError):  # such as a refused login, which no wait will mend
                     raise current.failure
-                quorum_after = _NEXT_QUORUM
+                whole = all(current.coordinator.members.present)
+                quorum_after = _RESUMED_QUORUM if whole else _SHORT_HANDED_QUORUM
                 await asyncio.to_thread(self._store.prune, arena, keep)
                 await asyncio.sleep(_EPISODE_GAP)
             seed, policy = plan.game.scenario.seed, plan.policy

@@ -42,7 +42,7 @@ def named_seats(key: str, patterns: str | list[str], agents: tuple[str, ...]) ->
 class Table(BaseModel):
     """A TOML table: unknown keys, NaN and infinity are errors."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
 
 
 class Fault(Table):

@@ -1,6 +1,5 @@
 """The FastAPI application."""
 
-import warnings
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Literal
@@ -28,8 +27,6 @@ class Health:
 
 
 def create_app(hub: Hub, token: str | None) -> FastAPI:
-    # FastAPI silences this while it builds a body's validator, but our models put off building theirs until first use.
-    warnings.filterwarnings("ignore", "The 'alias' attribute with value", module="pydantic")
     app = FastAPI(
         title="nashwire",
         version=version("nashwire"),
