@@ -162,10 +162,12 @@ def parse_log(text: str, source: str) -> GameLog:
         raise InputError(f"{source}: the log is longer than the limit of {MAX_FRAMES:,} frames or {MAX_LINES:,} lines")
     rows = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     lines = [(number, line) for number, row in enumerate(rows, 1) if (line := row.strip())]
-    if not lines or lines[0][1] not in HEADERS:
+    if not lines:
+        raise InputError(f"{source}: the file is empty")
+    if lines[0][1] not in HEADERS:
         raise InputError(
             f"{source}: a text game log starts with {', '.join(HEADERS)}, and this file with "
-            f"{lines[0][1][:8] if lines else ''!r}. Convert a binary or JSON log with librcsc's rcgverconv"
+            f"{lines[0][1][:8]!r}. Convert a binary or JSON log with librcsc's rcgverconv"
         )
     reader, frames, cut = LogReader(), [], False
     for number, line in lines[1:]:

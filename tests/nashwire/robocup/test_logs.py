@@ -105,8 +105,8 @@ def test_however_it_was_saved_a_log_reads_the_same(saved, data):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("", "starts with ULG4"),
-        (b"ULG\x03\x00\x01", "Convert a binary or JSON log"),
+        ("", "is empty"),
+        (b"ULG\x03\x00\x01", "starts with ULG4.*Convert a binary or JSON log"),
         ("ULG6\n(playmode 0 before_kick_off)\n", "no frames"),
         (LOG.replace("43 1 2.82", "43 nan 2.82"), "line 7: this frame"),
         (LOG.replace("(l 2) 4 0x3", "(l 12) 4 0x3"), "line 7: this frame"),

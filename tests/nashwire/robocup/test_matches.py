@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -84,9 +85,17 @@ def test_a_script_that_brings_no_team_is_named(tmp_path):
 
 
 @needs_server
-def test_two_teams_play_on_both_sides_and_one_publishes(tmp_path):
+def test_two_teams_play_on_both_sides_and_one_publishes(tmp_path, serve):
     first, second = ours(tmp_path, "A", "soccer-learning", "--practice"), ours(tmp_path, "B")
-    report, teams = play(tmp_path, first, second, "--matches", "2", "--fullstate", "--set", "half_time=15")
+    api, watched = serve("platform"), set()
+    with ThreadPoolExecutor(1) as thread:
+        playing = thread.submit(play, tmp_path, first, second, "--matches", "2", "--fullstate", "--set", "half_time=15")
+        while not wait([playing], 0.2).done:
+            for run in api.get("/api/runs").json():
+                if run["status"] == "running":
+                    watched.add(api.get(f"/api/runs/{run['run_id']}/state").json()["state"]["time"])
+    report, teams = playing.result()
+    assert len(watched) > 2
     assert (report["teams"], [match["side"] for match in report["results"]]) == (["A", "B"], ["left", "right"])
     assert report["ci95"] is not None
     for result in report, *teams:
