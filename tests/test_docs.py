@@ -30,7 +30,9 @@ def follow(page, folder):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", ["api.md", "compose.md", "plugins.md", "reports.md", "scenarios.md"])
+@pytest.mark.parametrize(
+    "page", ["api.md", "compose.md", "environments.md", "plugins.md", "reports.md", "scenarios.md", "sweeps.md"]
+)
 def test_examples_run(page, tmp_path):
     follow(page, tmp_path)
 
