@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -32,16 +33,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in demo.demo, run.run, replay.replay, evaluate.evaluate, platform.platform, agent.agent, login.login:
-    app.command()(command)
-for command in train.train, sweep.sweep, init.init, schemas.schemas:
-    app.command()(command)
-for command in robocup.robocup, robocup.robocup_matches:
+_COMMANDS: list[Callable[..., None]] = [
+    demo.demo,
+    run.run,
+    replay.replay,
+    init.init,
+    sweep.sweep,
+    evaluate.evaluate,
+    train.train,
+    reports.plot,
+    reports.export,
+    reports.reproduce,
+    platform.platform,
+    agent.agent,
+    login.login,
+    schemas.schemas,
+    robocup.robocup,
+    robocup.robocup_matches,
+]
+for command in _COMMANDS:
     app.command()(command)
 app.command("import")(import_log.import_log)
 app.add_typer(runs.app, name="runs")
-for report in reports.plot, reports.export, reports.reproduce:
-    app.command()(report)
 
 
 def main() -> None:

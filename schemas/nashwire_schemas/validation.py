@@ -59,7 +59,7 @@ def _respelt(model: type[BaseModel] | None, value: Any, source: str) -> Any:
     names = {name.lower(): name for name in model.model_fields}
     table = {}
     for key, item in value.items():
-        name: str = names.get(str(key).lower(), key)
+        name = names.get(str(key).lower(), str(key))
         if name in table:
             raise InputError(f"{source}: {name} is given twice, in different letter case. Remove one")
         table[name] = _respelt(_table_under(model, name), item, source)
