@@ -10,6 +10,7 @@ from nashwire.soccer.kit import starting_policy
 from nashwire.soccer.modelling import held_out_errors
 from nashwire.soccer.training import play_out
 from nashwire_games.soccer.orders import ORDERS
+from nashwire_games.soccer.styles import STYLES
 from nashwire_platform.coordinator import Coordinator
 from nashwire_platform.learners.soccer.coach import Coach
 from nashwire_platform.learners.soccer.methods import METHODS
@@ -108,10 +109,13 @@ def test_with_full_vision_the_opponent_model_changes_nothing():
 
 @pytest.mark.parametrize("style", ["balanced", "block", "press"])
 def test_the_shipped_policy_recognises_a_style_and_beats_it(style):
+    """It can take `press` for `direct`, which has the same formation."""
     games = [game_of(seed=seed, right={"style": style}) for seed in range(8)]
     coaches = [Coach(game, shipped()) for game in games]
-    assert np.mean([play_out(game, coach) for game, coach in zip(games, coaches, strict=True)]) > 0.5
-    assert [coach.first().facts["recognised"] for coach in coaches].count(style) >= 7
+    assert np.mean([play_out(game, coach) for game, coach in zip(games, coaches, strict=True)]) > 2
+    named = [coach.first().facts["recognised"] for coach in coaches]
+    assert {STYLES[name].formation for name in named} == {STYLES[style].formation}
+    assert named.count(style) > 4
 
 
 @needs_shared

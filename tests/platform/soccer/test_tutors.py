@@ -8,7 +8,7 @@ from nashwire_games.soccer import orders
 from nashwire_games.soccer.orders import DRIBBLE, PASS, REPORT, REPORT_SIZE, SHOOT
 from nashwire_games.soccer.records import fill
 from nashwire_games.soccer.styles import STYLES
-from nashwire_platform.learners.soccer import adaptive, attack, planners
+from nashwire_platform.learners.soccer import adaptive, attack, planners, recognition
 from nashwire_platform.learners.soccer.coach import Coach
 from nashwire_platform.learners.soccer.log import MEMORY_SIZE, read_log, threat
 from nashwire_platform.learners.soccer.methods import METHODS, merged
@@ -153,3 +153,16 @@ def test_matches_side_by_side_add_their_counts_and_average_their_values():
         "left.attack_q.q": [2.5, 7],
         "left.attack_q.tries": [9, 6],
     }
+
+
+def test_an_opponent_is_recognised_by_where_it_stands_and_a_stranger_is_not():
+    rng = np.random.default_rng(0)
+
+    def standing(line):
+        sightings = np.zeros(200, REPORT)
+        sightings["trail"] = rng.uniform(-30, 30, sightings["trail"].shape)
+        sightings["opponents"] = 0.5 * sightings["trail"][:, None, 2:4] + rng.normal((line, 0), 3, (200, 11, 2))
+        return recognition.signature(sightings)
+
+    known = np.array([standing(10), 0 * standing(0), standing(13)])
+    assert [recognition.recognise(known, standing(line)) for line in (10, 13, 0)] == [0, 2, None]
