@@ -50,6 +50,5 @@ for _ in range(3):
     dense.append(seconds(lambda: Stacked(listed).gains()))
     ours.append(statistics.median(seconds(lambda: nashwire.solve(scenario)) for _ in range(20)))
 ratios = [theirs / mine for theirs, mine in zip(dense, ours, strict=True)]
-print(
-    f"100 alike pursuers: {spread([1e3 * t for t in ours], '.2f')} ms, SciPy {spread(dense, '.1f')} s: {spread(ratios)} x"
-)
+milliseconds = spread([1e3 * taken for taken in ours], ".2f")
+print(f"100 alike pursuers: {milliseconds} ms, SciPy {spread(dense, '.1f')} s: {spread(ratios)} x")
