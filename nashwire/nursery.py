@@ -18,7 +18,7 @@ import traceback
 import uvloop
 
 from nashwire.catalog import build_player, kit
-from nashwire.plugins.registry import register_all
+from nashwire.plugins.registry import inherit
 from nashwire_agents.device import Device
 from nashwire_broker.address import Address
 from nashwire_schemas.errors import NashwireError
@@ -47,7 +47,7 @@ def main() -> None:
     orders = json.loads(sys.stdin.buffer.readline() or "null")
     if orders is None:
         return
-    register_all(orders["plugins"])
+    inherit(orders["plugins"])
     kit(orders["game"]).prepare()
     gc.freeze()
     children: set[int] = set()

@@ -13,7 +13,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import loky
 
-from nashwire.plugins.registry import register_all, sources
+from nashwire.plugins.registry import inherit, sources
 from nashwire_schemas.errors import InputError, PeerError
 
 Item = TypeVar("Item")
@@ -32,8 +32,8 @@ class _Done(NamedTuple, Generic[Result]):
     seconds: float
 
 
-def _work(function: Callable[[Item], Result], items: list[Item], plugins: list[str]) -> _Done[Result]:
-    register_all(plugins)
+def _work(function: Callable[[Item], Result], items: list[Item], plugins: dict[str, str]) -> _Done[Result]:
+    inherit(plugins)
     began = time.monotonic()
     return _Done([function(item) for item in items], time.monotonic() - began)
 

@@ -21,7 +21,7 @@ Base = TypeVar("Base")
 
 class _Plugin(NamedTuple):
     source: str
-    kind: Any
+    kind: Any = None  # until it is loaded
 
 
 _plugins: dict[str, _Plugin] = {}
@@ -53,9 +53,14 @@ def register_all(sources: Iterable[str] | None) -> None:
         register(source)
 
 
-def sources() -> list[str]:
-    """What another process must register to know the same plug-ins."""
-    return [plugin.source for plugin in _plugins.values() if Path(plugin.source.rpartition(":")[0]).exists()]
+def sources() -> dict[str, str]:
+    """Each plug-in's FILE.py:CLASS by its name, for a process of this one's to `inherit`."""
+    return {name: plugin.source for name, plugin in _plugins.items()}
+
+
+def inherit(known: dict[str, str]) -> None:
+    """Know a parent's plug-ins. Each is loaded when it is used, so one that has since broken harms no other run."""
+    _plugins.update({name: _Plugin(source) for name, source in known.items()})
 
 
 def resolve(key: str, name: str, base: type[Base]) -> type[Base]:
@@ -66,6 +71,8 @@ def resolve(key: str, name: str, base: type[Base]) -> type[Base]:
             f"{key}: no plug-in called {name!r} is registered. Name it as FILE.py:CLASS in a scenario file, or start "
             "this process with --plugin FILE.py:CLASS"
         )
+    if plugin.kind is None:
+        plugin = _plugins[register(plugin.source).lower()]
     if not issubclass(plugin.kind, base):
         raise InputError(f"{key}: {name} must be a subclass of nashwire's {base.__name__}")
     found: type[Base] = plugin.kind

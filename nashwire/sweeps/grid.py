@@ -111,9 +111,7 @@ def lost_cell(cell: Cell) -> dict[str, Json]:
 def _plugin_files(game: Game) -> dict[str, Path]:
     scenario = game.scenario
     names = [scenario.learner.use, *(behaviour.use for behaviour in scenario.behaviours), scenario.game]
-    known = {
-        f"{Path(file).stem}:{name}".lower(): Path(file) for file, _, name in (s.rpartition(":") for s in sources())
-    }
+    known = {name: Path(source.rpartition(":")[0]) for name, source in sources().items()}
     return {name: known[name] for name in map(str.lower, names) if name in known}
 
 

@@ -83,6 +83,12 @@ def test_mistakes_in_naming_a_plug_in_are_explained(flaky):
         assert message in nashwire("run", flaky, f"--set=behaviours.1.{override}", status=2).stderr
 
 
+def test_a_plug_in_that_has_since_broken_does_not_harm_other_runs(flaky):
+    package.register(f"{flaky.parent}/mine.py:Flaky")
+    (flaky.parent / "mine.py").write_text("this is no longer Python")
+    assert package.run("pursuit", set={"duration": 0.1})["ticks"] == 10
+
+
 def test_a_request_can_name_only_what_was_registered(serve, flaky):
     (flaky.parent / "other.py").write_text(f"open({str(flaky.parent / 'ran')!r}, 'w')")
     api = serve("platform", "--plugin", f"{flaky.parent}/mine.py:Flaky")
