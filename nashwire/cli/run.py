@@ -34,6 +34,8 @@ def run(
     address = Address.parse(broker, login, ca_file) if broker else None
     embedded = None if address or mode == "local" else EmbeddedBroker()  # it loads while the imports below do
 
+    import asyncio
+
     import uvloop
 
     from nashwire.cli import terminal
@@ -64,16 +66,16 @@ def run(
             terminal.say(*game.introduction())
             if plan.arena:
                 terminal.say(f"Outside devices join at {await service.broker_address()}, in the arena {plan.arena}.")
-            interrupts: list[int] = []
+            interrupted = asyncio.Event()
 
             def interrupt() -> None:
-                interrupts.append(signal.SIGINT)
+                interrupted.set()
                 played.stopping = True
                 played.on_change()
 
             terminal.on_interrupt(interrupt)
             result = await service.finish(played, terminal.show_progress(played))
         terminal.print_result(played, result, as_json=as_json)
-        return 128 + interrupts[0] if interrupts else 0
+        return 128 + signal.SIGINT if interrupted.is_set() else 0
 
     raise typer.Exit(uvloop.run(play()))
