@@ -47,6 +47,7 @@ ROWS = {
     "attack_q": Row("attack_q", 100, batch=1),
     "library": Row("library", 100, batch=4),
     "safe_pass": Row("safe_pass", 16),
+    "opponent_model_full_vision": Row("opponent_model"),
     "random_plans": Row("random_plans"),
     "plan_q": Row("plan_q", 400, batch=4),
     "psp": Row("psp", 2000),
