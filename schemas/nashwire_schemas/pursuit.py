@@ -26,44 +26,58 @@ Span = Annotated[list[Number], Field(min_length=2, max_length=2)]
 
 
 class Formula(Table):
-    """A user's f(x, u). A scenario file names it as FILE.py:FUNCTION."""
+    """A vehicle of your own, as a request gives it. A scenario file names it as `FILE.py:FUNCTION` instead."""
 
     source: Annotated[str, Field(max_length=100_000)]
+    """The text of a Python file, which is read and never run."""
     function: Annotated[str, Field(max_length=200)] = "f"
+    """The name of its function of the state and the control."""
 
 
 Model = Annotated[Literal["linear", "simple", "unicycle", "dubins", "quadrotor"], AnyCase] | Formula
 
 
 class Dynamics(Table):
-    """A `linear` model is x' = A x + B u. In any model the first `position` entries of x are the position."""
+    """How agents move. A control is held over each tick."""
 
     model: Model = "linear"
+    """`linear` is `x' = A x + B u`. The others are [vehicles](chases.md#vehicles), and `FILE.py:FUNCTION` is [one of
+    your own](chases.md#your-own)."""
     A: Matrix | None = None
+    """The n by n state matrix of a linear model, as a list of rows."""
     B: Matrix | None = None
+    """Its n by m input matrix."""
     position: Annotated[int, Field(ge=1)] | None = None
+    """How many of a state's first entries are its position. Velocities, if any, come next."""
 
 
 class Obstacle(Table):
-    """A disc or a ball. In space, one with a centre of two numbers is an upright pillar."""
+    """A disc, or in space a ball."""
 
     centre: Annotated[list[Number], Field(min_length=2, max_length=3)]
+    """Its place. In space, a centre of two numbers makes an upright pillar."""
     radius: Limit
+    """Its size."""
 
 
 class Safety(Table):
-    """The filter keeps a `margin`, and lets the gap beyond it shrink by no more than `rate` times itself a second."""
+    """The safety filter, which changes a control as little as it can to avoid a collision."""
 
     filter: bool = True
+    """Whether it is on, wherever a collision is possible."""
     margin: Size = 0.1
+    """The clearance that it keeps."""
     rate: Annotated[float, Field(ge=1e-9, le=1e9)] = 2.0
+    """The gap beyond that margin may shrink by this many times itself in a second."""
 
 
 class Change(Table):
-    """From `at` on, the world moves by another A. No agent or learner is told, but for `exact`."""
+    """A change of the dynamics during a run. No agent is told, and no learner but `exact`."""
 
     at: Annotated[float, Field(gt=0, le=1e9)]
+    """Its time in seconds. Two changes may not fall on one tick."""
     A: Matrix
+    """The state matrix from then on."""
 
     def tick(self, dt: float) -> int:
         """The first tick that it holds for. Tick 0 belongs to `dynamics.A`."""
@@ -71,69 +85,100 @@ class Change(Table):
 
 
 class Body(Table):
-    """Without a `state` the start is scattered from the seed."""
+    """What every agent's table may hold. A weight is a number, a diagonal as a list, or a symmetric matrix."""
 
     state: Vector | None = None
+    """Where it starts. By default the seed draws that, within `scatter`."""
     model: Model | None = None
+    """How it moves. By default as `dynamics.model` says."""
     R: Weight | None = None
+    """The weight of its control in the cost. It must be positive definite. A linear agent needs one; for a vehicle it
+    is by default 1 for a pursuer and 2 for an evader."""
     B: Matrix | None = None
+    """Its own input matrix, in place of `dynamics.B`."""
     max_acceleration: Limit | None = None
+    """The greatest length of a linear agent's control."""
     max_speed: Limit | None = None
+    """The greatest length of its velocity. A vehicle needs one."""
     max_turn_rate: Limit | None = None
+    """In rad/s, for a unicycle or a Dubins car. By default 2."""
     max_control: Annotated[list[Limit | Span], Field(min_length=1, max_length=MAX_STACKED_STATES)] | None = None
+    """For each input, its greatest size or `[least, greatest]`, as in `[[0, 1.5], 2]`. The range must hold 0."""
     radius: Size = 0.0
+    """Its size, for collisions. Capture is judged between centres."""
 
 
 class Step(Table):
-    """A scripted evader's control from `at` on."""
+    """One step of a scripted evader, such as `{ at = 1.0, control = [2, 0] }`."""
 
     at: Annotated[float, Field(ge=0, le=1e9)]
+    """Its time in seconds. Two steps may not fall on one tick."""
     control: Vector
+    """The control from then on."""
 
 
 class Evader(Body):
-    """`method` is how a `nash` evader learns, if not as the pursuers do. `effort` is the size of its other controls."""
+    """How an evader plays."""
 
     play: Annotated[Literal["nash", "optimal", "scripted", "random", "fleeing"], AnyCase] = "nash"
+    """`nash` follows the learner. `optimal` plays the exact solution from the first tick. `scripted` follows `script`.
+    `random` draws a normal control anew every 1.25 default intervals of the learner. `fleeing` goes straight away from
+    the nearest pursuer."""
     method: Method | None = None
+    """How a `nash` evader learns [on its own](pursuit.md#each-side-alone). By default it shares the pursuers'
+    learner."""
     effort: Size = 1.0
+    """The size of a random or fleeing evader's control. For a fleeing vehicle, a share of its top speed."""
     script: Annotated[list[Step], Field(max_length=10_000)] = []
+    """The steps of a scripted evader."""
 
 
 class Evaders(Evader):
     """One of several evaders, or `count` alike ones."""
 
     count: Annotated[int, Field(ge=1, le=MAX_EVADERS)] = 1
+    """How many evaders this entry stands for."""
 
 
 class Pursuer(Body):
     """One pursuer, or `count` alike ones."""
 
     Q: Weight | None = None
+    """Its own weight, in place of the scenario's `Q`."""
     count: Annotated[int, Field(ge=1, le=MAX_PURSUERS)] = 1
+    """How many pursuers this entry stands for."""
 
 
 class Scatter(Table):
-    """Scattered starts are uniform within these bounds, either way."""
+    """An agent with no `state` starts at random, uniformly within plus and minus these bounds."""
 
     position: Size = 12.0
+    """On each entry of its position."""
     velocity: Size = 3.0
+    """On each entry of its velocity. Vehicles start at rest."""
 
 
 class Noise(Table):
-    """Standard deviations."""
+    """Gaussian noise, as standard deviations."""
 
     sensor: Size = 0.0
-    process: Size = 0.0  # of what one second adds to each entry of a state after its position
+    """On each entry of a state that an agent senses."""
+    process: Size = 0.0
+    """What one second adds to each entry of a state after its position, or to all if there is no such entry."""
 
 
 class PursuitLearning(Learning):
-    """`none` keeps the policy that the run starts with. The game sets an `interval` that is not given."""
+    """How the agents of a pursuit game learn."""
 
     interval: Annotated[float, Field(gt=0, le=1e9)] = 0.4
+    """Seconds between updates. By default 0.71 over the [game's rate](pursuit.md#units), which is 0.4 in `pursuit`."""
     method: Method = "adp"
+    """The [learning method](pursuit.md#learners). `none` keeps the first policy, and is the default beside
+    `learner.use`."""
     communication: bool = True
+    """If false, each pursuer plays its own game of one against one."""
     first_weights: Vector | None = None
+    """The critic's weights that `paper` starts from. By default the published ones."""
 
     @model_validator(mode="before")
     @classmethod
@@ -143,24 +188,41 @@ class PursuitLearning(Learning):
 
 
 class PursuitScenario(Scenario):
-    """Pursuers against one `evader`, or against `evaders`, for whom the table `evader` then has defaults."""
+    """Pursuers against one evader or several."""
 
     dt: Annotated[float, Field(ge=1e-9, le=1e6)] = 0.01
+    """Seconds in a tick."""
     duration: Annotated[float, Field(gt=0, le=1e9)] = 20.0
+    """Seconds after which the evader has escaped."""
     capture_radius: Size = 0.05
+    """A pursuer that comes this near to an evader captures it. 0 never captures."""
     Q: Weight | None = None
+    """The weight of a pursuer's offset from the evader in the [cost](pursuit.md#the-game): a number, a diagonal or a
+    symmetric matrix. It must be positive semidefinite. For vehicles it is by default 1."""
     bounds: Annotated[list[Limit], Field(max_length=MAX_STACKED_STATES)] | None = None
+    """Walls: the half-width of the field on each axis. A wall stops the motion into it."""
     objective: Annotated[Literal["quadratic", "time", "target"], AnyCase] = "quadratic"
+    """What the pursuers [minimise](chases.md#objectives)."""
     target: Point | None = None
+    """The point that is guarded, for the objective `target`."""
     dynamics: Dynamics
+    """How agents move."""
     changes: Annotated[list[Change], Field(max_length=100)] = []
+    """Changes of `dynamics.A` during the run."""
     pursuers: Annotated[list[Pursuer], Field(min_length=1, max_length=MAX_PURSUERS)]
+    """The pursuers, called `pursuer-1` and so on."""
     evader: Evader = Field(default_factory=Evader)
+    """The one evader, called `evader`. Beside `evaders`, it gives defaults for all of them."""
     evaders: Annotated[list[Evaders], Field(max_length=MAX_EVADERS)] = []
+    """Several evaders, called `evader-1` and so on."""
     obstacles: Annotated[list[Obstacle], Field(max_length=MAX_OBSTACLES)] = []
+    """Things to keep clear of."""
     safety: Safety = Field(default_factory=Safety)
+    """The [safety filter](chases.md#the-safety-filter)."""
     scatter: Scatter = Field(default_factory=Scatter)
+    """Random starts."""
     noise: Noise = Field(default_factory=Noise)
+    """Noise on sensors and on motion."""
     learner: PursuitLearning = Field(default_factory=PursuitLearning)
 
     def evader_entries(self) -> dict[str, Evaders]:

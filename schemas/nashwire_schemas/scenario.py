@@ -66,24 +66,41 @@ class Table(BaseModel):
 
 
 class Fault(Table):
-    """A simulated fault. Times are seconds of game time."""
+    """A simulated fault. Its times are seconds of game time, rounded to ticks."""
 
     agent: Agents = "*"
-    edge: tuple[Agents, Agents] | None = None  # in place of `agent`; up is from the first to the second
+    """The agents that it strikes: a name, a pattern such as `pursuer-*`, or a list of them."""
+    edge: tuple[Agents, Agents] | None = None
+    """In place of `agent`: the two ends of an edge of the graph. It then strikes that edge alone."""
     link: Annotated[Literal["all", "platform"], AnyCase] = "all"
+    """With `platform`, a partition or dos cuts the agent off from the platform, and not from its neighbours."""
     kind: Annotated[Literal[FaultKind, "dos", HiddenKind], AnyCase]
+    """What goes wrong: [on a link](faults.md#simulated-faults), or [in the agent's own
+    loop](network.md#hidden-faults)."""
     name: Annotated[str, Field(max_length=100)] | None = None
+    """A name by which to change it, as in `--set faults.NAME.delay=0.1`."""
     at: Seconds = 0.0
+    """When it begins."""
     until: Seconds | None = None
+    """When it ends. By default it lasts to the end of the run."""
     direction: Annotated[Literal["up", "down", "both"], AnyCase] = "both"
+    """`up` is toward the platform, or on an edge from its first end to its second."""
     delay: Seconds = 0.0
+    """Seconds that each message takes, in each direction. In an `input_delay`, seconds until a control acts."""
     jitter: Seconds = 0.0
+    """Up to so many more seconds for each message, drawn uniformly."""
     loss: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The chance that a message is lost."""
     burst: Seconds = 0.0
+    """With `loss`: messages are lost in whole spans of this many seconds."""
     gain: Annotated[float, Field(ge=-1e6, le=1e6)] | None = None
+    """For `actuator`: the factor on the control."""
     bias: Annotated[list[Annotated[float, Field(ge=-1e30, le=1e30, strict=True)]], Field(max_length=1000)] | None = None
+    """For `bias` and `false_data`: what is added to the state, with a number for each entry."""
     period: Annotated[float, Field(gt=0, le=1e9)] | None = None
-    duty: Annotated[float, Field(gt=0, le=1)] | None = None  # the share of each period in which it is at work
+    """With `duty`: the fault comes and goes, once in so many seconds."""
+    duty: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of each period, from its start, in which the fault is on."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -145,21 +162,30 @@ def whole_ticks(seconds: float, dt: float) -> int:
 
 
 class Behaviour(Table):
-    """A user's class in place of the built-in behaviour. `use` is a registered plug-in's name, or `builtin`."""
+    """A class of yours that chooses some agents' actions. A later entry overrides an earlier one."""
 
     agent: Agents
+    """The agents that it plays: a name, a pattern or a list."""
     use: Annotated[str, Field(max_length=200)]
+    """`FILE.py:CLASS`, the name of a registered class, or `builtin` for none."""
     name: Annotated[str, Field(max_length=100)] | None = None
+    """A name by which to change it, as in `--set behaviours.NAME.use=builtin`."""
     settings: dict[str, Any] = {}
+    """Keyword arguments for the class."""
 
 
 class Network(Table):
-    """How long the platform bears with a silent agent, and how many processes the agents that it starts share."""
+    """How long the platform waits for silent agents, and how many processes it starts for them."""
 
     lost_after: Annotated[float, Field(gt=0, le=3600)] = 0.2
+    """Seconds of silence after which an agent counts as lost: in real time, and under simulated faults. By default 0.2,
+    and in a slow pursuit game half of the default `learner.interval`."""
     timeout: Annotated[float, Field(gt=0, le=3600)] = 5.0
+    """Seconds that lockstep waits for an agent's process to answer a tick."""
     join_timeout: Annotated[float, Field(gt=0, le=86400)] = 60.0
+    """Seconds to wait for the agents at the start, and for a broker that has gone."""
     processes: Annotated[int, Field(ge=1, le=MAX_PROCESSES)] | None = None
+    """The agents that nashwire starts share this many processes. By default each has its own."""
 
     def patience(self, dt: float) -> int:
         """`lost_after` in ticks."""
@@ -167,10 +193,14 @@ class Network(Table):
 
 
 class Edges(Table):
-    """Who hears whom: the listed pairs, and those of a `shape` over each side. With neither, everyone does."""
+    """Who hears whom. With neither key, every agent hears every other."""
 
     edges: Annotated[list[tuple[Agents, Agents]], Field(max_length=500_000, fail_fast=True)] | None = None
+    """Pairs of agents that hear each other. An end may be a pattern or a list. An edge to an opponent means that the
+    two sense each other."""
     shape: Annotated[Literal["complete", "ring", "line", "star"], AnyCase] | None = None
+    """Joins each side's agents in the order of their names; a star is about the first. Everyone then senses every
+    opponent, unless `edges` joins two opponents."""
 
     def table(self, agents: tuple[str, ...], sides: list[int]) -> "NDArray[np.bool_]":
         """As (agents, agents). With a shape, every agent senses every opponent unless `edges` joins two opponents."""
@@ -195,14 +225,18 @@ class Edges(Table):
 
 class GraphChange(Edges):
     at: Annotated[float, Field(gt=0, le=1e9)]
+    """The time in seconds from which this table's `edges` and `shape` hold."""
 
 
 class Graph(Edges):
-    """The communication graph. With a `range`, an edge holds only while its ends are within it."""
+    """The communication graph."""
 
     range: Annotated[float, Field(gt=0, le=1e100)] | None = None
+    """An edge holds only while the true distance of its ends is at most this. Alone, it limits the complete graph."""
     relay: bool = True
+    """Whether agents pass on what they know to their own side, by one hop in each tick."""
     changes: Annotated[list[GraphChange], Field(max_length=1000)] = []
+    """Other graphs that take over during the run."""
 
     @property
     def is_set(self) -> bool:
@@ -219,13 +253,22 @@ class Graph(Edges):
 class Channel(Table):
     """When and how each agent sends its state."""
 
-    period: Seconds = 0.0  # the least time between two messages
-    trigger: Annotated[float, Field(ge=0, le=1e100)] = 0.0  # a behaviour's `should_send` takes its place
+    period: Seconds = 0.0
+    """The least time in seconds between two messages of an agent. 0 allows one in each tick."""
+    trigger: Annotated[float, Field(ge=0, le=1e100)] = 0.0
+    """Send only when the receivers' prediction of the state is off by this much, in the Euclidean norm over all its
+    entries. A behaviour's `should_send` takes its place."""
     heartbeat: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    """With a trigger, send after this many seconds all the same. By default 5 times `network.lost_after`."""
     quantum: Annotated[float, Field(ge=0, le=1e100)] = 0.0
-    bandwidth: Annotated[float, Field(gt=0, le=1e100)] | None = None  # bytes a second
-    queue: Annotated[int, Field(ge=0, le=100_000)] = 8  # messages that may wait for it
-    trace: Annotated[list[Annotated[float, Field(ge=-1, le=1e9)]], Field(fail_fast=True)] = []  # by tick; -1 is lost
+    """Round each entry that is sent to a multiple of this."""
+    bandwidth: Annotated[float, Field(gt=0, le=1e100)] | None = None
+    """Bytes a second for each agent. A message arrives once all of it has been sent. By default there is no limit."""
+    queue: Annotated[int, Field(ge=0, le=100_000)] = 8
+    """How many messages may wait for the bandwidth. A further one is not sent."""
+    trace: Annotated[list[Annotated[float, Field(ge=-1, le=1e9)]], Field(fail_fast=True)] = []
+    """Recorded delay and loss: the path of a [CSV file](network.md#traces), or a delay in seconds for each tick, with
+    -1 for a loss."""
 
     @property
     def is_set(self) -> bool:
@@ -239,27 +282,41 @@ class Channel(Table):
 
 
 class Learning(Table):
-    """When the decision service runs. A game's own table adds its methods and their settings."""
+    """The learner: the part of the platform that turns the agents' reports into new policies."""
 
     interval: Annotated[float, Field(gt=0, le=1e9)] = 0.4
+    """Seconds of game time between its updates. There is also one whenever an agent is lost or returns."""
     lag: Annotated[int, Field(ge=0, le=100_000)] = 1
+    """Ticks from an update's data until its policy is sent. Real time does not wait for a learner that is slower."""
     use: Annotated[str, Field(max_length=200)] = BUILT_IN
+    """[A learner of yours](plugins.md#learners), as `FILE.py:CLASS`."""
     settings: dict[str, Any] = {}
+    """Keyword arguments for that class."""
 
 
 class Scenario(Table):
     """What defines a run, together with its seed."""
 
     game: Annotated[str, AnyCase]
+    """`pursuit`, `soccer`, or [a game of yours](plugins.md#games) as `FILE.py:CLASS`."""
     name: Annotated[str, Field(max_length=200)] = ""
+    """Shown in lists of runs. By default it is the file's name."""
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 1
+    """Decides every random number of the run. At most 2^63 - 1."""
     learner: Learning = Field(default_factory=Learning)
+    """What learns, and how often."""
     network: Network = Field(default_factory=Network)
+    """Timeouts and processes."""
     graph: Graph = Field(default_factory=Graph)
+    """[Who hears whom](network.md#graphs). Not in soccer."""
     channel: Channel = Field(default_factory=Channel)
+    """[When and how agents send their states](network.md#the-channel). Not in soccer."""
     faults: Annotated[list[Fault], Field(max_length=MAX_FAULTS)] = []
+    """[Simulated faults](faults.md#simulated-faults)."""
     behaviours: Annotated[list[Behaviour], Field(max_length=1001)] = []
+    """[Your own controllers](plugins.md#behaviours)."""
     external: Agents = []
+    """The agents that [outside devices](devices.md) play: a name, a pattern or a list."""
 
     def external_seats(self, agents: tuple[str, ...]) -> list[int]:
         """The seats of outside devices."""

@@ -52,13 +52,16 @@ def lines_by_depth(depths: list[float]) -> list[str]:
 
 
 class Samples(Table):
-    """A Delaunay formation: for each sample ball, where the eleven roles stand."""
+    """A Delaunay formation as numbers. A formation file is stored in this form, and a request must use it."""
 
     balls: Annotated[list[tuple[Metres, Metres]], Field(min_length=3, max_length=MAX_SAMPLES)]
+    """Sample places of the ball, as `[x, y]`."""
     positions: Annotated[
         list[Annotated[list[tuple[Metres, Metres]], Field(min_length=11, max_length=11)]], Field(max_length=MAX_SAMPLES)
     ]
+    """For each of those, where the eleven roles stand."""
     lines: Annotated[list[Line], Field(min_length=11, max_length=11, validate_default=True)] = ["MF"] * 11
+    """Each role's line. By default they are found from the roles' mean x."""
 
     @field_validator("lines")
     @classmethod
@@ -83,37 +86,65 @@ class Samples(Table):
 class Side(Table):
     """One team."""
 
-    players: Annotated[int, Field(ge=0, le=11)] | None = None  # in a task; by default, the scenario's
+    players: Annotated[int, Field(ge=0, le=11)] | None = None
+    """How many players it has in a task. The right side may have none. By default the scenario's `players`."""
     style: Word = "balanced"
-    formation: Word | Samples | None = None  # by default, that of the style
+    """Its [way of playing](soccer.md#styles): a formation and the numbers of `tuning`."""
+    formation: Word | Samples | None = None
+    """`4-4-2`, `5-3-2`, `4-3-3`, `4-2-4`, or the path of a librcsc formation file. By default that of its style."""
     tuning: dict[Word, Annotated[float, Field(ge=-10_000, le=10_000)]] = Field(default_factory=dict)
+    """[Numbers](#soccer-tuning) that replace those of its style."""
     vision: Annotated[Literal["full", "limited"], AnyCase] = "full"
+    """Whether its players see everything, or have [the real server's senses](soccer.md#limited-vision)."""
 
 
 class SoccerNetwork(Network):
     lost_after: Annotated[float, Field(gt=0, le=3600)] = 1.0
+    """Seconds of silence after which a player's role is given to another."""
 
 
 class SoccerLearning(Learning):
+    """How the left team learns. A key that no method in use reads is refused."""
+
     interval: Annotated[float, Field(gt=0, le=1e6)] = 30.0
+    """Seconds of game time between the coach's updates."""
     methods: Annotated[list[Annotated[MethodName, AnyCase]], _Listed, Field(max_length=100)] = Field(
         default_factory=list
     )
-    start: Annotated[Literal["untrained", "shipped"], AnyCase] = "untrained"  # unless a policy is given
-    exploration: Annotated[float, Field(ge=0, le=2)] = 1.0  # a factor on each method's own amount
-    model: Annotated[Literal["trail", "network", "sbsp"], AnyCase] = "trail"  # the opponent model that players use
+    """The methods that learn, as a list or with commas between them. By default none, but `train` uses `adaptive`, or
+    `q` in a task."""
+    start: Annotated[Literal["untrained", "shipped"], AnyCase] = "untrained"
+    """`shipped` starts from the trained policy that comes with nashwire, unless `--policy` gives another."""
+    exploration: Annotated[float, Field(ge=0, le=2)] = 1.0
+    """A factor on the noise and step of `adaptive`, and on the epsilon of the Q-learners."""
+    model: Annotated[Literal["trail", "network", "sbsp"], AnyCase] = "trail"
+    """For `opponent_model`: the model that predicts where unseen opponents are."""
 
 
 class SoccerScenario(Scenario):
-    players: Annotated[int, Field(ge=1, le=11)] = 11  # a side
-    duration: Annotated[float, Field(ge=0.2, le=7200)] = 600.0  # seconds on the match clock, in two halves
+    """A soccer match, or with a `task` a short episode."""
+
+    players: Annotated[int, Field(ge=1, le=11)] = 11
+    """Players a side. They are called `left-1`, `right-1` and so on, and in a match number 1 is the goalie."""
+    duration: Annotated[float, Field(ge=0.2, le=7200)] = 600.0
+    """Seconds on the match clock, in two halves. The clock stops after goals and offences, so a run has more ticks. In
+    a task, the time limit."""
     noise: bool = True
+    """The server's noise on movement, turns and kicks."""
     player_types: Annotated[Literal["default", "mixed"], AnyCase] = "mixed"
+    """`mixed` draws 17 types of player from the seed, and gives both teams the same fastest ten. `default` uses the
+    server's type 0."""
     left: Side = Field(default_factory=Side)
+    """The team that starts on the left, and learns."""
     right: Side = Field(default_factory=Side)
-    plans: Plans = Field(default_factory=list)  # added to the built-in pool
+    """Its opponent."""
+    plans: Plans = Field(default_factory=list)
+    """Team plans to add to the built-in ones, as tables or as the path of a plan file."""
     task: Task | None = None
-    actions: Annotated[Literal["commands", "hybrid", "skills"], AnyCase] | None = None  # those of an environment
+    """Makes it a [task](tasks.md)."""
+    actions: Annotated[Literal["commands", "hybrid", "skills"], AnyCase] | None = None
+    """The [actions](tasks.md#actions) of an environment; anything else refuses this key. By default `skills` in a task,
+    and `commands` in a match."""
     learner: SoccerLearning = Field(default_factory=SoccerLearning)
     network: SoccerNetwork = Field(default_factory=SoccerNetwork)
 

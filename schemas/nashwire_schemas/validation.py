@@ -40,17 +40,18 @@ def _misfit(failure: ErrorDetails) -> tuple[int, int]:
     return 0 if kind == "extra_forbidden" else 2 if kind.endswith("_type") else 1, -len(failure["loc"])
 
 
-def _tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """The models that a type holds, such as the entries of a list."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
     else:
         for argument in get_args(annotation):
-            yield from _tables_in(argument)
+            yield from tables_in(argument)
 
 
 def _table_under(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     field = model.model_fields.get(key)
-    return next(_tables_in(field.annotation), None) if field else None
+    return next(tables_in(field.annotation), None) if field else None
 
 
 def _respelt(model: type[BaseModel] | None, value: Any, source: str) -> Any:
