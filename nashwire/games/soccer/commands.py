@@ -111,12 +111,14 @@ def robocup_matches(
     report = series.play(fixture, matches, logs, tell)
     if as_json:
         print_json(report)
-        return
-    interval = "" if report["ci95"] is None else f" ± {report['ci95']:.2f} (95% interval)"
-    print("{} won {wins}, drew {draws} and lost {losses} against {}.".format(*report["teams"], **report))
-    (ours, theirs), difference = report["goals"], report["goal_difference"]
-    print(f"Goals {ours} : {theirs}, a difference of {difference:+.2f}{interval} a match.")
-    print(_troubles_by_team(report))
+    else:
+        interval = "" if report["ci95"] is None else f" ± {report['ci95']:.2f} (95% interval)"
+        print("{} won {wins}, drew {draws} and lost {losses} against {}.".format(*report["teams"], **report))
+        (ours, theirs), difference = report["goals"], report["goal_difference"]
+        print(f"Goals {ours} : {theirs}, a difference of {difference:+.2f}{interval} a match.")
+        print("Two-legged dashes {:,} : {:,}.".format(*report["two_legged_dashes"]))
+        print(_troubles_by_team(report))
+    exit_on(report["errors"])
 
 
 def _troubles_by_team(result: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -110,6 +111,8 @@ def test_each_trouble_is_its_own_teams():
         f"{time},0\tRecv {name}: (turn 1)(done)\n" for time in "12345" for name in clients if time in clients[name]
     )
     commands += "5,0\tRecv B_3: (dance 1)\n" * 2
+    commands += "5,0\tRecv A_1_1: (dash (l 9 0) (r 5 0))(done)\n5,0\tRecv B_3: (dash 9 0)\n"
+    assert troubles.two_legged_dashes(commands, ["A_1", "B"]) == [1, 0]
     assert troubles.illegal_commands(output, commands, ["A_1", "B"]) == [0, 2]
     assert troubles.missed_cycles(output, commands, ["A_1", "B"]) == [1, 1]
 
@@ -125,6 +128,18 @@ def test_each_trouble_is_its_own_teams():
 )
 def test_the_winner_wins_by_goals_or_penalties_or_the_toss(score, shoot_out, output, name):
     assert series.winner({"teams": ["A", "B"], "score": score, "shoot_out": shoot_out}, output) == name
+
+
+@pytest.mark.parametrize(("error", "reason"), [(KeyboardInterrupt, "interrupted"), (NashwireError("gone"), "gone")])
+def test_a_series_that_is_cut_short_reports_and_keeps_its_finished_matches(tmp_path, monkeypatch, error, reason):
+    match = {"teams": ["A", "B"], "score": [3, 1], "winner": "A", "two_legged_dashes": [7, 0]}
+    match |= dict.fromkeys(series.TROUBLES, 0) | {"troubles": {name: [0, 0] for name in series.TROUBLES}}
+    monkeypatch.setattr(series, "play_match", Mock(side_effect=[match, match, error]))
+    fixture = series.fixture(sys.executable, (Path(sys.executable),) * 2, [], fullstate=False, isolated=False)
+    report = series.play(fixture, 5, tmp_path, print)
+    assert [report[name] for name in ("matches", "wins", "goals", "two_legged_dashes")] == [2, 2, [6, 2], [14, 0]]
+    assert report["errors"] == [f"the series ended after 2 of 5 matches: {reason}"]
+    assert [json.loads(file.read_text()) for file in tmp_path.glob("*/result.json")] == [match, match]
 
 
 def test_the_start_script_finds_nashwire_outside_the_path(tmp_path):

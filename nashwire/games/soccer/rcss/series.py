@@ -17,8 +17,8 @@ from typing import Any
 from nashwire.experiments.intervals import estimate
 from nashwire.games.soccer.rcss import match_runner
 from nashwire.games.soccer.rcss.logs import import_log
-from nashwire.games.soccer.rcss.troubles import illegal_commands, missed_cycles
-from nashwire_schemas.errors import InputError, PeerError
+from nashwire.games.soccer.rcss.troubles import illegal_commands, missed_cycles, two_legged_dashes
+from nashwire_schemas.errors import InputError, NashwireError, PeerError
 
 # The server listens on every interface, so a match gets a network with only loopback. With processes of its own too,
 # nothing that a script starts outlives the match, and a script that kills by name reaches nothing else.
@@ -114,6 +114,7 @@ def play_match(fixture: Fixture, folder: Path, *, swapped: bool) -> dict[str, An
         **{name: result[name] and result[name][order] for name in ("teams", "score", "shoot_out")},
         "winner": winner(result, output),
         "troubles": {name: counts[order] for name, counts in by_team.items()},
+        "two_legged_dashes": two_legged_dashes(commands, teams)[order],
         "crashes": result["departures"],
         "illegal_commands": output.count("Error parsing"),
         "missed_cycles": output.count("Someone missed a cycle"),
@@ -128,18 +129,27 @@ def winner(result: dict[str, Any], output: str) -> str | None:
 
 
 def play(fixture: Fixture, matches: int, keep: Path | None, tell: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
-    """Play the matches one after another. Each has a new numbered folder in `keep`, or else a temporary one."""
-    results = []
-    for number in range(matches):
-        with contextlib.ExitStack() as stack:
-            folder = _new_folder(keep) if keep else Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            results.append(play_match(fixture, folder, swapped=number % 2 == 1))
-        tell(results[-1])
+    """Play the matches one after another. Each has a new numbered folder in `keep`, or else a temporary one.
+
+    After an interruption or a match that fails, the report has the matches before it, and the reason in `errors`.
+    """
+    results, errors = list[dict[str, Any]](), []
+    try:
+        for number in range(matches):
+            with contextlib.ExitStack() as stack:
+                folder = _new_folder(keep) if keep else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                results.append(play_match(fixture, folder, swapped=number % 2 == 1))
+                (folder / "result.json").write_text(json.dumps(results[-1]) + "\n")
+            tell(results[-1])
+    except (KeyboardInterrupt, NashwireError) as error:
+        if not results:
+            raise
+        errors.append(f"the series ended after {len(results)} of {matches} matches: {str(error) or 'interrupted'}")
     difference = estimate([result["score"][0] - result["score"][1] for result in results])
     winners = [result["winner"] and result["teams"].index(result["winner"]) for result in results]
     return {
         "teams": results[0]["teams"],
-        "matches": matches,
+        "matches": len(results),
         "goal_difference": difference["mean"],
         "ci95": difference["ci95"],
         "wins": winners.count(0),
@@ -150,6 +160,8 @@ def play(fixture: Fixture, matches: int, keep: Path | None, tell: Callable[[dict
         "troubles": {
             name: [sum(result["troubles"][name][team] for result in results) for team in range(2)] for name in TROUBLES
         },
+        "two_legged_dashes": [sum(result["two_legged_dashes"][team] for result in results) for team in range(2)],
+        "errors": errors,
         "settings": fixture.settings,
         "results": results,
     }

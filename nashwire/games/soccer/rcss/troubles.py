@@ -14,6 +14,12 @@ def illegal_commands(output: str, commands: str, teams: Sequence[str]) -> list[i
     return [counts[team] for team in teams]
 
 
+def two_legged_dashes(commands: str, teams: Sequence[str]) -> list[int]:
+    """For each team, the dashes that name a leg."""
+    counts = Counter(found[3] for found in _COMMAND.finditer(commands) if "(dash (" in found[5])
+    return [counts[team] for team in teams]
+
+
 def missed_cycles(output: str, commands: str, teams: Sequence[str]) -> list[int]:
     """For each team, the cycles in which the server gave up waiting for the `(done)` of one of its clients."""
     missed = set(re.findall(r"Someone missed a cycle at (\d+)", output))
