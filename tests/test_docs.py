@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import runpy
 import subprocess
 import sys
 from collections import Counter
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from nashwire.registry import built_in_scenarios
 from support import ROOT, nashwire_json
 
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -32,10 +34,30 @@ def follow(page, folder, root=ROOT):
 
 @pytest.mark.parametrize(
     "page",
-    ["api.md", "chases.md", "compose.md", "environments.md", "plugins.md", "reports.md", "scenarios.md", "sweeps.md"],
+    "chases compose environments network notebooks plugins pursuit python reports scenarios sweeps tasks".split(),  # noqa: SIM905
 )
 def test_examples_run(page, tmp_path):
-    follow(page, tmp_path)
+    follow(f"{page}.md", tmp_path)
+
+
+def test_the_first_steps_give_what_they_say(tmp_path):
+    printed = follow("start.md", tmp_path)
+    lockstep, local, crashed = re.findall(r"Digest (\w+)", printed)
+    assert lockstep == local != crashed
+    assert printed.count("captured the evader") == 3
+    for quoted in re.findall(r"^\| `([A-Z].*?|pursuer.*?)` \|", (ROOT / "docs/start.md").read_text(), re.MULTILINE):
+        assert quoted in printed
+
+
+def test_the_reference_is_that_of_the_code():
+    for path, text in runpy.run_path(str(ROOT / "docs/reference.py"))["pages"]().items():
+        assert path.read_text() == text, "run `python docs/reference.py`"
+
+
+def test_the_manual_lists_every_page_and_every_built_in_scenario():
+    index, games = ((ROOT / "docs" / name).read_text() for name in ("README.md", "games.md"))
+    assert {page.name for page in (ROOT / "docs").glob("*.md") if f"({page.name})" not in index} == {"README.md"}
+    assert set(re.findall(r"^\| `(.*?)`", games, re.MULTILINE)) == set(built_in_scenarios())
 
 
 def test_the_tutorial_finds_what_it_says(tmp_path):
@@ -89,10 +111,6 @@ def test_the_programs_of_the_released_manual_still_run(page, released):
 def test_the_released_examples_still_run(example, outcome, released):
     result = nashwire_json("run", released / f"examples/{example}.toml")
     assert (result["outcome"], result["errors"]) == (outcome, [])
-
-
-def test_the_page_on_networks_runs(tmp_path):
-    follow("network.md", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -30,19 +30,19 @@ class Experience(NamedTuple):
 
 @dataclass(frozen=True)
 class Lesson:
-    """The data of one update: all that has happened since the last."""
+    """What a learner is given for one update: all that has happened since the last."""
 
-    tick: int
-    dt: float
-    seed: int
-    agents: tuple[str, ...]
-    team: Mask  # (agents,): those not held to be lost
+    tick: int  # how many ticks have been played
+    dt: float  # seconds in a tick
+    seed: int  # the run's
+    agents: tuple[str, ...]  # the agents' names. An agent's index here is its seat
+    team: Mask  # (agents,): true for those that do not count as lost
     experience: Experience
-    policy: Arrays  # the one in force
+    policy: Arrays  # the game's own arrays that are in force, by name
     outcome: str | None  # how the episode ended, if it has
     compute_rewards: Callable[[], Floats] = field(repr=False)
     facts: dict[str, float] = field(default_factory=dict)  # put figures here, to have them in the run's history
-    known: Arrays = field(default_factory=dict)  # what the game tells a user's learner, such as pursuit's Q and R
+    known: Arrays = field(default_factory=dict)  # what the game tells a learner, such as pursuit's Q, R and B
 
     @property
     def done(self) -> bool:
@@ -61,18 +61,22 @@ class Lesson:
 
     @property
     def seats(self) -> Ints:
+        """(reports,): who sent each report that was delivered since the last update, in order of arrival."""
         return self.experience.seats
 
     @property
     def ticks(self) -> Ints:
+        """(reports,): the tick that each report answered."""
         return self.experience.ticks
 
     @property
     def sensed(self) -> Floats:
+        """(reports, entries): what the agent sensed after that tick."""
         return self.experience.sensed
 
     @property
     def actions(self) -> Floats:
+        """(reports, entries): what it did in that tick."""
         return self.experience.actions
 
 

@@ -16,10 +16,11 @@ from nashwire_schemas.errors import InputError
 
 
 class BatchGame:
-    """`size` environments. Arrays have an axis for those, then one for the controlled `agents`, and are always new.
+    """`size` games as plain NumPy arrays, with an axis for the games and one for the `agents` that you play.
 
-    Once all of an environment's agents have ended, its next step ignores the actions, earns nothing and gives the
-    first observations of a new episode, as Gymnasium's vector environments do. The `options` are those of `Session`.
+    Once all of a game's agents have ended, its next step ignores the actions, earns nothing and gives the first
+    observations of a new episode, as Gymnasium's vector environments do. The arrays that it gives are always new.
+    Its `options` are `control`, `set`, `policy`, `opponent`, `actions`, `learning` and `shaping`.
     """
 
     def __init__(self, scenario: Source, size: int, **options: Any) -> None:
@@ -60,7 +61,7 @@ class BatchGame:
 class VectorGame(VectorEnv[Any, Any, Any]):
     """Gymnasium's vector environment, with a row for each controlled agent in each of `size` games, game by game.
 
-    It controls the first side, unless `control` says otherwise. The `options` are those of `Session`.
+    It controls the first side, unless `control` says otherwise. It takes the options of `batch_env`.
     """
 
     def __init__(self, scenario: Source, size: int, **options: Any) -> None:
@@ -74,7 +75,7 @@ class VectorGame(VectorEnv[Any, Any, Any]):
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Arrays]:
-        """As `BatchGame.reset`. A `reset_mask` has an entry for each row, alike for the agents of one game."""
+        """As in `batch_env`. A `reset_mask` has an entry for each row, alike for the agents of one game."""
         super().reset(seed=seed)
         if options and "reset_mask" in options:
             rows = self._by_game(options["reset_mask"])

@@ -26,10 +26,14 @@ Infos = dict[str, dict[str, Any]]
 
 
 class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
-    """A scenario as a PettingZoo parallel environment. The `options` are those of `Session`.
+    """A scenario as a PettingZoo parallel environment, in which you play several agents of one game.
 
-    `render_mode` is "rgb_array" or "human". With `events`, each info lists what happened in the tick.
-    An agent that is crashed stays in `agents`, and its info says `online: False`. One that has ended leaves.
+    A crashed agent stays in `agents`, and its info says `online: False`. One that has ended leaves.
+
+    Args:
+        render_mode: "rgb_array" for 640 by 480 pictures, or "human" for a Matplotlib window.
+        events: Have `info["events"]` list each tick's goals and cards, with `kind`, `agent` and `detail`.
+        options: Those of every environment: `control`, `set`, `policy`, `opponent`, `actions`, `learning`, `shaping`.
     """
 
     def __init__(
@@ -141,7 +145,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
 
 
 class SingleGame(Env[Observations, Any]):
-    """Gymnasium's environment for one agent, the first side's or that of `control`. See `ParallelGame`."""
+    """A scenario as a Gymnasium environment, in which you play one agent. It takes the options of `parallel_env`."""
 
     def __init__(self, scenario: Source, **options: Any) -> None:
         options.setdefault("control", None)

@@ -29,10 +29,19 @@ MAX_SIZE = 1_000_000
 class Session:
     """`size` episodes side by side. The keyword arguments are those of every environment.
 
-    `control` names the agents that the caller plays: a side, or names with wildcards. The rest are built in, and
-    follow the `policy` file if one is given. `opponent` plays the other side: a function from its observations to its
-    actions, as `batch_env` has them, or in soccer a style or policy file. `set` overrides dotted keys, and `actions`
-    the key of that name. `learning` runs the scenario's learner in each episode. `shaping` weighs progress.
+    Args:
+        scenario: A built-in name, a TOML file, or a dict of the same keys.
+        size: How many games are played side by side.
+        control: The agents that you play: "pursuers", "evader", "evaders", "left", "right", a pattern such as
+            "left-[2-5]", or a list of these. By default all, and for Gymnasium's interfaces the first side.
+        set: Values for dotted keys of the scenario.
+        policy: A policy file for the built-in agents. If you play all of soccer's left team, the file's left team
+            plays right.
+        opponent: What plays the other side: a function from its observations to its actions, as `batch_env` has them,
+            or in soccer a style or a policy file.
+        actions: In soccer "skills", "hybrid" or "commands". It sets the scenario's key of that name.
+        learning: Whether the scenario's learner runs in each episode of pursuit. Soccer's coach always does.
+        shaping: The weight of an added reward for progress.
     """
 
     def __init__(

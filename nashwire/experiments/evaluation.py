@@ -61,12 +61,19 @@ def evaluate(
 ) -> dict[str, Any]:
     """Play `matches` episodes with seeds in a row from `seed`, and give what `nashwire evaluate --json` prints.
 
-    Each starts from the file `policy`, with the keys of `set`. In soccer `opponent` is a style, or a policy file whose
-    left team plays right, and `rehearse` gives the left team limited vision. `workers`, `cluster` and `time_limit` are
-    as in `sweep`, and `on_match` is called after each episode. What failed is listed in the result's `errors`.
-
-    `baseline` is another policy file, or "none" for the scenario's own start. It plays the same seeds, and the result
-    has the paired `differences` from it. `details` adds the figures of each of the `teams` and `players`.
+    Args:
+        scenario: A built-in name, a TOML file, or a dict of the same keys.
+        matches: How many episodes.
+        policy: A policy file that each episode starts from.
+        baseline: Another policy file, or "none" for the scenario's own start. It plays the same seeds, and the result
+            has the paired `differences` from it.
+        details: Add the figures of each of the `teams` and `players`.
+        opponent: Soccer's right team: a style, or a policy file whose left team plays right.
+        seed: The first seed, by default the scenario's.
+        set: Values for dotted keys of the scenario.
+        rehearse: Give soccer's left team limited vision.
+        workers, cluster, time_limit: As in `sweep`. An episode that fails is listed in the result's `errors`.
+        on_match: Is called after each episode.
     """
     opponents = [] if opponent is None else [os.fspath(opponent)]
     design = design_of(scenario, set or {}, seed, opponents, rehearse=rehearse, training=False)

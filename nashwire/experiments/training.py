@@ -124,10 +124,16 @@ def train(
 ) -> dict[str, Any]:
     """Learn from `matches` episodes, write the policy to `out` and a curve beside it, and give what `--json` prints.
 
-    `batch` episodes are played side by side from one policy. `opponents` are met in turn. `force` replaces existing
-    files, and `progress` gets each episode's main result so far. The other arguments are those of `evaluate`.
     The result depends neither on the workers nor on interruptions, and the same call resumes. Training stops at a
     round in which something fails: the result has the `errors`, and the files hold what was learned before.
+
+    Args:
+        matches: How many episodes. By default a number that suits the game and the method.
+        opponents: Soccer's right teams, which are met in turn.
+        batch: How many episodes are played side by side from one policy.
+        force: Replace files that exist.
+        progress: Is given each episode's main result so far.
+        scenario, policy, seed, set, rehearse, workers, cluster, time_limit: As in `evaluate`.
     """
     from nashwire.experiments.curve import curve_writers
 

@@ -14,13 +14,13 @@ from nashwire_schemas.messages import Json
 class Observation:
     """What an agent of your own game knows in one tick."""
 
-    seat: int
-    tick: int
+    seat: int  # the agent's index in `Game.agents`
+    tick: int  # from 0
     view: Json  # the newest that has arrived of what `World.view` gives
-    age: int  # of that view, in ticks
+    age: int  # how old that view is, in ticks
     builtin: Floats  # the action of the game's own player
     learned: Arrays  # what a user's learner has pushed
-    rng: np.random.Generator
+    rng: np.random.Generator  # seeded by the run and the seat
 
 
 class WrappedPlayer(Player):

@@ -24,14 +24,15 @@ class StoredRun:
     Attributes:
         result: What `nashwire.run` gave, or None if the run has not ended.
         scenario: Every key, with the defaults filled in.
+        info: Its id, name, seed, mode and status.
         header: The release and rules that played the run, its columns and its resolved settings.
         agents, entries: The names along the second and third axes of `states`.
-        times: (rows,) seconds of game time.
-        states: (rows, agents, entries).
-        shared: By name, the parts of the state that belong to no agent, each (rows,).
-        actions: (rows, agents, action entries) that led to each state. NaN in row 0, and where they are not known.
+        times: (rows,): seconds of game time.
+        states: (rows, agents, entries). NaN where an agent has no such entry.
+        shared: By name, the parts of the state that belong to no agent, such as `ball_x`, each (rows,).
+        actions: (rows, agents, `header.action_columns`): what led to each state. NaN in row 0, and where not known.
         presence: (rows, agents): 1 if it acted, 0 if it missed the tick, -1 if it was down. NaN in row 0.
-        events, learning: Columns with a row for each event, and for each update of the learner.
+        events, learning: The tables "events" and "decisions": a row for each event, and each update of the learner.
     """
 
     def __init__(

@@ -218,7 +218,7 @@ class PursuitScenario(Scenario):
     obstacles: Annotated[list[Obstacle], Field(max_length=MAX_OBSTACLES)] = []
     """Things to keep clear of."""
     safety: Safety = Field(default_factory=Safety)
-    """The [safety filter](chases.md#the-safety-filter)."""
+    """The [safety filter](chase-methods.md#the-safety-filter)."""
     scatter: Scatter = Field(default_factory=Scatter)
     """Random starts."""
     noise: Noise = Field(default_factory=Noise)

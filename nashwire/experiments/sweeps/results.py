@@ -19,22 +19,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
-    """`rows` is the tidy table: a dict for each point and seed, with the axes, `seed`, the results and `error`."""
+    """What `sweep` gives. Its tables are lists of dicts, which `pandas.DataFrame` takes."""
 
-    name: str
-    axes: dict[str, list[Label]]
-    seeds: range
-    rows: list[Row]
+    name: str  # the scenario's
+    axes: dict[str, list[Label]]  # by key, the values that were played
+    seeds: range  # those played at every point
+    rows: list[Row]  # a row for each point and seed, with the axes, `seed`, the run's results and `error`
     headline: str  # the metric that is shown unless another is asked for
     resumed: int = 0  # how many rows an earlier start had played
-    folder: Path | None = None
-    curves: Sequence[Curves] = ()  # for each row
+    folder: Path | None = None  # where it was written, if anywhere
+    curves: Sequence[Curves] = ()
 
     def __repr__(self) -> str:
         return f"<Sweep of {self.name!r}: {len(self.rows):,} cells, {len(self.failures):,} failed>"
 
     @property
     def failures(self) -> list[Row]:
+        """The rows that have an `error`."""
         return [row for row in self.rows if row["error"] is not None]
 
     @property

@@ -18,22 +18,22 @@ from nashwire_schemas.messages import Json
 class PursuitObservation:
     """What an agent knows in one tick. Others' states are as the links delivered them; ages are in seconds."""
 
-    seat: int  # from 0; the pursuers come first
-    tick: int
-    time: float
-    dt: float
-    state: Floats  # its own, through its sensor, (n,)
-    states: Floats  # every agent's, (N + 1, n)
-    ages: Floats  # (N + 1,); infinite for an agent that the graph has brought nothing of
-    team: Mask  # (N + 1,): those that the platform does not hold to be lost
-    builtin: Floats  # what the built-in behaviour would do, (m,)
-    learned: Arrays  # what a user's learner has pushed
-    rng: np.random.Generator
-    pursuers: int  # how many there are
+    seat: int  # the agent's index, from 0. The pursuers come first
+    tick: int  # from 0
+    time: float  # seconds of game time
+    dt: float  # seconds in a tick
+    state: Floats  # (n,): its own, through its sensor
+    states: Floats  # (agents, n): every agent's
+    ages: Floats  # (agents,): how old each of those is; infinite for an agent that the graph has brought nothing of
+    team: Mask  # (agents,): true for those that do not count as lost
+    builtin: Floats  # (m,): the control that the built-in agent would choose
+    learned: Arrays  # by name, the arrays that your learner has sent
+    rng: np.random.Generator  # seeded by the run and the seat
+    pursuers: int  # how many pursuers there are
     assignment: Ints  # (pursuers,): the seat of each one's evader; -1 for one that is lost, if there are several
-    captured: Mask  # (agents,)
+    captured: Mask  # (agents,): true for a captured evader
     obstacles: Floats  # (obstacles, 4): x, y, z and radius; z is NaN for a disc or a pillar
-    target: Floats | None
+    target: Floats | None  # the point that is guarded, or None
 
     @property
     def quarry(self) -> int:
@@ -43,11 +43,13 @@ class PursuitObservation:
 
     @property
     def evader(self) -> Floats:
+        """The state of its own evader."""
         state: Floats = self.states[self.quarry]
         return state
 
     @property
     def evader_age(self) -> float:
+        """How old that state is."""
         return float(self.ages[self.quarry])
 
 

@@ -15,12 +15,15 @@ from nashwire_schemas.errors import InputError
 
 @dataclass(frozen=True)
 class Nash:
-    """With d the pursuers' offsets from the evader, (N, n), agent i plays -own[i] d[i] - shared[i] vec(weights d)."""
+    """What `solve` gives.
 
-    value: float  # at the scenario's start
-    own: Floats  # (N + 1, m, n); the evader's is last, and zero
-    shared: Floats  # (N + 1, m, groups n)
-    weights: Floats  # (groups, N)
+    With d the pursuers' offsets from the evader, (N, n), agent i plays `-own[i] d[i] - shared[i] vec(weights d)`.
+    """
+
+    value: float  # the cost of Nash play from the scenario's start
+    own: Floats  # (N + 1, m, n): each agent's gain on its own offset. The evader's is last, and zero
+    shared: Floats  # (N + 1, m, groups n): its gain on the mean offsets
+    weights: Floats  # (groups, N): each pursuer's weight in each of those means
 
     def gains(self) -> Floats:
         """The whole K of u = -K vec(d), as (N + 1, m, N n)."""

@@ -45,10 +45,15 @@ class ModelReader:
 
 
 class SoccerObservation:
-    """A player's world model in one cycle, and what the built-in player makes of it. Parts are read when asked for."""
+    """What a player knows in one cycle, and what the built-in player makes of it. Its team attacks +x.
 
-    learned: Arrays
-    rng: np.random.Generator
+    Attributes:
+        tick, shirt: The tick from 0, and the player's number from 1.
+        skill, builtin: The skill that the built-in player chose, and its command.
+    """
+
+    learned: Arrays  # by name, the arrays that your learner has sent
+    rng: np.random.Generator  # seeded by the run and the player
     records: Records
     neck_turn: float | None = None
 
@@ -58,25 +63,27 @@ class SoccerObservation:
 
     @property
     def ball(self) -> Thing:
+        """The ball's `x`, `y`, `vx` and `vy`, and `age`: the seconds since it was seen."""
         return self._thing(*self._model.ball.item())
 
     @property
     def me(self) -> Thing:
+        """The same of this player, with its `body` angle in degrees and its `stamina`."""
         return self._thing(*self._model.bodies.item(self.shirt - 1))
 
     @property
     def mates(self) -> dict[int, Thing]:
-        """By shirt number, without this player."""
+        """The same of each team-mate, by shirt number."""
         return {shirt: mate for shirt, mate in self._side(0).items() if shirt != self.shirt}
 
     @property
     def opponents(self) -> dict[int, Thing]:
-        """By shirt number."""
+        """The same of each opponent."""
         return self._side(rules.TEAM)
 
     @property
     def playing(self) -> bool:
-        """Whether the mode is play_on."""
+        """True in open play, and false at a restart."""
         return bool(self._model.world["mode"] == rules.PLAY_ON)
 
     @cached_property

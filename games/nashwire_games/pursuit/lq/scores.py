@@ -1,4 +1,4 @@
-"""How good a linear policy is, and how good the play in a run was. docs/pursuit.md defines the figures."""
+"""How good a linear policy is, and how good the play in a run was. docs/results.md defines the figures."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A pursuer to edit. docs/plugins.md lists what an observation holds."""
+"""A pursuer to edit. docs/python.md lists what an observation holds."""
 
 import nashwire
 

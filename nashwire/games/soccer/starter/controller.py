@@ -1,4 +1,4 @@
-"""One soccer skill to edit. docs/plugins.md lists the others, and what an observation holds."""
+"""One soccer skill to edit. docs/plugins.md lists the others, and docs/python.md what an observation holds."""
 
 import math
 
