@@ -1,7 +1,8 @@
-"""A Kalman filter for one moving object, which takes its measurements one number at a time."""
+"""A Kalman filter for one moving object, which takes in a place or a velocity at a time."""
 
 from typing import Annotated
 
+from nashwire_games.compiling import callable_from_compiled
 from nashwire_games.soccer.records import Floats, Struct, inner
 
 
@@ -18,12 +19,12 @@ class Track(Struct):
     dash_x: float  # what its next dash is expected to add to its velocity
     dash_y: float
     means: Annotated[Floats, 4]  # x, y, vx, vy
-    covariance: Annotated[Floats, 4, 4]
-    gain: Annotated[Floats, 4]  # working space
+    covariance: Annotated[Floats, 4, 4]  # only its upper triangle is kept
 
 
 X, Y, VX, VY = range(4)
 FACE = 2
+Symmetric = tuple[float, float, float]  # xx, xy and yy of a symmetric matrix
 
 
 @inner
@@ -34,7 +35,7 @@ def restart(
     track.means[X], track.means[Y], track.means[VX], track.means[VY] = x, y, vx, vy
     track.dash_x = track.dash_y = 0.0
     for row in range(4):
-        for column in range(4):
+        for column in range(row, 4):
             track.covariance[row, column] = 0.0
     add_noise(track, position_variance, velocity_variance)
 
@@ -46,43 +47,45 @@ def add_noise(track: Track, position_variance: float, velocity_variance: float) 
         track.covariance[VX + axis, VX + axis] += velocity_variance
 
 
-@inner
 def advance(track: Track, decay: float, push_variance: float) -> None:
     """One cycle: v += an unknown push of this variance, p += v, v *= decay."""
-    add_noise(track, 0.0, push_variance)
-    covariance = track.covariance
     for axis in range(2):
         track.means[axis] += track.means[VX + axis]
         track.means[VX + axis] *= decay
-        for other in range(4):
-            covariance[axis, other] += covariance[VX + axis, other]
-            covariance[VX + axis, other] *= decay
-    for axis in range(2):
-        for other in range(4):
-            covariance[other, axis] += covariance[other, VX + axis]
-            covariance[other, VX + axis] *= decay
+    p = track.covariance
+    xx, xy, yy = p[VX, VX] + push_variance, p[VX, VY], p[VY, VY] + push_variance
+    p[X, X] += 2.0 * p[X, VX] + xx
+    p[X, Y] += p[X, VY] + p[Y, VX] + xy
+    p[Y, Y] += 2.0 * p[Y, VY] + yy
+    p[X, VX], p[X, VY] = decay * (p[X, VX] + xx), decay * (p[X, VY] + xy)
+    p[Y, VX], p[Y, VY] = decay * (p[Y, VX] + xy), decay * (p[Y, VY] + yy)
+    p[VX, VX], p[VX, VY], p[VY, VY] = decay * decay * xx, decay * decay * xy, decay * decay * yy
     track.age += 1.0
     track.frozen = max(0.0, track.frozen - 1.0)
 
 
-@inner
-def variance_along(track: Track, h: tuple[float, float, float, float]) -> float:
-    """The variance h'Ph of h'x. Leaves Ph in `gain`."""
-    total = 0.0
-    for row in range(4):
-        track.gain[row] = 0.0
-        for column in range(4):
-            track.gain[row] += track.covariance[row, column] * h[column]
-        total += h[row] * track.gain[row]
-    return total
+def variance_along(track: Track, part: int, ux: float, uy: float) -> float:
+    """The variance along a unit vector of the place, if `part` is X, or of the velocity, if it is VX."""
+    p = track.covariance
+    return float(ux * ux * p[part, part] + 2.0 * ux * uy * p[part, part + 1] + uy * uy * p[part + 1, part + 1])
 
 
-@inner
-def correct(track: Track, h: tuple[float, float, float, float], innovation: float, noise: float) -> None:
-    """Measure h'x with the variance `noise`: K = Ph / (h'Ph + noise), x += K innovation, P -= K h'P."""
-    scale = 1.0 / (variance_along(track, h) + noise)
-    gain = track.gain[0], track.gain[1], track.gain[2], track.gain[3]
+def _column(track: Track, column: int) -> tuple[float, float, float, float]:
+    p = track.covariance
+    return p[0, column], p[min(1, column), max(1, column)], p[min(2, column), max(2, column)], p[column, 3]
+
+
+def correct(track: Track, part: int, x: float, y: float, noise: Symmetric) -> None:
+    """Measure the place or the velocity, Hm, as z = (x, y): K = PH'(HPH' + noise)^-1, m += K(z - Hm), P -= KHP."""
+    with_x, with_y = _column(track, part), _column(track, part + 1)
+    xx, xy, yy = with_x[part] + noise[0], with_y[part] + noise[1], with_y[part + 1] + noise[2]
+    scale, dx, dy = 1.0 / (xx * yy - xy * xy), x - track.means[part], y - track.means[part + 1]
     for row in range(4):
-        track.means[row] += gain[row] * innovation * scale
+        gain_x, gain_y = (with_x[row] * yy - with_y[row] * xy) * scale, (with_y[row] * xx - with_x[row] * xy) * scale
+        track.means[row] += gain_x * dx + gain_y * dy
         for column in range(4):
-            track.covariance[row, column] -= gain[row] * gain[column] * scale
+            if column >= row:
+                track.covariance[row, column] -= gain_x * with_x[column] + gain_y * with_y[column]
+
+
+callable_from_compiled(advance, variance_along, _column, correct)  # inlined, so that `part` is a constant

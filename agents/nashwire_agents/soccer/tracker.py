@@ -11,6 +11,7 @@ from nashwire_games.soccer.rules import NOBODY, PLAYERS, TEAM
 FORGOTTEN = 30.0  # the age of what has never been seen
 LOST = 100.0  # the variance of a place that is not known
 HISTORY = 32  # cycles for which a player remembers its commands, to explain late views
+SECTORS = 24  # into which the choice of the neck divides the circle
 
 
 class Call(Struct):
@@ -57,8 +58,7 @@ class Tracker(Struct):
     ball: Track
     players: Annotated[list[Track], PLAYERS]
     # Working space: for the choice of the neck, and for the simulated messages.
-    directions: Annotated[Floats, PLAYERS]
-    news: Annotated[Floats, PLAYERS]
+    news: Annotated[Floats, SECTORS + 2]
     sensed: sensors.BodySense
     seen_flags: Annotated[Floats, len(sensors.MARKS), 4]
     seen_movers: Annotated[Floats, PLAYERS + 1, sensors.HEADING + 1]

@@ -9,10 +9,11 @@ import numpy as np
 
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.collisions import HIT_BALL
-from nashwire_games.soccer.geometry import bearing, length, polar, wrap
+from nashwire_games.soccer.geometry import length
 from nashwire_games.soccer.physics import VISION
 from nashwire_games.soccer.records import Floats, Struct, inner
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, LIMIT_X, LIMIT_Y, NOBODY, PLAYERS, TEAM
+from nashwire_games.soccer.trigonometry import quick_bearing, quick_polar, quick_wrap
 from nashwire_games.soccer.view import PER_DEGREE, PER_METRE, BallView, PlayerView, View
 from nashwire_schemas import rng
 
@@ -48,6 +49,9 @@ def _landmarks() -> dict[str, tuple[float, float]]:
 LANDMARKS = _landmarks()
 
 MARKS = np.array(list(LANDMARKS.values()))
+# What the server says of a distance, by the hundredths of its logarithm from that of `_NEAREST` on.
+_NEAREST, _FARTHEST = -320, 560
+_SAID = np.rint(10.0 * np.exp(np.arange(_NEAREST, _FARTHEST + 1) / 100.0)) / 10.0
 
 
 class BodySense(Struct):
@@ -79,7 +83,7 @@ def sense_body(view: View, slot: int, command: float, latest: bool, body: BodySe
     body.time, body.view_width, body.frozen = view.time, senses.view_width, player.frozen
     body.stamina, body.effort, body.capacity = player.stamina, player.effort / PER_METRE, player.capacity
     body.speed = np.rint(100.0 * length(player.vx / PER_METRE, player.vy / PER_METRE)) / 100.0
-    body.course = np.trunc(wrap(bearing(player.vx / PER_METRE, player.vy / PER_METRE) - senses.face / PER_METRE))
+    body.course = np.trunc(quick_wrap(quick_bearing(float(player.vx), float(player.vy)) - senses.face / PER_METRE))
     body.neck = np.trunc(player.neck / PER_DEGREE)
     body.kicks += senses.event == rules.KICKED if latest else command == rules.KICK
     body.tackles += command == rules.TACKLE
@@ -92,27 +96,31 @@ def sense_body(view: View, slot: int, command: float, latest: bool, body: BodySe
 def _cone(view: View, slot: int) -> tuple[float, float, float, float]:
     """The face's direction in degrees and as a unit vector, and the least cosine from it that is in view."""
     face = view.senses[slot].face / PER_METRE
-    ux, uy = polar(1.0, face)
-    return face, ux, uy, math.cos(math.radians(view.senses[slot].view_width * DEGREES_PER_WIDTH / 2.0))
+    ux, uy = quick_polar(1.0, face)
+    return face, ux, uy, quick_polar(1.0, view.senses[slot].view_width * DEGREES_PER_WIDTH / 2.0)[0]
 
 
 @inner
-def _coarse(distance: float, steps: float) -> float:
-    """The distance with its logarithm rounded to 1 / steps, and then itself rounded to 0.1."""
-    return float(np.rint(10.0 * math.exp(np.rint(steps * math.log(distance + 1e-10)) / steps)) / 10.0)
+def _coarse(distance: float, step: int) -> float:
+    """The distance with its logarithm rounded to `step` hundredths, and then itself rounded to 0.1."""
+    hundredths = step * int(np.rint(100.0 / step * math.log(distance + 1e-10)))
+    return float(_SAID[max(_NEAREST, min(hundredths, _FARTHEST)) - _NEAREST])
 
 
 @inner
 def see_flags(view: View, slot: int, flags: Floats) -> int:
     """Fill rows of x, y, distance and direction for the landmarks in view, and give their count."""
-    me, count = view.players[slot], 0
-    face, ux, uy, least = _cone(view, slot)
-    for mark in range(len(MARKS)):
-        dx, dy = MARKS[mark, 0] - me.x / PER_METRE, MARKS[mark, 1] - me.y / PER_METRE
-        if dx * ux + dy * uy > least * length(dx, dy):
-            flags[count, 0], flags[count, 1] = MARKS[mark, 0], MARKS[mark, 1]
-            flags[count, 2], flags[count, 3] = _coarse(length(dx, dy), 100.0), np.rint(wrap(bearing(dx, dy) - face))
-            count += 1
+    x, y, count = view.players[slot].x / PER_METRE, view.players[slot].y / PER_METRE, 0
+    _, ux, uy, least = _cone(view, slot)
+    for mark in range(len(MARKS)):  # one that is out of view is overwritten, which is faster than a branch
+        dx, dy = MARKS[mark, 0] - x, MARKS[mark, 1] - y
+        flags[count, 0], flags[count, 1], ahead = MARKS[mark, 0], MARKS[mark, 1], dx * ux + dy * uy
+        count += ahead * abs(ahead) > least * least * (dx * dx + dy * dy)
+    for row in range(count):
+        dx, dy = flags[row, 0] - x, flags[row, 1] - y
+        flags[row, 2], flags[row, 3] = length(dx, dy), np.rint(quick_bearing(dx * ux + dy * uy, dy * ux - dx * uy))
+    for row in range(count):
+        flags[row, 2] = _coarse(flags[row, 2], 1)
     return count
 
 
@@ -127,29 +135,33 @@ def see_movers(view: View, slot: int, seed: int, tick: int, movers: Floats) -> i
     """Fill a sighting for each player, and the ball, that is in view or near enough to be felt. Gives their count."""
     me, count = view.players[slot], 0
     face, ux, uy, least = _cone(view, slot)
-    for other in range(PLAYERS + 1):
+    for other in range(PLAYERS + 1):  # as in `see_flags`. Until the next loop, WHO is the slot
         ball = other == PLAYERS
-        if other == slot or not (ball or view.players[other].present):
-            continue
+        dx, dy, _, _ = _relative(view.ball, me) if ball else _relative(view.players[other], me)
+        ahead, squared, movers[count, WHO] = dx * ux + dy * uy, dx * dx + dy * dy, other
+        sensed = (ahead * abs(ahead) >= least * least * squared) | (squared <= FELT_WITHIN * FELT_WITHIN)
+        count += sensed & (other != slot) & (ball or view.players[other].present != 0)
+    for row in range(count):
+        seen, other = movers[row], int(movers[row, WHO])
+        ball = other == PLAYERS
         dx, dy, vx, vy = _relative(view.ball, me) if ball else _relative(view.players[other], me)
-        far = length(dx, dy) + 1e-10
-        in_view = dx * ux + dy * uy >= least * far
-        if not in_view and far > FELT_WITHIN:
-            continue
-        seen, count = movers[count], count + 1
-        number_draw, team_draw, _, _ = rng.draw(seed, VISION, slot, tick, other)
-        seen[DISTANCE], seen[DIRECTION] = _coarse(far, 10.0), np.rint(wrap(bearing(dx, dy) - face))
-        has_team = in_view and seen[DISTANCE] <= TEAM_FADES + 20.0 * team_draw
-        seen[WHO] = BALL if ball else SOMEONE if not has_team else OURS if other // TEAM == slot // TEAM else THEIRS
+        far, ahead = length(dx, dy) + 1e-10, dx * ux + dy * uy
+        in_view, number_draw, team_draw = far > FELT_WITHIN or ahead >= least * far, 0.0, 0.0
+        if far >= NUMBER_FADES:
+            number_draw, team_draw, _, _ = rng.draw(seed, VISION, slot, tick, other)
+        seen[DISTANCE], seen[DIRECTION] = _coarse(far, 10), np.rint(quick_bearing(ahead, dy * ux - dx * uy))
+        has_team = in_view & (seen[DISTANCE] <= TEAM_FADES + 20.0 * team_draw)
+        seen[WHO] = BALL if ball else SOMEONE if not has_team else OURS + ((other < TEAM) != (slot < TEAM))
         seen[SHIRT], seen[KEEPS_GOAL], seen[DEED] = NOBODY, 0.0, NO_DEED
         seen[RECEDING] = seen[CROSSING] = seen[HEADING] = math.nan
         if in_view and far < NUMBER_FADES + 20.0 * number_draw:
-            seen[RECEDING] = seen[DISTANCE] * 0.02 * np.rint((vx * dx + vy * dy) / (far * far) / 0.02)
-            seen[CROSSING] = 0.1 * np.rint(math.degrees((vy * dx - vx * dy) / (far * far)) / 0.1)
+            rate = 1.0 / (far * far)
+            seen[RECEDING] = seen[DISTANCE] * 0.02 * np.rint(50.0 * (vx * dx + vy * dy) * rate)
+            seen[CROSSING] = 0.1 * np.rint(10.0 * math.degrees((vy * dx - vx * dy) * rate))
             if not ball:
                 player, kicked = view.players[other], view.senses[other].event == rules.KICKED
                 seen[SHIRT], seen[KEEPS_GOAL] = other % TEAM, other % TEAM == 0
-                seen[HEADING] = np.rint(wrap(player.body / PER_DEGREE - face))
+                seen[HEADING] = np.rint(quick_wrap(player.body / PER_DEGREE - face))
                 seen[DEED] = TACKLING if player.frozen else KICKING if kicked else NO_DEED
     return count
 

@@ -40,8 +40,8 @@ def _fill_bodies(tracker: Tracker, world: WorldModel, tactics: Tactics, memory: 
             track.frozen,
         )
         body.stamina, body.effort, body.capacity = track.stamina, track.effort, track.capacity
-        body.body = wrap(track.body + 180.0 * end)
-        body.error = min(0.2 * abs(track.covariance[X, X] + track.covariance[Y, Y]) ** 0.5, 2.0)
+        body.body = track.body - math.copysign(180.0 * end, track.body)
+        body.error = min(0.2 * math.sqrt(abs(track.covariance[X, X] + track.covariance[Y, Y])), 2.0)
         if track.missing or track.age >= FORGOTTEN:
             # A team-mate is likeliest at its post and a goalie in its goal. Of another opponent only a model can tell.
             body.vx, body.vy, body.age = 0.0, 0.0, FORGOTTEN
@@ -143,7 +143,10 @@ def accompany(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
         lead = clamp(action[FIRST], 0.0, 100.0) - clamp(action[THIRD], 0.0, 100.0)
         sent.rotation = math.degrees(lead / 100.0 * me.push / LEG_SPAN)
     if not memory.own_neck:
-        action[rules.NECK] = neck_control.neck_for(tracker, world, memory.view_width, sign) - me.neck
+        # A normal view that has just come is not followed by one in the next cycle, so the neck can wait.
+        fresh = tracker.saw and (tactics.on_server or tracker.next_frame > memory.tick)
+        waits = fresh and memory.view_width == tracker.felt.view_width == rules.NORMAL
+        action[rules.NECK] = 0.0 if waits else neck_control.neck_for(tracker, world, memory.view_width, sign) - me.neck
     action[rules.VIEW_WIDTH] = memory.view_width
     words = speech.speak(tracker, world, tactics, memory)
     action[rules.SAY_HIGH], action[rules.SAY_LOW] = divmod(words + 1, rules.SAY_BASE)

@@ -2,15 +2,17 @@
 
 from nashwire_agents.soccer.kalman import VX, VY, X, Y
 from nashwire_agents.soccer.model import WorldModel
-from nashwire_agents.soccer.tracker import FORGOTTEN, Tracker
+from nashwire_agents.soccer.tracker import FORGOTTEN, SECTORS, Tracker
 from nashwire_games.soccer import sensors
-from nashwire_games.soccer.geometry import bearing, clamp, length, wrap
+from nashwire_games.soccer.geometry import clamp, length
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.rules import NOBODY, PLAYERS, TEAM
+from nashwire_games.soccer.trigonometry import quick_bearing, quick_wrap
 
 MUST_SEE = 1000.0
 LOOK_AHEAD = 4.0  # metres up the pitch from the ball, where its next owner most needs to know the players
-STOPS = 13  # directions of the neck that are tried, from -90 to 90 degrees
+STEP = 360.0 / SECTORS  # degrees between the directions of the neck that are tried
+STOPS = SECTORS // 2 + 1
 
 
 @inner
@@ -30,17 +32,40 @@ def _ball_worth(tracker: Tracker, world: WorldModel, distance: float) -> float:
 def _news(tracker: Tracker, world: WorldModel, index: int) -> float:
     """What a view of this player is worth: more where the ball goes next, or in defence near the viewer's post."""
     me, other = world.bodies[tracker.me], world.bodies[index]
-    if index == tracker.me or not tracker.players[index].present:
-        return 0.0
-    far = length(other.x - me.x, other.y - me.y)
-    worth = (1.5 if index >= TEAM else 1.0) * min(other.age + 1.0, 10.0) * 15.0 / (10.0 + far)
     if world.attacking:
-        near = length(other.x - world.focus_x - LOOK_AHEAD, other.y - world.focus_y) / 10.0
-        worth *= 1.0 + (6.0 if world.mate == tracker.me else 1.7) / (1.0 + near * near)
-    elif index >= TEAM:
-        near = length(other.x - me.post_x, other.y - me.post_y) / 8.0
-        worth *= 1.0 + 1.6 / (1.0 + near * near)
-    return float(worth)
+        x, y, reach, bonus = world.focus_x + LOOK_AHEAD, world.focus_y, 10.0, 6.0 if world.mate == tracker.me else 1.7
+    else:
+        x, y, reach, bonus = me.post_x, me.post_y, 8.0, 1.6 * (index >= TEAM)
+    worth = (1.5 if index >= TEAM else 1.0) * min(other.age + 1.0, 10.0) * tracker.players[index].present
+    spread, far = reach * reach + (other.x - x) ** 2 + (other.y - y) ** 2, length(other.x - me.x, other.y - me.y)
+    return float((index != tracker.me) * 15.0 * worth * (spread + bonus * reach * reach) / (spread * (10.0 + far)))
+
+
+@inner
+def _sum_news(tracker: Tracker, world: WorldModel, body_after: float) -> None:
+    """Leave in `tracker.news[k]` the news up to the direction `k * STEP - 180` from the body.
+
+    A player's is spread over a `STEP`, since one at the edge of a view may or may not be in it.
+    """
+    me, news = world.bodies[tracker.me], tracker.news
+    for edge in range(len(news)):
+        news[edge] = 0.0
+    for index in range(PLAYERS):
+        other = world.bodies[index]
+        way = quick_wrap(quick_bearing(other.x - me.x - me.vx, other.y - me.y - me.vy) - body_after)
+        place, worth = way * (1.0 / STEP) + (SECTORS + 1) / 2.0, _news(tracker, world, index)
+        edge = max(0, min(int(place), SECTORS))
+        news[edge] += worth * (edge + 1.0 - place)
+        news[edge + 1] += worth * (place - edge)
+    for edge in range(1, len(news)):
+        news[edge] += news[edge - 1]
+
+
+@inner
+def _news_up_to(tracker: Tracker, direction: float) -> float:
+    place = direction * (1.0 / STEP) + SECTORS / 2.0
+    edge = max(0, min(int(place), SECTORS))
+    return float(tracker.news[edge] + (place - edge) * (tracker.news[edge + 1] - tracker.news[edge]))
 
 
 @inner
@@ -50,21 +75,15 @@ def neck_for(tracker: Tracker, world: WorldModel, width: float, sign: float) -> 
     body_after, vx, vy = me.body + sent.rotation, ball.vx + sign * sent.kick_x, ball.vy + sign * sent.kick_y
     if ball.age >= FORGOTTEN:
         return 0.0
-    ways, news = tracker.directions, tracker.news
-    for index in range(PLAYERS):
-        other = world.bodies[index]
-        ways[index] = wrap(bearing(other.x - me.x - me.vx, other.y - me.y - me.vy) - body_after)
-        news[index] = _news(tracker, world, index)
+    _sum_news(tracker, world, body_after)
     dx, dy = ball.x + vx - me.x - me.vx, ball.y + vy - me.y - me.vy
-    to_ball, ball_worth = wrap(bearing(dx, dy) - body_after), _ball_worth(tracker, world, length(dx, dy))
+    to_ball, ball_worth = quick_wrap(quick_bearing(dx, dy) - body_after), _ball_worth(tracker, world, length(dx, dy))
     half_view = width * sensors.DEGREES_PER_WIDTH / 2.0
     best, most = 0.0, 0.0
     for stop in range(STOPS + 1):
-        neck = 180.0 * stop / (STOPS - 1) - 90.0 if stop < STOPS else clamp(to_ball, -90.0, 90.0)
+        neck = STEP * stop - 90.0 if stop < STOPS else clamp(to_ball, -90.0, 90.0)
         off = abs(to_ball - neck)
-        worth = ball_worth * (1.0 if off < half_view - 12.0 else 0.5 if off < half_view else 0.0)
-        for index in range(PLAYERS):
-            worth += news[index] * min(max(0.5 + (half_view - abs(ways[index] - neck)) / 16.0, 0.0), 1.0)
-        if worth > most:
-            best, most = neck, worth
+        worth = 0.5 * ball_worth * (int(off < half_view - 12.0) + int(off < half_view))
+        worth += _news_up_to(tracker, neck + half_view) - _news_up_to(tracker, neck - half_view)
+        best, most = neck if worth > most else best, max(worth, most)
     return best

@@ -10,6 +10,7 @@ from nashwire_agents.soccer.kalman import VX, VY, Track, X, Y, correct, restart
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
 from nashwire_agents.soccer.perception import say_codec
 from nashwire_agents.soccer.perception.neck_control import LOOK_AHEAD
+from nashwire_agents.soccer.perception.ranking import UNRANKED, first_of, ranked
 from nashwire_agents.soccer.perception.say_codec import (
     BALL,
     FIRST_TRIO,
@@ -71,8 +72,7 @@ def _hear_of_player(tracker: Tracker, speaker: int, note: int) -> None:
             return  # one of the two has the wrong shirt, and its own eyes come first
         restart(player, x, y, 0.0, 0.0, noise, 0.05)
     else:
-        correct(player, (1.0, 0.0, 0.0, 0.0), dx, noise)
-        correct(player, (0.0, 1.0, 0.0, 0.0), y - player.means[Y], noise)
+        correct(player, X, x, y, (noise, 0.0, noise))
     player.age, player.missing = 1.0, 0.0
 
 
@@ -126,16 +126,16 @@ def _from_play(world: WorldModel, index: int) -> float:
 
 
 @inner
-def _most_telling(tracker: Tracker, world: WorldModel, told: int) -> int:
-    """Of the players just seen and not among the bits of `told`, the one that matters most and was seen best."""
-    me, found, least = world.bodies[tracker.me], int(tracker.me), 1e9
+def _most_telling(tracker: Tracker, world: WorldModel) -> tuple[int, int, int]:
+    """Of the players just seen, the three that matter most and were seen best. The speaker fills any gap."""
+    me = world.bodies[tracker.me]
+    first = second = third = UNRANKED - 32 | tracker.me
     for index in range(PLAYERS):
         body, track = world.bodies[index], tracker.players[index]
-        if track.present and track.age == 0.0 and not told >> index & 1 and index != world.mate:
-            cost = _from_play(world, index) + 0.35 * length(body.x - me.x, body.y - me.y) + 6.0 * (index < TEAM)
-            if cost < least:
-                found, least = index, cost
-    return found
+        cost = _from_play(world, index) + 0.35 * length(body.x - me.x, body.y - me.y) + 6.0 * (index < TEAM)
+        rank = ranked(cost, index, (track.present != 0.0) & (track.age == 0.0) & (index != world.mate))
+        first, second, third = min(first, rank), min(second, max(first, rank)), min(third, max(second, rank))
+    return first_of(first), first_of(second), first_of(third)
 
 
 @inner
@@ -177,10 +177,9 @@ def speak(tracker: Tracker, world: WorldModel, tactics: Tactics, memory: Memory)
         if first and memory.tick % 2 and memory.tick < memory.plan.until:
             note = PLAYER_NOTES + plan_note(tactics, memory)
         else:
-            note = _player_note(tracker, _most_telling(tracker, world, 0) if memory.tick % 3 else tracker.me)
+            note = _player_note(tracker, _most_telling(tracker, world)[0] if memory.tick % 3 else tracker.me)
         return _ball_news(tracker, world, memory, kicking) * NOTES + note
-    told, words = 0, 0
-    for _ in range(say_codec.TRIO):
-        index = _most_telling(tracker, world, told)
-        told, words = told | 1 << index, words * PLAYER_NOTES + _player_note(tracker, index)
+    words = 0
+    for index in _most_telling(tracker, world):
+        words = words * PLAYER_NOTES + _player_note(tracker, index)
     return FIRST_TRIO + words
