@@ -26,12 +26,19 @@ from numba.core.runtime import rtsys
 from numba.extending import lower_builtin, register_jitable, type_callable
 from numba.np.arrayobj import make_array, populate_array
 
+from nashwire_games import linking
 from nashwire_schemas import rng
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# For a function that only compiled code calls. It allocates nothing, so it counts no references, and it is inlined.
-JIT_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True}
+# For a function that only compiled code calls. It allocates nothing, so it counts no references.
+CALLEE_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": linking.CalleeCompiler,
+}
+JIT_OPTIONS = CALLEE_OPTIONS | {"forceinline": True}
 _WAIT_SECONDS = 300.0  # for another process that compiles the same, and may have been suspended
 
 
@@ -64,24 +71,29 @@ def compiler(*sources: Path, short_loops: bool = False, **options: Any) -> Calla
     `short_loops` turns off the vectoriser, whose checks cost more than a loop of a few turns does.
     """
     key = hashlib.sha256()
-    for source in (Path(__file__), Path(rng.__file__), *sources):
+    for source in (Path(__file__), Path(linking.__file__), Path(rng.__file__), *sources):
         for file in sorted(source.rglob("*.py")) if source.is_dir() else [source]:
             key.update(file.read_bytes())
     root = Path(os.environ.get("NASHWIRE_CACHE") or platformdirs.user_cache_dir("nashwire"))
 
     def compiled(function: Function) -> Function:
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher = numba.njit(nogil=True, error_model="numpy", pipeline_class=linking.EntryCompiler, **options)(
+            function
+        )
         dispatcher._cache = kept = _Cache(function, root / key.hexdigest()[:16])  # in the place of `cache=True`
-        numba_compile = dispatcher.compile
+        numba_compile, name = dispatcher.compile, f"{key.hexdigest()} {function.__module__}.{function.__qualname__}"
+        linking.ENTRIES[name] = dispatcher
 
         def compile_for(signature: Any) -> Any:
             with global_compiler_lock, kept.locks:
                 theirs = numba.config.LOOP_VECTORIZE
                 numba.config.LOOP_VECTORIZE = 0 if short_loops else theirs
                 try:
-                    return numba_compile(signature)
+                    entry_point = numba_compile(signature)
                 finally:
                     numba.config.LOOP_VECTORIZE = theirs
+                linking.publish(name)
+                return entry_point
 
         dispatcher.compile = compile_for
         return cast(Function, dispatcher)

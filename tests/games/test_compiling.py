@@ -30,6 +30,34 @@ Path(f"{os.getpid()}.calls").touch()
 print(twice(eval(sys.argv[1])), len(twice.stats.cache_hits))
 """
 
+NESTED = """
+from pathlib import Path
+from nashwire_games.compiling import callable_from_compiled, compiler
+
+@compiler(Path(__file__))
+def leaf(x):
+    return 2 * x + 1
+
+def middle(x):
+    return leaf(x) + leaf(1.5)
+
+callable_from_compiled(middle)
+
+@compiler(Path(__file__))
+def top(x):
+    return middle(x)
+
+print(top(3), len(top.stats.cache_hits), len(leaf.stats.cache_hits))
+"""
+
+
+def test_cached_code_finds_the_compiled_functions_that_it_calls_even_if_their_files_are_gone(tmp_path):
+    (tmp_path / "program.py").write_text(NESTED)
+    options = {"cwd": tmp_path, "env": os.environ | {"NASHWIRE_CACHE": str(tmp_path)}}
+    assert subprocess.check_output([sys.executable, "program.py"], **options) == b"11.0 0 0\n"
+    next(tmp_path.glob("*/*.leaf.*.nbc")).unlink()
+    assert subprocess.check_output([sys.executable, "program.py"], **options) == b"11.0 1 1\n"
+
 
 @pytest.mark.slow
 def test_processes_that_need_the_same_code_compile_it_once_even_if_the_first_is_killed(tmp_path, processes):

@@ -2,7 +2,9 @@
 
 from typing import Annotated
 
-from nashwire_agents.soccer.kalman import Track, X, restart
+import numpy as np
+
+from nashwire_agents.soccer.kalman import Track, X
 from nashwire_games.soccer import rules, sensors
 from nashwire_games.soccer.geometry import forward
 from nashwire_games.soccer.records import Floats, Struct
@@ -66,9 +68,9 @@ class Tracker(Struct):
 
 def start_tracker(tracker: Tracker, side: int, shirt: int) -> None:
     """Make a blank tracker that of a player who has sensed nothing."""
-    tracker.me, tracker.referee.end = shirt, side
-    tracker.kicker = tracker.taker = tracker.heeded = NOBODY
-    restart(tracker.pose, 0.0, 0.0, 0.0, 0.0, LOST, LOST)
+    tracker["me"], tracker["referee"]["end"] = shirt, side
+    tracker["kicker"] = tracker["taker"] = tracker["heeded"] = NOBODY
+    tracker["pose"]["covariance"] = LOST * np.eye(4)
     players = tracker["players"]
     players["present"] = players["effort"] = players["missing"] = players["goalie"][::TEAM] = 1.0
     players["stamina"], players["capacity"], players["age"] = rules.STAMINA, rules.CAPACITY, FORGOTTEN

@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from nashwire_games.compiling import Function, compiler
+from nashwire_games.compiling import CALLEE_OPTIONS, Function, compiler
 
 
 class Struct:
@@ -82,7 +82,7 @@ def fill(record: Struct, values: dict[str, Any]) -> None:
 
 def inner(function: Function) -> Function:
     """Let compiled code call this function. Called from Python it stays plain, which suits a debugger."""
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(Function, register_jitable(**CALLEE_OPTIONS)(function))
 
 
 def entries(*sources: Path) -> Callable[[Function], Function]:
