@@ -2,6 +2,8 @@
 
 import gzip
 import os
+import socket
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -43,3 +45,26 @@ def _orders():
 def footballer(init=None, **orders):
     briefing, share = _orders()
     return Footballer("nashwire", init or recorded()[0], briefing, share | orders)
+
+
+class Playback(threading.Thread):
+    """Answers a greeting from a second port, as the server does, and then follows a script."""
+
+    def __init__(self, script):
+        super().__init__(daemon=True)
+        self.door, self.line = (socket.socket(type=socket.SOCK_DGRAM) for _ in range(2))
+        self.door.bind(("127.0.0.1", 0))
+        self.line.bind(("127.0.0.1", 0))
+        self.port, self.script, self.heard = self.door.getsockname()[1], script, []
+        self.start()
+
+    def run(self):
+        with self.door, self.line:
+            greeting, client = self.door.recvfrom(999)
+            self.heard.append(greeting.decode())
+            self.line.connect(client)
+            for message in self.script:
+                if message is None:
+                    self.heard.append(self.line.recv(999).decode())
+                else:
+                    self.line.send(message.encode() + b"\0")

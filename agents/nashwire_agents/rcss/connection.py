@@ -4,13 +4,15 @@ import socket
 import time
 from collections.abc import Callable
 
+from nashwire_agents.rcss.coach import OnlineCoach
 from nashwire_agents.rcss.player import Footballer
-from nashwire_games.rcss import names, protocol
-from nashwire_games.soccer.player_types import line_up
+from nashwire_games.rcss import protocol
 from nashwire_schemas.errors import InputError, PeerError
+from nashwire_schemas.messages import Json
 
 PATIENCE = 30.0  # seconds of silence after which the server counts as gone
 SIGHT_WAIT = 0.02  # in real time, seconds after the sense of the body by which a view has come if one is due
+LOOK_SECONDS = 0.25
 _LARGEST = 2**14
 
 
@@ -18,7 +20,7 @@ class Connection:
     """The server answers the first message from a port of its own, which gets all the others."""
 
     def __init__(self, host: str, port: int, greeting: str) -> None:
-        self._where, self.socket = f"{host}:{port}", socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self.where, self.socket = f"{host}:{port}", socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
             self.socket.settimeout(5.0)
             self.socket.sendto(greeting.encode() + b"\0", (host, port))
@@ -26,12 +28,12 @@ class Connection:
             self.socket.connect(address)
         except (OSError, TypeError) as error:
             self.socket.close()
-            raise PeerError(f"no rcssserver answers at {self._where}: {error}. Check that it is running") from None
+            raise PeerError(f"no rcssserver answers at {self.where}: {error}. Check that it is running") from None
         self.answer = _text(data)
         if self.answer.startswith("(error"):
             self.socket.close()
             raise InputError(
-                f"the server at {self._where} answered {greeting} with {self.answer[:100]!r}. It must be of version "
+                f"the server at {self.where} answered {greeting} with {self.answer[:100]!r}. It must be of version "
                 f"{protocol.VERSION} or later, with room for a team of this name"
             )
 
@@ -39,7 +41,7 @@ class Connection:
         try:
             self.socket.send(message.encode() + b"\0")
         except OSError as error:
-            raise PeerError(f"the server at {self._where} is gone: {error.strerror}") from None
+            raise PeerError(f"the server at {self.where} is gone: {error.strerror}") from None
 
     def receive(self, within: float | None = None) -> str | None:
         """The next message, or None if none comes `within` so many seconds. Without them, silence is an error."""
@@ -50,7 +52,7 @@ class Connection:
         except OSError as error:
             if within is not None and isinstance(error, TimeoutError | BlockingIOError):
                 return None
-            raise PeerError(f"the server at {self._where} is gone: {error}") from None
+            raise PeerError(f"the server at {self.where} is gone: {error}") from None
 
 
 def _text(data: bytes) -> str:
@@ -59,6 +61,14 @@ def _text(data: bytes) -> str:
 
 def join(host: str, port: int, team: str, *, goalie: bool = False) -> Connection:
     return Connection(host, port, f"(init {team} (version {protocol.VERSION}){' (goalie)' * goalie})")
+
+
+def footballer(connection: Connection, team: str, briefing: Json, share: Json) -> Footballer:
+    """The player that the server has made of this connection."""
+    try:
+        return Footballer(team, connection.answer, briefing, share)
+    except ValueError:
+        raise PeerError(f"{connection.where} answered {connection.answer[:60]!r}. Give the players' port") from None
 
 
 def watch(host: str, port: int) -> Connection:
@@ -82,22 +92,13 @@ def play(connection: Connection, player: Footballer, acted: Callable[[], None]) 
     connection.send("(bye)")
 
 
-def choose_types(connection: Connection) -> list[str]:
-    """As the coach, give each outfield player its type, and leave. Gives the server's objections."""
-    kinds: dict[int, dict[str, float]] = {}
-    count = None
-    while count is None or len(kinds) < count:
-        message = connection.receive() or ""
-        if message.startswith("(player_param"):
-            count = names.parameters(message).get("player_types", 1)
-        elif message.startswith("(player_type"):
-            kinds.update([names.player_type(message)])
-    ids, objections = sorted(kinds), []
-    for shirt, index in enumerate(line_up([kinds[number] for number in ids])):
-        if index:
-            connection.send(f"(change_player_type {shirt + 1} {ids[index]})")
-            while not (answer := connection.receive() or "").startswith(("(ok change", "(warning", "(error")):
-                pass
-            objections += [] if answer.startswith("(ok") else [answer]
+def advise(connection: Connection, coach: OnlineCoach) -> None:
+    """Coach until the match is over. Regular looks show who has joined, and whether the server is still there."""
+    due = 0.0
+    while not coach.finished:
+        if time.monotonic() >= due:
+            connection.send("(look)")
+            due = time.monotonic() + LOOK_SECONDS
+        for command in coach.hear(connection.receive(LOOK_SECONDS) or ""):
+            connection.send(command)
     connection.send("(bye)")
-    return objections

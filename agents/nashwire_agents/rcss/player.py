@@ -3,7 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 
-from nashwire_agents.rcss import perception
+from nashwire_agents.rcss import perception, squad
 from nashwire_agents.rcss.referee_state import RefereeState
 from nashwire_agents.rcss.shoot_out import part_of
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
@@ -45,7 +45,7 @@ class Footballer:
         self.tracker, self._sent = self.memory.tracker, self.memory.tracker.sent
         self._no_view, self._tick = blank(View), 0
         self._present, self._action = self.tracker["players"]["present"], self.memory.action
-        self._kinds: dict[int, dict[str, float]] = {}
+        self._squad = squad.Squad()
         self._kind_ids: dict[int, int] = {}
         self._take_types(dict.fromkeys(range(PLAYERS), 0))
         self._body: BodySense | None = None
@@ -82,7 +82,7 @@ class Footballer:
 
     def hear(self, message: str) -> str:
         """Take in one message, and give its kind."""
-        kind = message[1:24].partition(" ")[0].rstrip(")")
+        kind = protocol.kind_of(message)
         try:
             self._take(kind, message)
         except ValueError:
@@ -109,9 +109,10 @@ class Footballer:
         if self._has_network and not self.referee.stage:
             describe(self._world, self._tactics, self.memory)
             steer(self._world, self._tactics, self.memory, NOBODY)
-        return protocol.commands(self._action[: rules.ACTION_SIZE].tolist()) + (
-            "" if self.fullstate else self._extras(self._body)
-        )
+        body, commands = self._body, protocol.commands(self._action[: rules.ACTION_SIZE].tolist())
+        if self._squad.is_tired(self.shirt, body["time"], body["stamina"], body["effort"], body["capacity"]):
+            commands += "(pointto 1 0)"  # which asks the coach for a substitute
+        return commands + ("" if self.fullstate else self._extras(body))
 
     def _pass_on_call(self) -> None:
         referee, side = self.referee, self.side
@@ -130,6 +131,8 @@ class Footballer:
         return f'{extras}(say "{say_codec.spelled(words_of(*said))}")'
 
     def _take(self, kind: str, message: str) -> None:
+        if kind in squad.MESSAGES:
+            self._squad.hear(kind, message)
         if kind == "sense_body":
             self._next_cycle(protocol.read_body(message))
         elif kind == "see" and not self.fullstate:
@@ -145,7 +148,7 @@ class Footballer:
             half = max(0, round(given.get("half_time", 0) / rules.CYCLE)) or self._tactics["half"]
             fill(self._tactics, {"half": min(half, 2**31), "limited_vision": not self.fullstate})
         elif kind == "player_type":
-            self._learn_type(*names.player_type(message))
+            self._guess_opponents()
         elif kind == "change_player_type" and (change := protocol.read_substitution(message)):
             self._take_types(dict([change]))
         elif kind == "error":
@@ -171,13 +174,12 @@ class Footballer:
         self._tick = self.memory["tick"] = max(self._tick + 1, int(body["time"])) if body["time"] else 0
         perception.feel(self.tracker, self._world, self._tactics, self._sent, body)
 
-    def _learn_type(self, number: int, kind: dict[str, float]) -> None:
+    def _guess_opponents(self) -> None:
         """An opponent's type is not told, so it is taken to be the mean of those that we would choose."""
-        self._kinds[number] = kind
         with contextlib.suppress(ZeroDivisionError):
-            kinds = list(self._kinds.values())
+            kinds = list(self._squad.kinds.values())
             chosen = [kinds[index] for index in player_types.line_up(kinds)]
-            mean = {name: sum(each[name] for each in chosen) / TEAM for name in kind}
+            mean = {name: sum(each[name] for each in chosen) / TEAM for name in player_types.DEFAULT}
             for index in range(TEAM + 1, PLAYERS):
                 fill(self._world["bodies"][index]["kind"], mean)
                 self._kind_ids.pop(index, None)
@@ -185,5 +187,5 @@ class Footballer:
     def _take_types(self, ids: dict[int, int]) -> None:
         if ids != self._kind_ids:
             for index, number in ids.items() - self._kind_ids.items():
-                fill(self._world["bodies"][index]["kind"], self._kinds.get(number, player_types.DEFAULT))
+                fill(self._world["bodies"][index]["kind"], self._squad.kinds.get(number, player_types.DEFAULT))
             self._kind_ids |= ids

@@ -1,4 +1,4 @@
-"""The messages of protocol version 19 that a player gets in each cycle, and the commands that it sends.
+"""The messages of protocol version 19 that a player or a coach gets, and the commands that a player sends.
 
 Each reader takes one message and raises ValueError if it is not of its kind. All is in the pitch's frame.
 """
@@ -50,6 +50,8 @@ _FULL_PLAYER = re.compile(
 )
 _CALL = re.compile(r"\(hear \d+ referee (\w+)\)")
 _SPEECH = re.compile(rf'\(hear \d+ -?\d+ our {_SHIRT} "([^"]*)"\)')
+_LOOK = re.compile(r"\(ok look (\d{1,9}) ")
+_LOOKED_AT = re.compile(rf'\(\(p "([^"]*)" {_SHIRT}(?: goalie)?\)(?: {NUMBER}){{6}}( {NUMBER})?')
 _SUBSTITUTION = re.compile(rf"\(change_player_type {_SHIRT} (\d{{1,3}})\)")
 
 
@@ -67,6 +69,11 @@ def _found(found: re.Match[str] | None, kind: str) -> re.Match[str]:
     if found is None:
         raise ValueError(f"this is no {kind} message of protocol version {VERSION}")
     return found
+
+
+def kind_of(message: str) -> str:
+    """A message's first word."""
+    return message[1:24].partition(" ")[0].rstrip(")")
 
 
 def read_init(message: str) -> tuple[int, int, str]:
@@ -118,6 +125,12 @@ def read_speech(message: str) -> tuple[int, str] | None:
 def read_substitution(message: str) -> tuple[int, int] | None:
     """The shirt and its new type, if the substitute is a team-mate. An opponent's type is not told."""
     return (int(found[1]) - 1, int(found[2])) if (found := _SUBSTITUTION.match(message)) else None
+
+
+def read_look(message: str, team: str) -> tuple[int, dict[int, bool]]:
+    """From the answer to a coach's `look`: the time, and for each shirt of this team whether its arm is raised."""
+    time = int(_found(_LOOK.match(message), "look")[1])
+    return time, {int(number) - 1: bool(arm) for name, number, arm in _LOOKED_AT.findall(message) if name == team}
 
 
 def commands(action: list[float]) -> str:

@@ -1,4 +1,4 @@
-"""Soccer's own commands: `import`, `fit`, `robocup` and `robocup-matches`. Each imports what it needs when it runs."""
+"""Soccer's own commands: `import`, `fit`, and those of RoboCup. Each imports what it needs when it runs."""
 
 import signal
 from collections.abc import Callable
@@ -10,6 +10,10 @@ from typer import Argument, Exit, Option
 from nashwire.cli import options
 from nashwire.cli.batches import exit_on
 from nashwire.cli.terminal import format_table, print_json, printable, say
+
+Team = Annotated[str, Option(metavar="NAME", help="The team's name on the server.")]
+Port = Annotated[int, Option(min=1, max=65533, metavar="N", help="The server's port for players.")]
+CoachPort = Annotated[int | None, Option(min=1, max=65535, metavar="N", help="By default, --port + 2.")]
 
 
 def import_log(
@@ -56,10 +60,10 @@ def fit(
 
 def robocup(
     scenario: options.Scenario = "soccer-trained",
-    team: Annotated[str, Option(metavar="NAME", help="The team's name on the server.")] = "nashwire",
+    team: Team = "nashwire",
     host: Annotated[str, Option(metavar="HOST", help="Where rcssserver runs.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=1, max=65533, metavar="N", help="The server's port for players.")] = 6000,
-    coach_port: Annotated[int | None, Option(min=1, max=65535, metavar="N", help="By default, --port + 2.")] = None,
+    port: Port = 6000,
+    coach_port: CoachPort = None,
     policy: options.Policy = None,
     practice: Annotated[bool, Option("--practice", help="Store the match as it is played, and learn from it.")] = False,
     sets: options.Sets = None,
@@ -82,6 +86,34 @@ def robocup(
         print(_troubles(result), *([f"Stored as {result['run_id']}."] if "run_id" in result else []))
     exit_on(result["errors"])
     raise Exit(1 if result["crashes"] else 0)
+
+
+def robocup_entry(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="A new folder.")],
+    scenario: options.Scenario = "soccer-trained",
+    team: Team = "nashwire",
+    country: Annotated[str, Option(metavar="NAME", help="For the league manager's tables.")] = "unknown",
+    port: Port = 6000,
+    coach_port: CoachPort = None,
+    policy: options.Policy = None,
+    sets: options.Sets = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write the scenario's left team as a tournament entry, which needs nothing installed."""
+    from nashwire.cli.playing import plugins_contained
+    from nashwire.games.soccer.rcss.entry import build
+    from nashwire.games.soccer.rcss.team import Registration
+    from nashwire.loading import load_game, load_policy
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with plugins_contained():
+        game = load_game(scenario, options.overrides(sets))
+        arrays = load_policy(policy, game) if policy else None
+        size = build(folder, game, arrays, Registration(team, port=port, coach_port=coach_port), country, say)
+    if as_json:
+        print_json({"entry": str(folder), "team": team, "bytes": size})
+    else:
+        print(f"Wrote {folder}, of {size / 1e6:.0f} MB. To start the team: {folder / 'start-all'} HOST")
 
 
 def robocup_matches(
@@ -134,5 +166,6 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "import": import_log,
     "fit": fit,
     "robocup": robocup,
+    "robocup-entry": robocup_entry,
     "robocup-matches": robocup_matches,
 }

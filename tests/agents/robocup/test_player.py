@@ -1,8 +1,6 @@
 import json
 import math
 import re
-import socket
-import threading
 from random import Random
 
 import numpy as np
@@ -16,12 +14,12 @@ from nashwire_agents.rcss.shoot_out import part_of
 from nashwire_games.rcss import names, protocol
 from nashwire_games.soccer import rules
 from nashwire_schemas.errors import InputError, PeerError
-from support.robocup import footballer, of_kind, recorded, unaided
+from support.robocup import Playback, footballer, of_kind, recorded, unaided
 
 NUMBER = r"-?\d+\.\d\d"
 LEGAL = re.compile(
     rf"(\((dash|kick|move) {NUMBER} {NUMBER}\)|\((turn|catch) {NUMBER}\)|\(tackle {NUMBER} off\)"
-    rf"|\(dash \(l {NUMBER} {NUMBER}\) \(r {NUMBER} {NUMBER}\)\))?\(turn_neck {NUMBER}\)"
+    rf"|\(dash \(l {NUMBER} {NUMBER}\) \(r {NUMBER} {NUMBER}\)\))?\(turn_neck {NUMBER}\)(\(pointto 1 0\))?"
     r'(\(change_view (narrow|normal|wide)\))?(\(attentionto (off|our \d+)\))?(\(say "[-\w+*/?<>.]{10}"\))?'
 )
 
@@ -138,29 +136,6 @@ def test_a_shoot_out_has_a_new_taker_each_time_and_the_rest_where_the_referee_wa
     assert takers == [11, 9, 8, 7]
 
 
-class Playback(threading.Thread):
-    """Answers a greeting from a second port, as the server does, and then follows a script."""
-
-    def __init__(self, script):
-        super().__init__(daemon=True)
-        self.door, self.line = (socket.socket(type=socket.SOCK_DGRAM) for _ in range(2))
-        self.door.bind(("127.0.0.1", 0))
-        self.line.bind(("127.0.0.1", 0))
-        self.port, self.script, self.heard = self.door.getsockname()[1], script, []
-        self.start()
-
-    def run(self):
-        with self.door, self.line:
-            greeting, client = self.door.recvfrom(999)
-            self.heard.append(greeting.decode())
-            self.line.connect(client)
-            for message in self.script:
-                if message is None:
-                    self.heard.append(self.line.recv(999).decode())
-                else:
-                    self.line.send(message.encode() + b"\0")
-
-
 @pytest.mark.parametrize("synchronous", [True, False])
 def test_a_player_answers_each_cycle_once_over_udp(synchronous):
     script = [recorded()[0], None]
@@ -179,19 +154,6 @@ def test_a_player_answers_each_cycle_once_over_udp(synchronous):
     assert server.heard[:2] == ["(init nashwire (version 19) (goalie))\0", "(ear (off opp))\0"]
     assert all(LEGAL.fullmatch(sent.removesuffix("(done)\0" if synchronous else "\0")) for sent in server.heard[2:-1])
     assert (len(server.heard), server.heard[-1]) == (22, "(bye)\0")
-
-
-def test_the_coach_gives_each_outfield_player_another_type():
-    answers = [None, "(ok change_player_type 2 3)"] * 9 + [None, "(warning no_subs_left)", None]
-    server = Playback(["(init r ok)", *of_kind("player_param"), *of_kind("player_type"), *answers])
-    link = connection.join("127.0.0.1", server.port, "nashwire")
-    with link.socket:
-        assert connection.choose_types(link) == ["(warning no_subs_left)"]
-    server.join(10)
-    assert [sent.rstrip("\0") for sent in server.heard[1:-1]] == [
-        message for message in of_kind("change_player_type") if protocol.read_substitution(message)
-    ]
-    assert len({sent.split()[2] for sent in server.heard[1:-1]}) == 10
 
 
 def test_a_refusal_and_a_server_that_goes_are_explained():

@@ -7,6 +7,7 @@ import logging
 import multiprocessing
 import signal
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from multiprocessing.connection import Connection as Pipe
 from typing import Any, NamedTuple
@@ -17,12 +18,14 @@ from nashwire.loading import load_game
 from nashwire.registry import build_learner, kit
 from nashwire.runtime.children import EmbeddedBroker
 from nashwire_agents.rcss import connection, perception
+from nashwire_agents.rcss.coach import OnlineCoach
 from nashwire_agents.rcss.player import Footballer, Tally
 from nashwire_broker.address import Address
 from nashwire_games.interface import Arrays, Game
 from nashwire_games.rcss.protocol import TEAM_NAME
 from nashwire_games.soccer.rules import SIDES, TEAM
 from nashwire_schemas.errors import InputError, NashwireError, PeerError
+from nashwire_schemas.messages import Json
 from nashwire_schemas.soccer import SoccerScenario
 
 # The scenario keys that take effect. The server and the opponent decide the rest.
@@ -40,6 +43,10 @@ class Registration:
     host: str = "127.0.0.1"
     port: int = 6000
     coach_port: int | None = None  # by default, two above the players'
+
+    @property
+    def port_of_coach(self) -> int:
+        return self.coach_port or self.port + 2
 
 
 class _Result(NamedTuple):
@@ -64,8 +71,17 @@ def _run_player(server: connection.Connection, player: Footballer, pipe: Pipe, b
         parent.join()
 
 
-def play(game: Game, policy: Arrays | None, entry: Registration, *, practising: bool = False) -> dict[str, Any]:
-    """Play one match as the scenario's left team would, on whichever side the server gives."""
+def _run_coach(server: connection.Connection, team: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with contextlib.suppress(PeerError):  # which the players report
+        connection.advise(server, OnlineCoach(team))
+
+
+def orders_of(
+    game: Game, policy: Arrays | None, entry: Registration, *, practising: bool = False
+) -> tuple[Game, Json, Json]:
+    """The game as the left team meets it on the server, and each player's briefing and share of the policy."""
     if type(game.scenario) is not SoccerScenario or len(game.agents) != 2 * TEAM:
         raise InputError("rcssserver plays soccer with eleven a side. Give such a scenario")
     for key in (key for key in game.scenario.changed_keys() if not key.startswith(_KEYS)):
@@ -81,10 +97,22 @@ def play(game: Game, policy: Arrays | None, entry: Registration, *, practising: 
     game = load_game(game.scenario.as_table(), {"left.vision": "limited"})  # so that its policy has the opponent model
     first = build_learner(game, policy).first().policy
     assert first is not None
+    return game, game.briefing(0), game.share(first, 0)
+
+
+def play(game: Game, policy: Arrays | None, entry: Registration, *, practising: bool = False) -> dict[str, Any]:
+    """Play one match as the scenario's left team would, on whichever side the server gives."""
+    game, briefing, share = orders_of(game, policy, entry, practising=practising)
     with compile_progress():
         perception.prepare()
     context, pipes, results, stored = multiprocessing.get_context("fork"), list[Pipe](), list[_Result](), {}
     with contextlib.ExitStack() as stack:
+
+        def start(target: Callable[..., None], *arguments: object) -> None:
+            (process := context.Process(target=target, args=arguments)).start()
+            stack.callback(process.join)
+            stack.callback(process.terminate)
+
         broker = None
         if practising:
             broker = asyncio.run(stack.enter_context(contextlib.closing(EmbeddedBroker())).address())
@@ -94,15 +122,14 @@ def play(game: Game, policy: Arrays | None, entry: Registration, *, practising: 
             server = connection.join(entry.host, entry.port, entry.team, goalie=shirt == 0)
             ours, theirs = context.Pipe(duplex=False)
             with server.socket, theirs:
-                player = _player(game, first, entry, server.answer, shirt)
-                (process := context.Process(target=_run_player, args=(server, player, theirs, broker))).start()
-            stack.callback(process.join)
-            stack.callback(process.terminate)
+                player = connection.footballer(server, entry.team, briefing, share)
+                if player.shirt != shirt:
+                    raise InputError(f"a team called {entry.team} is already on the server. Give another with --team")
+                start(_run_player, server, player, theirs, broker)
             pipes.append(ours)
-        coach = connection.join(entry.host, entry.coach_port or entry.port + 2, entry.team)
+        coach = connection.join(entry.host, entry.port_of_coach, entry.team)
         with coach.socket:
-            for objection in sorted(set(connection.choose_types(coach))):
-                log.warning("The server refused a player's type: %s", objection)
+            start(_run_coach, coach, entry.team)
         log.info("%s has joined on the %s.", entry.team, SIDES[player.side])
         if broker:
             monitor = connection.watch(entry.host, entry.port)
@@ -120,13 +147,3 @@ def play(game: Game, policy: Arrays | None, entry: Registration, *, practising: 
     last = max(results, key=lambda result: result.tally.cycles)
     basics = {"team": entry.team, "side": SIDES[player.side], "score": last.score, "crashes": TEAM - len(results)}
     return basics | dict(totals) | {"cycles": last.tally.cycles, "errors": []} | stored
-
-
-def _player(game: Game, policy: Arrays, entry: Registration, answer: str, shirt: int) -> Footballer:
-    try:
-        player = Footballer(entry.team, answer, game.briefing(shirt), game.share(policy, shirt))
-    except ValueError:
-        raise PeerError(f"{entry.host}:{entry.port} answered {answer[:60]!r}. Give the players' port") from None
-    if player.shirt != shirt:
-        raise InputError(f"a team called {entry.team} is already on the server. Give another name with --team")
-    return player
