@@ -133,7 +133,7 @@ def test_a_bad_plan_is_refused_with_its_key(tmp_path, text, message):
 
 
 def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypatch, capsys):
-    arguments = [str(tmp_path), *["--matches", "2", "--workers", "1", "--rows", "baseline", "random_plans"]]
+    arguments = [str(tmp_path), "--by-style", "--matches=2", "--workers=1", "--rows", "baseline", "random_plans"]
     monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])
     runpy.run_path(str(ROOT / "benchmarks/soccer_learning.py"), run_name="__main__")
     baseline, row = (
@@ -143,6 +143,20 @@ def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypa
         "soccer", 2, opponent="press", seed=10_001, set={"learner.methods": "random_plans"}, workers=1
     )
     assert found["goal_difference"] == float(baseline[1]) + float(row[1])
+
+
+def test_the_table_of_controls_pairs_a_row_with_its_control_under_a_condition(tmp_path, monkeypatch, capsys):
+    arguments = [str(tmp_path), "--matches=2", "--workers=1", "--conditions=delay", "--rows=no_lapses"]
+    monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])
+    runpy.run_path(str(ROOT / "benchmarks/soccer_learning.py"), run_name="__main__")
+    row, control = (
+        np.array([json.loads(file.read_text()) for file in sorted(tmp_path.glob(f"{name}-*.json"))])
+        for name in ("no_lapses", "baseline")
+    )
+    assert (row != control).any()
+    assert f"| `no_lapses` | 0 | `baseline` | {(row - control).mean():+.2f} ± " in capsys.readouterr().out
+    keys = {"faults": [{"kind": "delay", "delay": 0.1, "loss": 0.1}]}
+    assert nashwire.evaluate("soccer", 2, seed=10_001, set=keys, workers=1)["goal_difference"] == control[0].mean()
 
 
 def evaluated(scenario, **options):
