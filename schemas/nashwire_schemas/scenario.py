@@ -24,6 +24,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 _Pattern = Annotated[str, Field(max_length=100), AnyCase]
 Agents = _Pattern | Annotated[list[_Pattern], Field(max_length=1001, fail_fast=True)]
 _MAX_PATTERNS = 20
+_MAX_GRAPH_PATTERNS = 5000  # each is matched against every agent, and may join all to all
 
 HiddenKind = Literal["input_delay", "actuator", "stuck", "bias", "false_data"]  # inside an agent's own loop
 HIDDEN_KINDS: tuple[str, ...] = get_args(HiddenKind)
@@ -241,6 +242,14 @@ class Graph(Edges):
     @property
     def is_set(self) -> bool:
         return bool(self.edges is not None or self.shape or self.range or self.changes)
+
+    @model_validator(mode="after")
+    def _few_patterns(self) -> Self:
+        ends = (end for part in (self, *self.changes) for pair in part.edges or () for end in pair)
+        names = (name for end in ends for name in ([end] if isinstance(end, str) else end))
+        if sum("*" in name or "?" in name or "[" in name for name in names) > _MAX_GRAPH_PATTERNS:
+            raise ValueError(f"its edges have more than {_MAX_GRAPH_PATTERNS:,} patterns. Name the agents instead")
+        return self
 
     def tables(self, agents: tuple[str, ...], sides: list[int], dt: float) -> "dict[int, NDArray[np.bool_]]":
         """Each `table`, by the tick from which it holds, in order."""

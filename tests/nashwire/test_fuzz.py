@@ -17,6 +17,7 @@ from nashwire.registry import build_learner, build_player
 from nashwire.runtime.local import local_runner
 from nashwire_agents.agent import Agent, PlayerFailed
 from nashwire_games.rcss import names, protocol
+from nashwire_games.soccer.network import FEATURE_COUNT, SKILL_COUNT, arrays_of
 from nashwire_platform.runtime.coordinator import Coordinator
 from nashwire_platform.runtime.gate import Gate
 from nashwire_schemas.files import parse_json, parse_toml
@@ -24,6 +25,7 @@ from nashwire_schemas.messages import MALFORMED, decode_frame, decode_notice, en
 from nashwire_schemas.policies import PolicyFile
 from nashwire_schemas.topics import AGENT_KINDS
 from support import PURSUIT
+from support.chases import BICYCLE, cluttered
 from support.damage import altered, damaged, with_other_numbers
 from support.robocup import footballer, recorded
 from support.valid import METHODS, OVERRIDES
@@ -33,6 +35,7 @@ KEYS = {
     "pursuit": {"learner.interval": 0.02, "faults": FAULTS},
     "soccer": {"learner.interval": 0.2, "faults": FAULTS, "players": 2, "learner.methods": METHODS},
 }
+TRACE = "time_ms,delay,lost\n0,0.01,0\n50,0.2,0\n90,,1\n120,0.03,0\n"
 each_game = pytest.mark.parametrize("name", KEYS)
 
 
@@ -86,6 +89,61 @@ def test_a_scenario_plays_and_can_be_stored_or_is_refused(name, data):
     except InputError:
         return
     assert load_game(msgspec.json.decode(encode(game.scenario.as_table()))).agents == game.agents
+
+
+GRAPH = {"shape": "line", "range": 30, "changes": [{"at": 0.02, "edges": [["pursuer-1", "evader"]]}]}
+CHANNEL = {"period": 0.02, "trigger": 0.1, "heartbeat": 1, "quantum": 0.01, "bandwidth": 900, "trace": [0, -1, 0.02]}
+ATTACKS = [
+    {"edge": ["pursuer-1", "pursuer-2"], "kind": "delay", "delay": 0.02, "period": 0.04, "duty": 0.5},
+    {"agent": "pursuer-1", "kind": "input_delay", "delay": 0.02},
+    {"agent": "pursuer-2", "kind": "false_data", "bias": [1, 0, 0, 0]},
+    {"agent": "pursuer-3", "kind": "actuator", "gain": 0.5},
+]
+VARIANTS = {
+    "network": {"game": "pursuit", "graph": GRAPH, "channel": CHANNEL, "faults": ATTACKS},
+    "chase": cluttered(1, ["unicycle", "linear", "bicycle"], ["dubins", "quadrotor"]),
+    "target": {"game": "pursuit-guards", "learner.method": "exact"},
+    "task": {"game": "corner", "task.untouched": 5},
+}
+
+
+@pytest.mark.parametrize("variant", ["network", "chase", "target", pytest.param("task", marks=pytest.mark.slow)])
+@given(data=st.data())
+def test_a_network_a_chase_or_a_task_plays_and_can_be_stored_or_is_refused(variant, data):
+    keys = dict(VARIANTS[variant])
+    sound = load_game(keys) if variant == "chase" else load_game(keys.pop("game"), keys)
+    table = sound.scenario.model_dump(mode="json", exclude_defaults=True)
+    try:
+        game = load_game(data.draw(altered(table)))
+        played = play(game)
+    except InputError:
+        return
+    assert load_game(msgspec.json.decode(encode(game.scenario.as_table()))).agents == game.agents
+    assert played.outcome == "diverged" or np.isfinite(played.record.drain().rows).all()
+
+
+@pytest.mark.slow
+@given(data=st.data())
+def test_a_network_as_a_policy_plays_or_is_refused(data, tmp_path_factory):
+    game, path = load_game("keepaway"), tmp_path_factory.getbasetemp() / "network.json"
+    layers = [(np.ones((1, FEATURE_COUNT)), [0.5]), (np.ones((SKILL_COUNT, 1)), np.arange(SKILL_COUNT))]
+    sound = PolicyFile.labelled("soccer", arrays_of(layers, relu=True, epsilon=0.1), {}).model_dump()
+    path.write_text(json.dumps(data.draw(altered(sound))))
+    with contextlib.suppress(InputError):
+        assert np.isfinite(play(game, load_policy(path, game)).record.drain().rows).all()
+
+
+@given(damaged(TRACE) | with_other_numbers(TRACE))
+def test_a_trace_gives_delays_or_is_refused(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "trace.csv").write_text(text)
+    with contextlib.suppress(InputError):
+        assert 0 < len(load_game("pursuit", {"channel.trace": str(path)}).scenario.channel.trace) <= 2000
+
+
+@given(damaged(BICYCLE["source"]) | with_other_numbers(BICYCLE["source"]))
+def test_a_formula_plays_or_is_refused(source):
+    with contextlib.suppress(InputError):
+        play(load_game(cluttered(1, ["bicycle"], ["simple"]), {"pursuers.1.model.source": source}))
 
 
 @each_game

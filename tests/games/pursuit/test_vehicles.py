@@ -86,6 +86,18 @@ def f(x, u):
         assert out == pytest.approx(names["f"](x, [u]), rel=1e-12)
 
 
+@pytest.mark.parametrize("power", ["2.0", "3.0", "-1", "-2", "0", "17", "ORDER", "+x[1]", "1.5"])
+@pytest.mark.parametrize("base", [-1.5, 0.0, 0.7])
+def test_a_formula_takes_powers_as_python_does_and_is_nan_where_that_has_no_real_one(base, power):
+    program, _ = translate(f"ORDER = 3\ndef f(x, u): return [x[0] ** {power}, 0]", "f", 1)
+    evaluate(program, 0, len(program), [base, 2.0], [0.0], [0.0] * len(program), out := [0.0] * 2)
+    try:
+        expected = math.pow(base, eval(power, {"ORDER": 3, "x": [base, 2.0]}))
+    except ValueError:
+        expected = math.nan
+    assert out[0] == pytest.approx(expected, rel=1e-12, nan_ok=True)
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -96,7 +108,9 @@ def f(x, u):
         ("    return [2 * u, 0]", "single numbers"),
         ("    return u", "returning a list"),
         ("    return [0, 0", "line 2"),
+        ("    y = A60\n    return [0, 0]\nA0 = []" + "".join(f"\nA{i + 1} = [A{i}, A{i}]" for i in range(60)), "terms"),
     ],
+    ids=["loop", "call", "index", "name", "array", "return", "syntax", "doubling"],
 )
 def test_a_formula_that_cannot_be_compiled_is_refused(body, message):
     with pytest.raises(InputError, match=message):

@@ -268,6 +268,7 @@ def test_a_run_with_all_of_it_is_the_same_in_lockstep_and_replays():
         ("soccer", {"graph.shape": "ring"}, "pass on no states"),
         ("soccer", {"faults": [{"kind": "actuator", "gain": 0.5}]}, "body of their own"),
         ("pursuit", {"graph.edges": [["pursuer-1", "hunter"]]}, "no agent is called 'hunter'"),
+        ("pursuit", {"graph.changes": [{"at": 1, "edges": [["*", "*"]] * 2501}]}, "more than 5,000 patterns"),
         ("pursuit", {"graph.relay": False}, "nothing is relayed"),
         ("pursuit", {"channel.queue": 3}, "Add a bandwidth"),
         ("pursuit", {"faults": [{"kind": "bias", "bias": [1]}]}, "Give 4"),

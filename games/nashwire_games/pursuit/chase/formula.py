@@ -13,6 +13,7 @@ from nashwire_games.pursuit.tick import Matrix, Vector
 STATE, INPUT, CONSTANT, OUTPUT, ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, CHOOSE = range(10)
 SIN, COS, TAN, TANH, ATAN2, SQRT, EXP, LOG, ABS = range(10, 19)
 MAX_OPERATIONS = 2000
+MAX_TERMS = 20_000  # names, numbers and lists that are read. A constant's own count again each time that it is used
 
 _ARITHMETIC = {ast.Add: ADD, ast.Sub: SUBTRACT, ast.Mult: MULTIPLY, ast.Div: DIVIDE}
 _FUNCTIONS = {"sin": SIN, "cos": COS, "tan": TAN, "tanh": TANH, "sqrt": SQRT, "exp": EXP, "log": LOG, "abs": ABS}
@@ -21,6 +22,12 @@ _ALLOWED = (
     "Use assignments, one return, + - * / **, `a if b < c else d`, and "
     f"{', '.join(_FUNCTIONS)}, atan, atan2, hypot, min, max, clip and pi"
 )
+# a ** b. A negative a has only whole powers, and log(a) is NaN for the others.
+_POWER = ast.parse(
+    "exp(log(abs(a)) * b) * (1 if a > 0 else cos(math.pi * b) if abs(sin(math.pi * b)) < 1e-9 else log(a)) "
+    "if abs(a) > 0 else 0 if b > 0 else log(a) if b < 0 else 1",
+    mode="eval",
+).body
 
 Value: TypeAlias = "int | list[Value]"  # a row, or a sequence
 
@@ -84,14 +91,18 @@ def translate(source: str, function: str, inputs: int) -> tuple[list[list[float]
     try:
         return _Translator(ast.parse(source)).program(function, inputs)
     except SyntaxError as error:
-        raise ValueError(f"line {error.lineno}: {error.msg}") from None
+        raise ValueError(f"line {error.lineno or 1}: {error.msg}") from None
     except (RecursionError, MemoryError):
         raise ValueError("it is nested too deeply, or a constant is defined by itself") from None
 
 
 class _Translator:
     def __init__(self, module: ast.Module) -> None:
-        self._module, self._line = module, 0
+        self._module, self._line, self._terms = module, 0, 0
+        assignments = (node for node in module.body if isinstance(node, ast.Assign))
+        self._globals = {
+            n.id: node for node in assignments for n in ast.walk(node.targets[0]) if isinstance(n, ast.Name)
+        }
         self._rows: list[list[float]] = []
         self._names: dict[str, Value] = {}
 
@@ -138,17 +149,24 @@ class _Translator:
 
     def _global(self, name: str) -> Value:
         """A constant that the file assigns outside the function."""
-        for node in reversed(self._module.body):
-            if isinstance(node, ast.Assign) and name in {getattr(n, "id", "") for n in ast.walk(node.targets[0])}:
-                inner, self._names = self._names, {}
-                self._assign(node.targets[0], self._value(node.value), self._names)
-                value, self._names = self._names[name], inner
-                return value
+        if node := self._globals.get(name):
+            names: dict[str, Value] = {}
+            self._assign(node.targets[0], self._value_with({}, node.value), names)
+            return names[name]
         if name != "pi":
             raise self._error(f"{name} is not defined. Assign it a number in the same file")
         return self._row(CONSTANT, math.pi)
 
+    def _value_with(self, names: dict[str, Value], node: ast.expr) -> Value:
+        """The value of an expression that sees these names in place of the function's."""
+        own, self._names = self._names, names
+        value, self._names = self._value(node), own
+        return value
+
     def _value(self, node: ast.expr) -> Value:
+        self._terms += 1
+        if self._terms > MAX_TERMS:
+            raise self._error(f"it has more than {MAX_TERMS:,} terms")
         match node:
             case ast.Constant(int(number) | float(number)) if abs(number) < 1e300:
                 return self._row(CONSTANT, number)
@@ -162,6 +180,8 @@ class _Translator:
                 if index >= len(parts_):
                     raise self._error(f"{ast.unparse(whole)} has {len(parts_)} entries, and so none at {index}")
                 return parts_[index]
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self._scalar(operand)
             case ast.UnaryOp(ast.USub(), operand):
                 return self._row(SUBTRACT, self._row(CONSTANT, 0), self._scalar(operand))
             case ast.BinOp(base, ast.Pow(), ast.Constant(int(power))) if 1 <= power <= 16:
@@ -170,9 +190,7 @@ class _Translator:
                     product = self._row(MULTIPLY, product, factor)
                 return product
             case ast.BinOp(base, ast.Pow(), exponent):
-                root, zero = self._scalar(base), self._row(CONSTANT, 0)
-                raised = self._row(EXP, self._row(MULTIPLY, self._row(LOG, root), self._scalar(exponent)))
-                return self._row(CHOOSE, self._row(LESS, zero, self._row(ABS, root)), raised, zero)
+                return self._value_with({"a": self._scalar(base), "b": self._scalar(exponent)}, _POWER)
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
                 return self._row(_ARITHMETIC[type(operator)], self._scalar(left), self._scalar(right))
             case ast.IfExp(ast.Compare(left, [ast.Lt() | ast.Gt() | ast.LtE() | ast.GtE() as order], [right]), yes, no):

@@ -65,12 +65,14 @@ def scatter(chase: Chase, seed: int, starts: Matrix, reach: Matrix, bodies: Matr
             if reach[seat][0] == 0.0 or not (len(chase.obstacles) or chase.crowded):
                 break
             refuge(chase, seat, x, safer_side(chase, seat, x, 0.0), chase.work[MINE])
-            least = clearance(chase, chase.work[MINE])
+            least, needed = clearance(chase, chase.work[MINE]), chase.margin + overrun(chase, seat)
             for other in range(len(bodies)):
+                if least <= needed:
+                    break
                 if (other < seat or reach[other][0] == 0.0) and can_collide(chase, seat, other):
                     theirs = bodies[other] if other < seat else starts[other]
                     least = min(least, gap_to_teammate(chase, chase.work[MINE], other, theirs))
-            if least > chase.margin + overrun(chase, seat):
+            if least > needed:
                 break
 
 
