@@ -351,3 +351,10 @@ def test_a_linear_game_of_one_evader_has_the_columns_and_bits_that_it_had(scenar
         "diverged",
     ]
     assert episode.result["digest"].startswith(digest)
+
+
+def test_only_linear_agents_have_a_bellman_error():
+    """Vehicles' samples would give exactly 0, however poor the critic."""
+    keys = {"duration": 3, "noise.sensor": 0.001}
+    assert play("pursuit-guards", keys).result["bellman_error"] is None
+    assert 0 < play("pursuit-pairs", keys).result["bellman_error"] < 0.1

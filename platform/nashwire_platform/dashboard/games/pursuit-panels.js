@@ -85,8 +85,9 @@ const BELLMAN_ERROR = () => chartPanel("Bellman error", bellmanError);
 const DISTANCES = () => chartPanel("Distance to the nearest evader, m", distances);
 
 /** Only a linear-quadratic game against one evader has a Nash solution to measure against. */
-export function pursuitPanels({ header }) {
+export function pursuitPanels({ header, scenario }) {
+  const critic = scenario.dynamics.A || scenario.learner.method === "neural"; // vehicles have no other
   return header.state_columns.includes("tick_cost") && !header.settings.value_matrix
-    ? [DISTANCES, BELLMAN_ERROR]
+    ? [DISTANCES, ...(critic ? [BELLMAN_ERROR] : [])]
     : [EXPLOITABILITY, WEIGHTS, BELLMAN_ERROR, DISTANCES];
 }

@@ -68,7 +68,9 @@ class Teams(Learner):
         note, rejected = next((update.note for update in updates if update.note), ""), updates[0].rejected
         if not any(update.policy for update in updates):
             return Update(None, {}, note, rejected)
-        metrics = {name: value for name, value in updates[0].metrics.items() if name == "bellman_error"}
+        # A vehicle's "control" is made from its change of position, so its samples fit by construction.
+        stated = updates[0].metrics if game.chase.linear else {}
+        metrics = {name: value for name, value in stated.items() if name == "bellman_error"}
         return Update(self._handed_on() if lesson.done else self._policy(), metrics, note)
 
     def merge(self, others: Sequence[Self]) -> Arrays | None:
