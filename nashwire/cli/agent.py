@@ -56,6 +56,11 @@ def agent(
 
     def build(welcome: Welcome) -> Player:
         if deadman is None:
+            if welcome.external and welcome.faults.plant is not None:
+                raise InputError(
+                    "the scenario leaves this seat to an outside device, so the platform does not say how to simulate "
+                    "its body. Give --hardware, or take the agent out of the scenario's `external`"
+                )
             return build_player(welcome)
         if not welcome.external:
             raise InputError(f'--hardware needs an outside seat. Add external = ["{names[0]}"] to the scenario')

@@ -46,6 +46,13 @@ def test_a_users_class_drives_a_robot_at_20_hz_which_stops_on_capture(tmp_path, 
     assert package.replay(info.run_id)["matches"]
 
 
+def test_an_agent_with_no_hardware_leaves_an_outside_seat_alone(spawn, mosquitto):
+    run = spawn("run", GAME, "--broker", mosquitto.url)
+    assert "Give --hardware" in nashwire("agent", "pursuer-2", "--broker", mosquitto.url, status=2).stderr
+    robot = spawn("agent", "pursuer-2", "--broker", mosquitto.url, "--hardware", ROBOT)
+    assert (run.wait(90), robot.wait()) == (0, 0)
+
+
 def test_a_robot_stops_on_pause_and_on_silence(serve, spawn, mosquitto):
     robot = spawn("agent", "pursuer-2", "--broker", mosquitto.url, "--hardware", ROBOT)
     api = serve("run", GAME, "--broker", mosquitto.url, "--mode=realtime", *sets(ENDLESS))
