@@ -1,6 +1,7 @@
 """One scenario and one seed give one run: compiled or by messages, and however often it is cut and resumed."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.json import decode, encode
 
+import nashwire
 from nashwire import NashwireError
 from nashwire.loading import load_game
 from nashwire.registry import build_learner
@@ -21,6 +23,7 @@ from support.faults import attacks, faults, networks
 from support.pursuit import random_game
 
 METHODS = ["adp", "q", "sysid", "paper", "exact", "none"]
+VISIONS = st.sampled_from(["full", "limited"])
 _OTHER_CHASES = [
     ("pursuit-cutters", {"learner.method": "exact"}),
     ("pursuit-guards", {"learner.method": "exact"}),
@@ -78,17 +81,39 @@ def chases(draw):
     return load_game(scenario, keys)
 
 
+def soccer_faults(agents, span):
+    """Those of links, and those hidden in a player's loop that soccer takes."""
+    hidden = attacks([*agents, "*"], 0.1, span).filter(lambda fault: fault["kind"] in ("input_delay", "stuck", "dos"))
+    return st.lists(faults(agents, 0.1, span) | hidden, max_size=3)
+
+
 @st.composite
 def matches(draw):
     keys = {
         "duration": 12,
         "players": draw(st.sampled_from([3, 11])),
-        "left.vision": draw(st.sampled_from(["full", "limited"])),
+        "left.vision": draw(VISIONS),
+        "right.vision": draw(VISIONS),
         "learner.interval": 2.5,
         "learner.methods": draw(st.sampled_from(["adaptive", "psp,safe_pass", "attack_q,plan_q", "opponent_model"])),
-        "faults": draw(st.lists(faults(["left-1", "left-[23]", "right-*"], 0.1, 60), max_size=3)),
+        "faults": draw(soccer_faults(["left-1", "left-[23]", "right-*"], 60)),
     }
     return load_game("soccer", keys, seed=draw(st.integers(0, 2**62)))
+
+
+@st.composite
+def tasks(draw):
+    """Any task, played by the built-in players or by a network that learns as it goes."""
+    keys = {
+        "duration": 8,
+        "left.vision": draw(VISIONS),
+        "right.vision": draw(VISIONS),
+        "faults": draw(soccer_faults(["left-1", "right-*"], 20)),
+    }
+    keys |= draw(st.sampled_from([{}, {"learner.methods": "q", "learner.interval": 1}]))
+    scenario = draw(st.sampled_from(["keepaway", "hfo", "counter-attack", "corner"]))
+    keys |= {"right.players": 2} if scenario == "hfo" else {}
+    return load_game(scenario, keys, seed=draw(st.integers(0, 2**62)))
 
 
 def account(coordinator, result, events):
@@ -104,7 +129,7 @@ def whole(game, compiled):
 
 def cut(game, compiled, ticks, inject=None):
     """Play the run with a new coordinator, learner and agents from a stored checkpoint at each of these ticks."""
-    chunks, events, checkpoint = [], [], None
+    chunks, logs, checkpoint = [], [], None
     for epoch, until in enumerate([*sorted(ticks), 10**9], 1):
         coordinator = Coordinator(game, build_learner(game, None), epoch=epoch)
         if checkpoint:
@@ -117,9 +142,10 @@ def cut(game, compiled, ticks, inject=None):
             coordinator.faults.inject(inject, coordinator.tick)
         notes, arrays = coordinator.checkpoint()
         checkpoint = encode(notes), pack(arrays)
-        chunks, events = chunks + list(filter(None, [coordinator.record.drain()])), events + coordinator.events
+        chunks += filter(None, [coordinator.record.drain()])
+        logs.append(coordinator.events)  # the last one grows once more, with the learner's last lesson
     result = coordinator.result(coordinator.layout.parts(np.concatenate([chunk.rows for chunk in chunks])))
-    return account(coordinator, {"digest": coordinator.record.digest, **result}, events)
+    return account(coordinator, {"digest": coordinator.record.digest, **result}, chain(*logs))
 
 
 @given(pursuits())
@@ -138,6 +164,23 @@ def test_a_chase_is_the_same_compiled_by_messages_and_restarted(game, compiled, 
 @settings(max_examples=12)
 def test_a_match_is_the_same_compiled_and_by_messages(game):
     assert whole(game, True) == whole(game, False)
+
+
+@pytest.mark.slow
+@given(tasks(), st.booleans(), st.sets(st.integers(0, 50), min_size=1, max_size=3))
+@settings(max_examples=20)
+def test_a_task_is_the_same_compiled_by_messages_and_restarted(game, compiled, ticks):
+    assert whole(game, True) == whole(game, False) == cut(game, compiled, ticks)
+
+
+@pytest.mark.slow
+@given(pursuits() | chases() | matches() | tasks())
+@settings(max_examples=8)
+def test_a_run_is_the_same_locally_and_in_lockstep_over_a_broker(game):
+    scenario, keys = game.scenario.as_table(), {"network.processes": 2, "network.timeout": 120}
+    result, local = nashwire.run(scenario, set=keys), Episode(game).result
+    assert {key: result[key] for key in local} == local
+    assert nashwire.replay(result)["matches"]
 
 
 @given(pursuits(), st.booleans(), st.sets(st.integers(0, 170), min_size=1, max_size=4))

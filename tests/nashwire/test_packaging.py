@@ -7,7 +7,17 @@ import venv
 
 import pytest
 
+from nashwire.registry import built_in_scenarios
 from support import ROOT
+
+PLAY_ALL = """
+import nashwire, nashwire.registry
+for name in nashwire.registry.built_in_scenarios():
+    result = nashwire.run(name, mode="local", set={"duration": 2})
+    assert result["ticks"] and not result["errors"], result
+    print(name)
+nashwire.load(result).plot()
+"""
 
 
 def call(*command, cwd=None):
@@ -18,8 +28,9 @@ def call(*command, cwd=None):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_when_installed_outside_the_checkout(tmp_path, source):
+def test_every_scenario_runs_when_installed_outside_the_checkout(tmp_path, source, monkeypatch):
     """The new environment borrows this one's dependencies, but not its link to the checkout."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     if source == "git" and not ((ROOT / ".git").exists() and shutil.which("git")):
         pytest.skip("this is not a git checkout")
     venv.create(tmp_path / "env")
@@ -35,6 +46,9 @@ def test_it_runs_when_installed_outside_the_checkout(tmp_path, source):
     call(*pip, "install", "--no-deps", "--no-build-isolation", "--ignore-installed", what)
     assert str(tmp_path) in call(python, "-c", "import nashwire_agents as a; print(a.__file__)", cwd=tmp_path)
     assert json.loads(call(tmp_path / "env/bin/nashwire", "run", "pursuit", "--json", cwd=tmp_path))["captured"]
+    assert call(python, "-c", PLAY_ALL, cwd=tmp_path).split() == list(built_in_scenarios())
+    for game in "pursuit", "soccer":
+        call(tmp_path / "env/bin/nashwire", "init", game, game, cwd=tmp_path)
 
 
 def test_a_pursuit_agent_loads_no_heavy_library():
