@@ -77,6 +77,8 @@ def with_names(value: Any, seen: dict[str, type] | None = None, depth: int = 6) 
         if seen.setdefault((name := register(value)).lower(), value) is not value:
             raise InputError(f"two different classes are both called {name}. Rename one")
         return name
+    if any(base.__name__ in ("Behaviour", "Learner") for base in type(value).__mro__):
+        raise InputError(f"give the class {type(value).__name__}, not an instance. Its arguments go in `settings`")
     if depth and isinstance(value, Mapping):
         return {key: with_names(item, seen, depth - 1) for key, item in value.items()}
     if depth and isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):

@@ -1,5 +1,6 @@
 """`nashwire.replay`: decides how far today's rules can check a stored run."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -7,6 +8,7 @@ from nashwire.blas import one_thread
 from nashwire.loading import load_game
 from nashwire.registry import kit
 from nashwire.reports.reader import reader_for
+from nashwire.reports.stored import id_of
 from nashwire_games.interface import Game
 from nashwire_platform.runtime import replay as stepping
 from nashwire_platform.store import Store
@@ -16,16 +18,16 @@ from nashwire_schemas.runs import RunHeader
 
 
 @one_thread()
-def replay(run_id: str) -> dict[str, Any]:
+def replay(run_id: str | Mapping[str, Any]) -> dict[str, Any]:
     """Play a stored run again from its record, and give what `nashwire replay --json` prints.
 
     If today's rules cannot play it, only its digests are checked: `checked` is then "digests", and `reason` says why.
 
     Args:
-        run_id: An id from `nashwire runs` or from a result, or "latest".
+        run_id: As in `load`.
     """
     store = Store()
-    info = store.find(run_id)
+    info = store.find(id_of(run_id))
     header, scenario = store.header(info.run_id), store.scenario(info.run_id)
     game, reason = _game_to_step(header, scenario)
     header = reader_for(header, scenario).header

@@ -1,6 +1,6 @@
 """A stored run in memory, as arrays and columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -91,7 +91,13 @@ class StoredRun:
         return figure
 
     def metric(self, name: str) -> tuple[list[float], list[Json]]:
-        """The times at which the learner stated this metric, and its values."""
+        """The times at which the learner stated this figure, and its values. `learning` has all the names."""
+        names = dict.fromkeys(name for decision in self.decisions for name in decision.facts)
+        if name not in names:
+            raise InputError(f"the learner stated nothing called {name!r}. It stated {', '.join(names) or 'nothing'}")
+        return self.stated(name)
+
+    def stated(self, name: str) -> tuple[list[float], list[Json]]:
         stated = [decision for decision in self.decisions if decision.facts.get(name) is not None]
         return [decision.tick * self.info.dt for decision in stated], [decision.facts[name] for decision in stated]
 
@@ -124,14 +130,22 @@ def open_run(store: Store, run_id: str) -> tuple[RunInfo, Reader]:
     return info, reader_for(store.header(info.run_id), store.scenario(info.run_id))
 
 
-def load(run_id: str) -> StoredRun:
+def id_of(run: str | Mapping[str, Any]) -> str:
+    """The id of a run that is given by its id, its result or its row in a sweep."""
+    run_id = run.get("run_id") if isinstance(run, Mapping) else run
+    if not isinstance(run_id, str):
+        raise InputError("run_id: give a run's id or its result. A sweep stores its runs only with store=True")
+    return run_id
+
+
+def load(run_id: str | Mapping[str, Any]) -> StoredRun:
     """Read as much of a run as is stored by now, and check it against its digests.
 
     Args:
-        run_id: An id from `nashwire runs` or from a result, or "latest".
+        run_id: An id from `nashwire runs`, or "latest", or what has one: a run's result, or a row of a sweep.
     """
     store = Store()
-    info, reader = open_run(store, run_id)
+    info, reader = open_run(store, id_of(run_id))
     rows = store.rows(info.run_id, 0, info.ticks + 1)
     trajectory = reader.trajectory(reader.layout.blank(0) if rows is None else rows)
     return StoredRun(info, reader, trajectory, store.events(info.run_id), store.decisions(info.run_id))

@@ -93,7 +93,7 @@ def _number(name: str, value: Any) -> float | bool | None:
 def _curves_of(run: StoredRun) -> Curves:
     curves: Curves = {}
     for name in dict.fromkeys(name for decision in run.decisions for name in decision.facts):
-        stated = zip(*run.metric(name), strict=True)
+        stated = zip(*run.stated(name), strict=True)
         points = [(time, value) for time, value in stated if isinstance(value, numbers.Real) and math.isfinite(value)]
         if points:
             curves[name] = np.array(points, dtype=float)[thinned(len(points))].T.tolist()

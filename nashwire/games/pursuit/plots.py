@@ -45,9 +45,10 @@ class PursuitPlotter(Plotter):
         self._points = self.bodies[..., :2] if p > 1 else np.stack([times, self.bodies[..., 0]], axis=-1)
 
     def figures(self) -> dict[str, Draw]:
-        figures: dict[str, Draw] = {"learning": self._learning_figure} if self.run.metric("nash_distance")[0] else {}
-        figures["paths"] = lambda figure: self.draw_paths(figure.add_subplot())
+        figures: dict[str, Draw] = {"paths": lambda figure: self.draw_paths(figure.add_subplot())}
         figures["distances"] = lambda figure: self.draw_distances(figure.add_subplot())
+        if self.run.stated("nash_distance")[0]:
+            figures["learning"] = self._learning_figure
         if (orders := self._orders) is not None:
             figures["assignment"] = lambda figure: draw_assignment(
                 figure.add_subplot(), self.run, orders, self._pursuers
@@ -114,7 +115,7 @@ class PursuitPlotter(Plotter):
 
     def draw_weights(self, axes: Axes, *, legend: bool = True) -> None:
         """The largest learned weights w of the value w'phi(d) = d'P d, over time. Thin lines are the exact ones."""
-        times, matrices = self.run.metric("value_matrix")
+        times, matrices = self.run.stated("value_matrix")
         exact = self.run.header.settings.get("value_matrix")
         rows, columns = np.triu_indices(len(matrices[-1]))
         twice = np.where(rows == columns, 1.0, 2.0)
@@ -171,8 +172,8 @@ class PursuitPlotter(Plotter):
     def _learning_figure(self, figure: Figure) -> None:
         panels: list[Callable[[Axes], None]] = [self._draw_scores]
         panels += [self._draw_regrets] * ((self.run.result or {}).get("pursuer_regret") is not None)
-        panels += [self._draw_bellman_error] * bool(self.run.metric("bellman_error")[0])
-        panels += [self.draw_weights] * bool(self.run.metric("value_matrix")[0])
+        panels += [self._draw_bellman_error] * bool(self.run.stated("bellman_error")[0])
+        panels += [self.draw_weights] * bool(self.run.stated("value_matrix")[0])
         rows = (len(panels) + 1) // 2
         figure.set_size_inches(PAGE, 2.6 * rows)
         for index, draw in enumerate(panels, 1):
@@ -181,9 +182,9 @@ class PursuitPlotter(Plotter):
     def _draw_scores(self, axes: Axes) -> None:
         labels = {"exploitability": "exploitability", "nash_distance": "gains' distance from Nash"}
         for (name, label), look in zip(labels.items(), CURVES, strict=False):
-            if self.run.metric(name)[0]:
+            if self.run.stated(name)[0]:
                 self.draw_metric(axes, name, FLOOR, label=label, **look)
-        times, unbounded = self.run.metric("exploitable_without_bound")
+        times, unbounded = self.run.stated("exploitable_without_bound")
         if any(unbounded):
             look = {
                 "step": "post",

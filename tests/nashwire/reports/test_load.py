@@ -1,4 +1,7 @@
+import ast
+import inspect
 import sqlite3
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -47,6 +50,21 @@ def test_the_api_gives_every_digit_of_a_record_in_the_games_own_form(request, na
     ]
     assert api.json(path, start=3, step=7)["states"] == page["states"][3::7]
     assert api.json(path, start=10**6)["states"] == []
+
+
+def test_a_run_is_found_by_its_result(chase):
+    assert nashwire.load(chase).result == chase
+    assert nashwire.replay(chase)["digest"] == chase["digest"]
+    with pytest.raises(nashwire.InputError, match="store=True"):
+        nashwire.load({"seed": 1})
+
+
+def test_editors_see_the_names_that_python_has():
+    (block,) = (node for node in ast.parse(inspect.getsource(nashwire)).body[:6] if isinstance(node, ast.If))
+    seen = {
+        alias.asname: getattr(import_module(line.module), alias.name) for line in block.body for alias in line.names
+    }
+    assert seen == {name: getattr(nashwire, name) for name in dir(nashwire) if not name.endswith("Error")}
 
 
 def test_the_public_names_are_listed():
@@ -98,6 +116,6 @@ def test_a_loaded_run_gives_tidy_tables_and_figures(chase):
     assert len(run.table("ticks")["time"]) == len(run.times)
     assert run.plot()._repr_png_().startswith(b"\x89PNG")
     assert run.plot("distances").axes[0].lines[0].get_ydata()[0] == pytest.approx(np.hypot(5, 7))
-    for call in run.plot, run.table:
+    for call in run.plot, run.table, run.metric:
         with pytest.raises(nashwire.InputError, match="called 'nothing'"):
             call("nothing")

@@ -134,3 +134,8 @@ def test_the_command_takes_a_metric_from_a_file_and_notices_its_edit(tmp_path):
     file.write_text("def rows(run):\n    return 0\n")
     assert "a different sweep" in command(*sweep, status=2).stderr
     assert "do not share this store" in command(*sweep, "--store", "--cluster=tcp://127.0.0.1:1", status=2).stderr
+
+
+def test_an_instance_in_place_of_a_class_is_explained():
+    with pytest.raises(InputError, match="give the class Scaled, not an instance"):
+        nashwire.run("pursuit", set={"behaviours": [{"agent": "*", "use": scaled(2)["use"]()}]})
