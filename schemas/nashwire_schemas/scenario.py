@@ -245,7 +245,8 @@ class Graph(Edges):
 
     @model_validator(mode="after")
     def _few_patterns(self) -> Self:
-        ends = (end for part in (self, *self.changes) for pair in part.edges or () for end in pair)
+        graphs: list[Edges] = [self, *self.changes]
+        ends = (end for graph in graphs for pair in graph.edges or () for end in pair)
         names = (name for end in ends for name in ([end] if isinstance(end, str) else end))
         if sum("*" in name or "?" in name or "[" in name for name in names) > _MAX_GRAPH_PATTERNS:
             raise ValueError(f"its edges have more than {_MAX_GRAPH_PATTERNS:,} patterns. Name the agents instead")
