@@ -33,7 +33,7 @@ def _line(value: object) -> str:
 Line = Annotated[Literal["G", "DF", "MF", "FW"], BeforeValidator(_line)]
 Word = Annotated[str, AnyCase, Field(max_length=100)]
 MethodName = Literal[
-    "adaptive", "attack_q", "library", "plan_q", "psp", "random_plans", "safe_pass", "opponent_model", "q"
+    "adaptive", "attack_q", "library", "plan_q", "psp", "random_plans", "safe_pass", "opponent_model", "q", "pitch_q"
 ]
 # One method may be given bare, and several with commas between them.
 _Listed = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
@@ -165,7 +165,7 @@ class SoccerScenario(Scenario):
                 raise InputError(f"{key} has no effect in keepaway, whose players keep no formation. Remove it")
         learning = self.learner.methods
         readers = {
-            "learner.exploration": (learning, ("adaptive", "attack_q", "library", "plan_q", "q")),
+            "learner.exploration": (learning, ("adaptive", "attack_q", "library", "plan_q", "q", "pitch_q")),
             "learner.model": (playing, ("opponent_model",)),
             "plans": (playing, ("random_plans", "plan_q", "psp")),
         }

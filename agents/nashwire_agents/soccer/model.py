@@ -4,7 +4,7 @@ Perception fills the sensed part of a `WorldModel`, and `analysis.analyse` deriv
 alone. So team-mates who sense the same can share one world model; what is private to a player is in its `Memory`.
 """
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from nashwire_games.soccer.player_types import PlayerType
 from nashwire_games.soccer.records import Floats, Ints, Struct
 from nashwire_games.soccer.rules import BALL_DECAY, LONG_ACTION_SIZE, PLAYERS, TEAM
 from nashwire_games.soccer.styles import Tuning
+from nashwire_games.soccer.values import BALL_SIZE, HIDDEN, Sample
 
 HORIZON = 50  # cycles of the ball's path that are predicted
 NEVER = 1000
@@ -63,6 +64,8 @@ class Body(Mover):
     rest_y: float
     post_x: float  # where a team-mate is to be when not playing the ball
     post_y: float
+    home_x: float  # its post before any marking
+    home_y: float
     cycles: int  # until it can have the ball
     line: int
     job: int
@@ -87,6 +90,7 @@ class WorldModel(Struct):
     keeper: int  # theirs
     attacking: int
     offside_line: float
+    tackle_margin: float  # metres added to what opponents are thought to reach by a tackle
     focus_x: float  # where the ball will next be played
     focus_y: float
     places: Annotated[Floats, TEAM, 2]  # the formation, by role
@@ -107,6 +111,7 @@ class Tactics(Struct):
     briefed: Tuning
     style: Tuning  # as briefed, plus what the policy adds
     policy: TeamPolicy
+    valued: int  # whether the policy has action values
     formation: Formation
     groups: Annotated[Ints, TEAM]  # by role: its row of the policy's shifts
     sides: Annotated[Floats, TEAM]  # and the sign of its y
@@ -139,6 +144,18 @@ class WatchedPass(Struct):
     body: float
 
 
+class Candidate(NamedTuple):
+    """Something to do with the ball: to send it to (x, y) at a first `speed`, to arrive in `steps` cycles."""
+
+    option: int
+    receiver: int
+    x: float
+    y: float
+    speed: float
+    steps: int
+    chance: float
+
+
 class Memory(Struct):
     me: int
     seed: int
@@ -151,6 +168,13 @@ class Memory(Struct):
     chose: int  # whether it chose what to do with the ball in this cycle
     told: int  # whether `report` is to be sent in this cycle
     favourite: int  # the role that the plan wants the ball to go to
+    sampled: int  # whether its reports end with a `Sample`
+    stance: int  # how it marks, whom, and until which tick
+    marked: int
+    stance_until: int
+    fouled_until: int  # the tick until which a foul that is called on its team is its own
+    cautioned: int
+    two_legged: int  # whether it may dash with each leg apart
     view_width: int
     own_neck: int  # whether whoever overrules its commands also turns its neck
     power: float  # the most that a kick can now add to the ball's velocity
@@ -160,6 +184,9 @@ class Memory(Struct):
     spot_x: float
     spot_y: float
     choice: Choice
+    floor: float  # the points that a candidate must beat to be considered
+    greedy: float  # the best candidate's score without exploration
+    sample: Sample
     extra: Annotated[Floats, len(OPTIONS)]  # the points that policy and plan now add to each option
     plan: RunningPlan
     watch: WatchedPass
@@ -169,3 +196,9 @@ class Memory(Struct):
     nearest: Annotated[Ints, 2, NEAREST]  # the team-mates and opponents that its features describe, or NOBODY
     action: Annotated[Floats, LONG_ACTION_SIZE]
     tracker: Tracker  # unused with the simulator's full vision
+    # Working space for the action values.
+    features: Annotated[Floats, BALL_SIZE]
+    hidden: Annotated[Floats, HIDDEN]
+    prospects: Annotated[Floats, TEAM]
+    exposure: Annotated[Floats, TEAM, 3]
+    stances: Annotated[Ints, 9, 2]

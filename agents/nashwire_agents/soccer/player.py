@@ -22,6 +22,7 @@ from nashwire_games.soccer.player_types import DEFAULT
 from nashwire_games.soccer.records import Floats, blank, entries, fill, inner
 from nashwire_games.soccer.roles import DEFENDER
 from nashwire_games.soccer.tasks import KEEPAWAY
+from nashwire_games.soccer.values import NO_SAMPLE
 from nashwire_games.soccer.view import VIEW_SIZE, View
 from nashwire_schemas import plans
 from nashwire_schemas.messages import Json
@@ -57,7 +58,7 @@ def deliberate(
     view: View, world: WorldModel, tactics: Tactics, memory: Memory, tick: int, age: int, shared: bool
 ) -> None:
     """Complete the world model, choose the body command, and write the report."""
-    memory.tick, memory.decision.decided = tick, 0.0
+    memory.tick, memory.decision.decided, memory.sample.kind = tick, 0.0, NO_SAMPLE
     if not shared:
         if not (tactics.limited_vision or tactics.on_server):
             full.see_all(world, view, tactics)
@@ -120,7 +121,7 @@ def load_skills() -> None:
 
 def brief(tactics: Tactics, playbook: Json) -> None:
     """Fill blank tactics with what a team is told before the match."""
-    fill(tactics, {name: part for name, part in playbook.items() if name != "seed"})
+    fill(tactics, {name: part for name, part in playbook.items() if name not in ("seed", "sampled")})
     tactics["briefed"] = tactics["style"]
     places, lines = np.zeros((rules.TEAM, 2)), tactics.formation.lines
     place(tactics.formation, 0.0, 0.0, rules.HALF_LENGTH, places)
@@ -144,7 +145,7 @@ def equip(briefing: Json, world: WorldModel, tactics: Tactics, memory: Memory) -
     brief(tactics, briefing["playbook"])
     start_model(world, briefing)
     start_memory(memory, tactics.side, briefing["shirt"])
-    memory.seed = briefing["playbook"]["seed"]
+    memory.seed, memory.sampled = briefing["playbook"]["seed"], briefing["playbook"]["sampled"]
 
 
 def adopt_policy(tactics: Tactics, share: Json) -> None:
@@ -152,6 +153,7 @@ def adopt_policy(tactics: Tactics, share: Json) -> None:
     tactics.policy = blank(TeamPolicy)
     fill(tactics.policy, {name: array for name, array in share.items() if name != "network"})
     fill(tactics.network, share.get("network") or {"layers": 0})
+    tactics.valued = bool(tactics.policy["values"].any())
     if tactics.task:
         tactics.policy.roles[:] = tactics.roles
     tactics["style"] = tuple(tactics["briefed"].item() + tactics.policy.tuning)
@@ -161,7 +163,8 @@ def move_of(memory: Memory, action_size: int, *, task: bool = False) -> Move:
     """A player's last action and report."""
     told = []
     if memory["told"]:
-        told = np.frombuffer(memory["report"].tobytes() + (memory["decision"].tobytes() if task else b"")).tolist()
+        parts = ["report", *["decision"] * task, *["sample"] * memory["sampled"]]
+        told = np.frombuffer(b"".join(memory[part].tobytes() for part in parts)).tolist()
     return Move(memory["action"][:action_size].tolist(), [], told)
 
 

@@ -7,6 +7,7 @@ from nashwire_games.soccer.opponents import TRAIL_SIZE, extend_trail
 from nashwire_games.soccer.orders import GO_HOME, IDLE, LAPSE_CYCLES, PASS, RUN_AWAY, THROUGH_PASS, UNSEEN
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.rules import NOBODY, PLAY_ON, TEAM
+from nashwire_games.soccer.values import WITH_BALL
 
 FRESH = 1.0  # the greatest age of an opponent that counts as seen
 STILL = 0.05  # metres a cycle
@@ -91,4 +92,6 @@ def report(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
         _watch_pass(world, memory)
         if memory.tick % BEAT == 0 and _on_duty(world, memory.tick) == memory.me:
             _sight(world, memory)
-    memory.told = told.chose + told.sighted + told.watched > 0.0
+    if memory.chose and tactics.policy.exploration:
+        memory.sample.kind = WITH_BALL
+    memory.told = told.chose + told.sighted + told.watched + memory.sample.kind > 0.0

@@ -28,6 +28,7 @@ from nashwire_games.soccer.state import (
 from nashwire_games.soccer.statistics import frames_of, statistics
 from nashwire_games.soccer.styles import STYLES, Tuning
 from nashwire_games.soccer.tactics import learned_labels
+from nashwire_games.soccer.values import SAMPLE_SIZE
 from nashwire_games.soccer.view import SHORT_VIEW_SIZE, VIEW, VIEW_SIZE, show
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
@@ -133,7 +134,8 @@ class SoccerGame(Game):
         self.task = tasks.rules_of(task, self.sizes, self.ticks) if task else {}
         self.truncating = ("time_over",) if task else ()
         self._goalies = [not task, not task or task.kind == "attack"]
-        self.sensed_size = REPORT_SIZE + bool(task) * network.Decision.dtype.itemsize // 8
+        self._sampled = not task and "pitch_q" in scenario.learner.methods
+        self.sensed_size = REPORT_SIZE + bool(task) * network.Decision.dtype.itemsize // 8 + self._sampled * SAMPLE_SIZE
         self.actions = scenario.actions or ("skills" if task else "commands")
         self.action_choices = {"skills": network.SKILL_COUNT, "hybrid": len(network.HYBRID_ACTIONS)}.get(
             self.actions, 0
@@ -214,7 +216,8 @@ class SoccerGame(Game):
 
     def briefing(self, seat: int) -> Json:
         side, shirt = divmod(slot_of(seat, self.side_size), TEAM)
-        playbook = {"seed": self.scenario.seed, "side": side, "half": self.half, **self._tactics[side]}
+        playbook = {"seed": self.scenario.seed, "side": side, "half": self.half, "sampled": self._sampled}
+        playbook |= self._tactics[side]
         ours_first = slice(None, None, 1 - 2 * side)
         playbook |= {"sizes": list(self.sizes)[ours_first], "goalies": self._goalies[ours_first], "region": _PITCH}
         if task := self.scenario.task:

@@ -16,10 +16,11 @@ from nashwire_games.soccer.records import Floats, Ints, Struct, inner
 from nashwire_games.soccer.roles import assign_roles
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, LEFT, RIGHT, TEAM
 from nashwire_games.soccer.styles import Tuning
+from nashwire_games.soccer.values import BALL_SIZE, CONTEXT_SIZE, HIDDEN, MARK_SIZE
+from nashwire_games.soccer.values import OPTIONS as OPTIONS
 
 # What the player with the ball can do.
-HOLD, DRIBBLE, PASS, LEAD_PASS, THROUGH_PASS, SHOOT, CLEAR = range(7)
-OPTIONS = ("hold", "dribble", "pass", "lead_pass", "through_pass", "shoot", "clear")
+HOLD, DRIBBLE, PASS, LEAD_PASS, THROUGH_PASS, SHOOT, CLEAR = range(len(OPTIONS))
 ZONE_COLUMNS, ZONE_ROWS = 6, 3
 
 # What a pass's receiver may do instead of going for the ball, for 1 to LAPSE_CYCLES cycles.
@@ -54,6 +55,9 @@ class TeamPolicy(Struct):
     attack: Annotated[Floats, len(AREAS) * len(ATTACK_STATES), len(OPTIONS)]  # added to an option's score
     picks: Annotated[Ints, DRAWS, SITUATIONS]  # plans, counted from 1; 0 is none
     model: Annotated[Floats, TEAM, MODEL_SIZE]  # where the opponents stand, by shirt
+    values: Annotated[Floats, BALL_SIZE + 1, HIDDEN]  # the network of action values with the ball
+    marking: Annotated[Floats, CONTEXT_SIZE, MARK_SIZE]  # and the weights of those of marking
+    exploration: float  # how much players stray from the best of those values. At 0 they report no samples
 
 
 class Choice(Struct):

@@ -36,6 +36,22 @@ class Tuning(NamedTuple):
     tackle_chance: float = 0.52  # the least chance of success at which to tackle
     reserve: float = 5600.0  # stamina below which a player who is not needed slows down
     keeper_depth: float = 2.3  # metres from the goal line
+    keeper_rush: float = 0.0  # more such metres when the ball is within 20 m of the goal
+    keeper_rest: float = 0.0  # metres by which it may be out of place, for each 10 m that the ball is beyond 20
+    keeper_margin: float = 0.0  # cycles by which it must be first to a ball in its area to go for it
+    mark_tighten: float = 0.0  # the share of `mark_gap` that goes as the opponent nears the goal
+    mark_nearness: float = 0.0  # from 0 to 1: how far markers are chosen by where they are, and not by their posts
+    spacing: float = 0.0  # metres that a player's place keeps from a team-mate who is nearer to it
+    kick_off_drop: float = 0.0  # metres by which defenders stand further back for the opponents' kick-off
+    restart_wait: float = 0.0  # more cycles for which the taker of a restart lets the others take their places
+    restart_push: float = 0.0  # metres by which the others stand further forward for it
+    tackle_margin: float = 0.0  # metres added to what an opponent's tackle is thought to reach
+    tackle_care: float = 0.0  # the weight of who gets the ball next in the direction of a tackle
+    foul: float = 0.0  # the share of tackles on a player with the ball that are deliberate fouls, until a caution
+    two_legged: float = 1.0  # 0 bends no run by a dash with each leg, a command that servers before version 19 lack
+    value_points: float = 1000.0  # points for each goal of a learned action value
+    mark_habit: float = 2.0  # thousandths of a goal by which a place's learned value must beat the assigned one's
+    shortlist: float = 45.0  # points behind the best, within which a candidate's learned value is asked for
 
 
 class Style(NamedTuple):

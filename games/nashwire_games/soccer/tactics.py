@@ -6,6 +6,7 @@ from nashwire_games.interface import Floats
 from nashwire_games.soccer import orders as o
 from nashwire_games.soccer.rules import SIDES
 from nashwire_games.soccer.styles import STYLES, Tuning
+from nashwire_games.soccer.values import BALL_FEATURES, BANDS
 
 
 class Parameter(NamedTuple):
@@ -34,6 +35,23 @@ _TUNING = {
     "tackle_chance": 0.11,
     "mark_gap": 1.0,
     "keeper_depth": 1.0,
+    "pass_caution": 0.3,
+    "shot_caution": 0.4,
+    "mark_radius": 3.0,
+    "reserve": 700.0,
+    "keeper_rush": 1.0,
+    "keeper_rest": 1.0,
+    "keeper_margin": 1.2,
+    "mark_tighten": 0.35,
+    "mark_nearness": 0.35,
+    "spacing": 2.0,
+    "kick_off_drop": 5.0,
+    "restart_wait": 12.0,
+    "restart_push": 4.0,
+    "tackle_margin": 0.15,
+    "tackle_care": 1.5,
+    "value_points": 400.0,
+    "mark_habit": 1.2,
 }
 # Steps ahead, outward and with the ball. A zero is not searched.
 _SHIFTS: dict[tuple[int, int], dict[str, tuple[float, float, float]]] = {
@@ -52,7 +70,12 @@ _SHIFTS: dict[tuple[int, int], dict[str, tuple[float, float, float]]] = {
         "wings": (6, 5, 7),
         "strikers": (7, 4, 7),
     },
-    (o.IN_DEFENCE, o.NEAR_GOAL): {"stoppers": (2, 0, 0), "backs": (3, 3, 0), "halves": (4, 0, 0), "wings": (7, 0, 0)},
+    (o.IN_DEFENCE, o.NEAR_GOAL): {
+        "stoppers": (2, 1.5, 3.5),
+        "backs": (3, 3, 6),
+        "halves": (4, 2.5, 5),
+        "wings": (7, 4, 6),
+    },
 }
 _HALF = o.ZONE_COLUMNS * o.ZONE_ROWS // 2
 _THIRD = o.ZONE_COLUMNS * o.ZONE_ROWS // 3
@@ -102,6 +125,11 @@ def learned_labels() -> dict[str, list[list[str] | None]]:
         "adaptive.rewards": [[*styles, "unrecognised"]],
         "adaptive.spells": [[*styles, "unrecognised"]],
         "adaptive.styles": [styles, None, None, None],
+        **{
+            f"pitch_q.{name}": [[*BALL_FEATURES, "output"], None]
+            for name in ("weights", "first_moments", "second_moments")
+        },
+        "pitch_q.table": [list(BANDS), options],
         "safe_pass.lapses": [["idle", "go_home", "run_away"], None],
     }
     for array in "q", "tries", "goals":

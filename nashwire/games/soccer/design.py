@@ -9,8 +9,9 @@ import numpy as np
 
 from nashwire.experiments.design import OF, Design, Load
 from nashwire.experiments.episodes import Results
-from nashwire.games.soccer.kit import SoccerKit, starting_policy
-from nashwire.loading import load_policy
+from nashwire.games.soccer.kit import SoccerKit, shipped_policy, starting_policy
+from nashwire.loading import load_game, load_policy
+from nashwire.registry import built_in_scenarios
 from nashwire.runtime.local import Episode
 from nashwire_games.interface import Arrays, Floats, Game, split_policy
 from nashwire_games.soccer.game import SoccerGame
@@ -35,8 +36,32 @@ def _identity(side: Side, policy: Arrays | None) -> str | int:
     return zlib.crc32(side.model_dump_json(exclude={"vision"}).encode() + arrays)
 
 
+def _opponent(name: str, game: SoccerGame) -> tuple[dict[str, Any], Arrays | None]:
+    """The scenario keys and the policy of an opponent."""
+    word, (team, plus, policy) = name.strip().lower(), name.partition("+")
+    if plus and not Path(name).exists():
+        return _opponent(team, game)[0], _opponent(policy, game)[1]
+    if word in STYLES:
+        return {"right.style": word, "right.formation": None, "right.tuning": {}}, None
+    if word == "shipped":
+        return {}, shipped_policy(game)
+    try:
+        if word not in built_in_scenarios() and not word.endswith(".toml"):
+            return {}, load_policy(Path(name), game)
+        if not isinstance(other := load_game(name.strip()), SoccerGame) or other.task:
+            raise InputError(f"{name} is not a soccer match")
+    except InputError as error:
+        raise InputError(
+            f"--opponent: {error}. Give a policy file, a scenario, shipped, or one of {', '.join(STYLES)}"
+        ) from None
+    return {f"right.{key}": value for key, value in other.scenario.right.model_dump(mode="json").items()}, None
+
+
 class SoccerDesign(Design):
-    """The left team learns and is measured. An opponent is a style, or a policy file whose left team plays right."""
+    """The left team learns and is measured.
+
+    An opponent is a style, the right team of a scenario, a policy whose left team plays right, or TEAM+POLICY.
+    """
 
     def __init__(self, load: Load, opponents: Sequence[str], *, rehearse: bool, training: bool) -> None:
         keys: dict[str, Any] = {"left.vision": "limited"} if rehearse else {}
@@ -46,16 +71,14 @@ class SoccerDesign(Design):
         self.training_episodes = 12_000 if game.task else 3000
         self._training, self._games, self._rivals = training, list[SoccerGame](), list[Arrays | None]()
         for name in opponents or [""]:
-            style = name.strip().lower() if name.strip().lower() in STYLES else None
-            team: dict[str, Any] = {"right.style": style, "right.formation": None, "right.tuning": {}} if style else {}
+            team, rival = _opponent(name, game) if opponents else ({}, None)
             self._games.append(cast(SoccerGame, load(keys | team)))
             met = self._games[-1].scenario
-            if (style and met.right.style != style) or (rehearse and met.left.vision != "limited"):
+            if met.right.style != team.get("right.style", met.right.style) or (
+                rehearse and met.left.vision != "limited"
+            ):
                 raise InputError("--set contradicts --opponent or --rehearse. Leave one of them out")
-            try:
-                self._rivals.append(None if style or not opponents else load_policy(Path(name), game))
-            except InputError as error:
-                raise InputError(f"--opponent: {error}. Give a policy file, or one of {', '.join(STYLES)}") from None
+            self._rivals.append(rival)
         self.games = list(self._games)
         self._teams = [
             _identity(each.scenario.right, rival) for each, rival in zip(self._games, self._rivals, strict=True)

@@ -116,7 +116,11 @@ class SoccerKit(Kit):
 
 def starting_policy(game: SoccerGame, given: Arrays | None) -> Arrays | None:
     """The given policy, or else the one that the scenario starts from."""
-    return _shipped().arrays_for(game) if given is None and game.scenario.learner.start == "shipped" else given
+    return shipped_policy(game) if given is None and game.scenario.learner.start == "shipped" else given
+
+
+def shipped_policy(game: SoccerGame) -> Arrays:
+    return _shipped().arrays_for(game)
 
 
 @cache

@@ -19,6 +19,7 @@ from nashwire_games.soccer.orders import REPORT, REPORT_SIZE
 from nashwire_games.soccer.records import Floats, Struct, inner
 from nashwire_games.soccer.rules import COMMAND, LEFT, NOBODY, RIGHT
 from nashwire_games.soccer.state import Match, SensedState
+from nashwire_games.soccer.values import SAMPLE_SIZE, Sample
 from nashwire_games.soccer.view import VIEW, show
 from nashwire_platform.runtime.network import Network, copy
 from nashwire_platform.runtime.tick import Seats
@@ -26,7 +27,7 @@ from nashwire_platform.runtime.tick import Seats
 MODES = len(rules.MODES)
 HEAD, BALL, PLAYER = 10 + MODES, 5, 8  # the lengths of an observation's parts
 COMMANDS, HYBRID, SKILLS = range(1, 4)
-DECISION = network.Decision.dtype
+DECISION, SAMPLE = network.Decision.dtype, Sample.dtype
 
 
 class Seat(Struct):
@@ -106,6 +107,8 @@ class Soccer(NamedTuple):
     def report(self, seat: int, out: Floats) -> bool:
         if self.memories[seat].told:
             out[:REPORT_SIZE].view(REPORT)[0] = self.memories[seat].report
+            if len(out) == REPORT_SIZE + SAMPLE_SIZE:
+                out[REPORT_SIZE:].view(SAMPLE)[0] = self.memories[seat].sample
         return self.memories[seat].told != 0
 
     def outcome(self, tick: int) -> int:
@@ -182,7 +185,7 @@ class SkilledSoccer(Soccer):
         _move(self, tick, actions, presence)
 
     def report(self, seat: int, out: Floats) -> bool:
-        if self.memories[seat].told and len(out) > REPORT_SIZE:
+        if self.memories[seat].told and self.match[0].task.kind:
             out[REPORT_SIZE:].view(DECISION)[0] = self.memories[seat].decision
         return _report(self, seat, out)
 

@@ -39,7 +39,28 @@ SEARCHED = {
     "mark_radius": (0.0, 13.0),
     "press_line": (-55.0, 60.0),
     "tackle_chance": (0.5, 0.95),
+    "foul": (0.0, 1.0),
+    "mark_gap": (0.5, 3.5),
+    "mark_nearness": (0.0, 1.0),
+    "tackle_care": (0.0, 3.0),
+    "keeper_rest": (0.0, 2.0),
+    "pass_caution": (-0.5, 1.0),
 }
+# The difference in each habit that counts as much as the others'.
+SCALES = {
+    "passes_a_minute": 12.0,
+    "metres_gained_a_second": 3.0,
+    "ball_from_middle": 8.0,
+    "gap_to_ball": 3.0,
+    "gap_to_opponents": 3.0,
+    "tackles_a_match": 20.0,
+    "fouls_a_match": 8.0,
+    "mean_ball_x": 6.0,
+    "percent_near_their_goal": 3.0,
+    "percent_near_own_goal": 3.0,
+    "goal_difference": 2.0,
+}
+MATCH_PLAY, NEAR_GOAL = 5400, 20.0  # the cycles of open play in a usual match; metres
 TRIALS, ELITE = 32, 6
 
 
@@ -50,6 +71,9 @@ class OpenPlay(NamedTuple):
     players: Array  # (frames, 22)
     present: Array  # (frames, 22)
     toucher: Array  # (frames,): who touched the ball last
+    tackles: Array  # (frames,): this and the next two count what the team did in the cycle that follows
+    fouls: Array
+    goals: Array  # less those that it conceded
 
 
 def open_play(states: Floats, side: int, goalies: Sequence[int] = (0, TEAM)) -> OpenPlay:
@@ -63,13 +87,15 @@ def open_play(states: Floats, side: int, goalies: Sequence[int] = (0, TEAM)) -> 
     touches = (events != rules.NO_EVENT) & (events != rules.TACKLE_LOST)
     last = np.maximum.accumulate(np.where(touches.any(axis=1), np.arange(len(events)), 0))
     playing = (frames.mode == rules.PLAY_ON) & outfield[:, 1:TEAM].all(axis=1)
-    return OpenPlay(
-        sign * frames.ball[playing], sign * positions[playing], outfield[playing], touches.argmax(1)[last][playing]
-    )
+    tackles = np.isin(events[:, :TEAM], (rules.TACKLE_WON, rules.TACKLE_LOST)).sum(axis=1)
+    fouls = (frames.mode == rules.FOUL) & (frames.side == side)
+    goals = (frames.mode == rules.GOAL) * np.where(frames.side == side, 1, -1)
+    now = sign * frames.ball, sign * positions, outfield, touches.argmax(1)[last]
+    return OpenPlay(*(each[playing] for each in (*now, *(np.append(each[1:], 0) for each in (tackles, fouls, goals)))))
 
 
 def habits(play: OpenPlay) -> dict[str, float]:
-    """How the team plays, in figures that depend little on how much of the ball it has."""
+    """How the team plays, and how well it does against the team that it met."""
     ball, ours, theirs = play.ball, play.players[:, 1:TEAM], play.players[:, TEAM + 1 :]
     attacking = play.toucher < TEAM
     onward = attacking[1:] & attacking[:-1] & (np.abs(np.diff(ball)) <= rules.BALL_SPEED)
@@ -80,6 +106,12 @@ def habits(play: OpenPlay) -> dict[str, float]:
         "ball_from_middle": np.abs(ball.imag[attacking]),
         "gap_to_ball": np.abs(ours - ball[:, None]).min(axis=1)[~attacking],
         "gap_to_opponents": gaps[play.present[~attacking, TEAM + 1 :] & (theirs[~attacking].real < 0.0)],
+        "tackles_a_match": MATCH_PLAY * play.tackles,
+        "fouls_a_match": MATCH_PLAY * play.fouls,
+        "mean_ball_x": ball.real,
+        "percent_near_their_goal": 100.0 * (np.abs(ball - HALF_LENGTH) < NEAR_GOAL),
+        "percent_near_own_goal": 100.0 * (np.abs(ball + HALF_LENGTH) < NEAR_GOAL),
+        "goal_difference": MATCH_PLAY * play.goals,
     }
     return {name: float(values.sum() / max(values.size, 1)) for name, values in figures.items()}
 
@@ -111,13 +143,14 @@ def _side_table(shape: dict[str, Any], fractions: Floats) -> dict[str, Any]:
         name: round(low + fraction * (high - low), 2)
         for (name, (low, high)), fraction in zip(SEARCHED.items(), fractions.tolist(), strict=True)
     }
-    return {"formation": shape, "tuning": PLAIN | numbers}
+    return {"vision": "limited", "formation": shape, "tuning": PLAIN | numbers}
 
 
 def _trial(shape: dict[str, Any], trial: tuple[int, Floats]) -> dict[str, float]:
-    """The habits in one match against the built-in team, given its seed and each searched number from 0 to 1."""
+    """The habits in one match against the shipped team, given its seed and each searched number from 0 to 1."""
     seed, fractions = trial
-    episode = Episode(load_game({"game": "soccer", "right": _side_table(shape, fractions)}, seed=seed))
+    table = {"game": "soccer", "left": {"vision": "limited"}, "learner": {"start": "shipped"}}
+    episode = Episode(load_game(table | {"right": _side_table(shape, fractions)}, seed=seed))
     if episode.errors:
         raise NashwireError(f"the trial match with seed {seed} failed: {episode.errors[0]}")
     return habits(open_play(episode.trajectory.states, RIGHT))
@@ -148,7 +181,8 @@ def fit(
 ) -> tuple[dict[str, Any], dict[str, dict[str, float]]]:
     """A scenario's `[right]` table for the team of this name; and the habits, as `logged` and as `fitted`.
 
-    The tuning is searched by the cross-entropy method, for the least squared relative error of the habits.
+    The tuning is searched by the cross-entropy method, for the least squared error of the habits in their `SCALES`.
+    Both teams of a trial have the server's senses.
     """
     play = logged_play(logs, team)
     shape, wanted, random = formation(play), habits(play), np.random.default_rng(0)
@@ -158,13 +192,13 @@ def fit(
         for done in range(rounds):
             trials = random.normal(mean, std, (TRIALS, len(SEARCHED))).clip(0.0, 1.0)
             errors = [
-                sum(((found[name] - value) / (1.0 + abs(value))) ** 2 for name, value in wanted.items())
+                sum(((found[name] - value) / SCALES[name]) ** 2 for name, value in wanted.items())
                 for found in pool.map(partial(_trial, shape), list(enumerate(trials, done * TRIALS)))
             ]
             best = trials[np.argsort(errors)[:ELITE]]
             mean, std = best.mean(axis=0), 0.5 * (std + best.std(axis=0))
             progress(done + 1)
-        checks = pool.map(partial(_trial, shape), [(rounds * TRIALS + seed, mean) for seed in range(ELITE)])
+        checks = pool.map(partial(_trial, shape), [(rounds * TRIALS + seed, mean) for seed in range(TRIALS // 2)])
     fitted = {name: float(np.mean([check[name] for check in checks])) for name in wanted}
     return _side_table(shape, mean), {"logged": wanted, "fitted": fitted}
 
@@ -173,6 +207,7 @@ def scenario_text(side: dict[str, Any]) -> str:
     """A scenario with this partner on the right."""
     shape = side["formation"]
     lines = ["# The right team was fitted to game logs by `nashwire fit`.", 'game = "soccer"', "seed = 1"]
+    lines += ["", "[right]", f'vision = "{side["vision"]}"']
     lines += ["", "[right.tuning]", *(f"{name} = {value}" for name, value in side["tuning"].items())]
     lines += ["", "[right.formation]", *(f"{name} = {json.dumps(shape[name])}" for name in ("lines", "balls"))]
     return "\n".join([*lines, "positions = [", *(f"    {json.dumps(row)}," for row in shape["positions"]), "]", ""])

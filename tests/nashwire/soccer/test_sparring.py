@@ -26,7 +26,9 @@ def test_a_known_formation_is_found():
     ball = random.uniform(-52, 52, 20_000) + 1j * random.uniform(-34, 34, 20_000)
     homes = np.array([-30, *[-20] * 4, *[0] * 4, 20, 20]) + 1j * np.linspace(-15, 15, 11)
     players = np.tile(homes + 0.4 * ball[:, None] + random.normal(0, 2, (len(ball), 11)), 2)
-    shape = sparring.formation(sparring.OpenPlay(ball, players, np.ones(players.shape, bool), np.zeros(len(ball))))
+    shape = sparring.formation(
+        sparring.OpenPlay(ball, players, np.ones(players.shape, bool), *np.zeros((4, len(ball))))
+    )
     assert shape["lines"] == ["G", *["DF"] * 4, *["MF"] * 4, "FW", "FW"]
     found, balls = (np.array(shape[name]) @ [1, 1j] for name in ("positions", "balls"))
     assert np.abs(found - (homes + 0.4 * balls[:, None])).max() < 2
@@ -36,10 +38,22 @@ def test_habits_of_a_made_up_attack_and_defence():
     ball = np.arange(200) * 0.5 - 60 + 10j
     players = np.concatenate([np.tile(ball[:, None] + 3, 11), np.tile(ball[:, None] + 3 + 4j, 11)], axis=1)
     toucher = np.repeat([1, 2, 15, 15], 50)
-    habits = sparring.habits(sparring.OpenPlay(ball, players, np.ones(players.shape, bool), toucher))
-    assert list(habits.values()) == pytest.approx([600 / 99, 5, 10, 3, 4])
+    deeds = np.arange(200) < [[3], [2], [1]]  # tackles, fouls and goals
+    habits = sparring.habits(sparring.OpenPlay(ball, players, np.ones(players.shape, bool), toucher, *deeds))
+    near_own_goal = 100 * 50 / 200  # the ball is within 20 m of it until x = -35.2
+    assert list(habits.values()) == pytest.approx([600 / 99, 5, 10, 3, 4, 81, 54, -10.25, 0, near_own_goal, 27])
 
 
+def test_fouls_and_goals_are_counted_as_the_referee_did():
+    episode = Episode(load_game("soccer", {"right.tuning.foul": 1}))
+    play, (left, right) = sparring.open_play(episode.trajectory.states, RIGHT), episode.result["score"]
+    assert play.goals.sum() == right - left
+    assert (
+        play.fouls.sum() + sparring.open_play(episode.trajectory.states, 0).fouls.sum() == episode.result["fouls"] > 0
+    )
+
+
+@pytest.mark.slow
 def test_a_fitted_partner_plays_and_stands_like_the_team_in_the_log(tmp_path):
     log, team = logged(tmp_path, **{"right.style": "block"})
     out = tmp_path / "partner.toml"

@@ -33,7 +33,10 @@ RUNS = {
     "crash": ("pursuit", {"faults": CRASH}),
     "markup": ("pursuit", {"name": MARKUP, "learner.method": "paper"}),
     "crowd": ("pursuit-scattered", {"pursuers.1.count": 200, "duration": 0.5}),
-    "match": ("soccer-learning", {"name": "soccer", "duration": 120.0}),
+    "match": (
+        "soccer-learning",
+        {"name": "soccer", "duration": 120.0, "learner.methods": "pitch_q,attack_q,psp,opponent_model"},
+    ),
 }
 
 # WCAG 2's contrast ratio between each visible text and the nearest background behind it.
@@ -217,6 +220,10 @@ def test_the_soccer_learners_figures_are_shown(api, visit):
     expect(page.locator(".pitch circle")).to_have_count(len(facts["opponents"]["predicted"]))
     plan, chance = max(facts["plan_probabilities"].items(), key=lambda pair: pair[1])
     expect(page.locator(".bars li").first).to_have_text(f"{plan.replace('_', ' ')}{chance:.0%}")
+    shown = page.get_by_role("group", name="Q matrix").locator("td").all_inner_texts()
+    assert shown == [
+        "\N{EN DASH}" if q is None else f"{q:.3f}" for row in facts["action_values"]["values"] for q in row
+    ]
     name, matrix = list(facts["q_matrices"].items())[-1]
     page.get_by_label("Which Q matrix").select_option(name)
     shown = page.get_by_role("group", name="Q matrix").locator("td").all_inner_texts()

@@ -9,6 +9,7 @@ from nashwire_games.soccer.orders import DRIBBLE, PASS, REPORT, REPORT_SIZE, SHO
 from nashwire_games.soccer.records import fill
 from nashwire_games.soccer.styles import STYLES
 from nashwire_games.soccer.tactics import PARAMETERS
+from nashwire_games.soccer.values import SAMPLE_SIZE
 from nashwire_platform.learners.soccer import adaptive, attack, planners, recognition
 from nashwire_platform.learners.soccer.coach import METHODS, OPPONENT, Coach
 from nashwire_platform.learners.soccer.reports import ReportReader, threat
@@ -142,8 +143,9 @@ def test_danger_pays_once_for_each_rise_of_an_attack():
 def test_no_report_can_break_a_lesson(seed):
     rng, (coach, _) = np.random.default_rng(seed), coach_of(MATCH_METHODS)
     for tick in range(300, 1500, 300):
-        sensed = rng.choice([0, 1, 1, 1, -1, 2.5, 7, 60, -999, 999, 9e4], (300, REPORT_SIZE))
-        sensed[::50, rng.integers(REPORT_SIZE)] = 1e300
+        sensed = rng.choice([0, 1, 1, 1, -1, 2.5, 7, 60, -999, 999, 9e4], (300, REPORT_SIZE + SAMPLE_SIZE))
+        sensed[::2, REPORT_SIZE:] = rng.choice([0, 1, 2, -9, 9], (150, SAMPLE_SIZE))
+        sensed[::50, rng.integers(REPORT_SIZE + SAMPLE_SIZE)] = 1e300
         junk = Experience(rng.integers(0, 22, 300), rng.integers(0, tick, 300), sensed, np.zeros((300, 6)))
         policy = coach.update(lesson_of(tick, TEAM, junk)).policy
     assert all(np.isfinite(array).all() for array in policy.values())

@@ -11,6 +11,7 @@ from nashwire_games.soccer.network import FEATURE_COUNT, SKILL_COUNT, arrays_of
 from nashwire_platform.learners.soccer import q_network
 from nashwire_platform.learners.soccer.coach import Coach
 from nashwire_platform.learners.soccer.q_network import GAMMA, LAMBDA
+from nashwire_platform.learners.soccer.updates import lambda_returns
 from nashwire_schemas.policies import PolicyFile
 from support import nashwire_json
 
@@ -34,7 +35,7 @@ def test_a_return_follows_the_same_player_or_else_a_team_mate(terminal):
     last = 4 + GAMMA * 5 if terminal else 7
     middle = 3 + GAMMA * ((1 - LAMBDA) * 7 + LAMBDA * last)
     first = 1 + GAMMA * 2 + GAMMA**2 * ((1 - LAMBDA) * 6 + LAMBDA * middle)
-    found = q_network.lambda_returns(ticks, seats, values, np.arange(1.0, 6.0), terminal=terminal)
+    found = lambda_returns(ticks, seats, values, np.arange(1.0, 6.0), GAMMA, LAMBDA, terminal=terminal)
     assert found == pytest.approx([first, middle, middle, last])
 
 

@@ -10,7 +10,9 @@ from nashwire_games.soccer.orders import AHEAD, ANYWHERE, IN_ATTACK, IN_DEFENCE,
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.roles import DEFENDER, GOALKEEPER, KEEPER, MIDFIELDER
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, NOBODY, PLAYERS, TEAM
+from nashwire_games.soccer.styles import Tuning
 from nashwire_games.soccer.tasks import KEEPAWAY
+from nashwire_games.soccer.trigonometry import quick_polar
 
 ONSIDE_BY = 0.8
 
@@ -23,7 +25,7 @@ def _derive_bodies(world: WorldModel, tactics: Tactics) -> None:
         kind, body.cycles, body.job, body.line = body.kind, NEVER, KEEP_PLACE, NOBODY
         if index % TEAM >= tactics.sizes[index // TEAM]:
             continue
-        body.cos, body.sin = polar(1.0, body.body)
+        body.cos, body.sin = quick_polar(1.0, body.body) if tactics.limited_vision else polar(1.0, body.body)
         body.speed, body.push = length(body.vx, body.vy), 100.0 * kind.dash_rate * max(body.effort, kind.effort_min)
         glide = 1.0 / (1.0 - kind.decay)
         body.top, body.reach = min(rules.PLAYER_SPEED, body.push * glide), rules.CONTACT + kind.kick_margin
@@ -41,7 +43,7 @@ def _derive_bodies(world: WorldModel, tactics: Tactics) -> None:
 
 
 @inner
-def _first_to_ball(world: WorldModel, first: int) -> int:
+def _first_to_ball(world: WorldModel, style: Tuning, first: int) -> int:
     """Which player of one team meets the ball first. Those who plainly come too late are not worked out."""
     ball, found, soonest, nearest = world.ball, NOBODY, NEVER, 1e9
     start, end_x, end_y = first, 0.0, 0.0
@@ -66,7 +68,8 @@ def _first_to_ball(world: WorldModel, first: int) -> int:
         if index < TEAM and body.line == GOALKEEPER and body.cycles > 0:
             x, y = ball_after(world, body.cycles)
             spare = world.bodies[world.rival].cycles - body.cycles if world.rival != NOBODY else NEVER
-            if spare < (0 if in_penalty_area(-x, y, 0.0) else 5) or (x > -25.0 and world.rival != world.keeper):
+            needed = style.keeper_margin + (0 if in_penalty_area(-x, y, 0.0) else 5)
+            if spare < needed or (x > -25.0 and world.rival != world.keeper):
                 continue
         distance = length(body.x - ball.x, body.y - ball.y)
         if body.cycles < soonest or distance < nearest:
@@ -90,9 +93,9 @@ def _choose_taker(world: WorldModel) -> int:
 
 
 @inner
-def _find_owner(world: WorldModel) -> None:
-    world.rival = _first_to_ball(world, TEAM)
-    world.mate = _first_to_ball(world, 0)
+def _find_owner(world: WorldModel, style: Tuning) -> None:
+    world.rival = _first_to_ball(world, style, TEAM)
+    world.mate = _first_to_ball(world, style, 0)
     ours = world.bodies[world.mate].cycles if world.mate != NOBODY else NEVER
     theirs = world.bodies[world.rival].cycles if world.rival != NOBODY else NEVER
     if world.mode == rules.PLAY_ON:
@@ -136,7 +139,7 @@ def _take_posts(world: WorldModel, tactics: Tactics) -> None:
     for index in range(TEAM):
         body, role = world.bodies[index], policy.roles[index]
         if body.line == NOBODY:
-            body.post_x = body.post_y = 0.0  # so that nothing is left of an earlier cycle
+            body.post_x = body.post_y = body.home_x = body.home_y = 0.0  # so that nothing is left of an earlier cycle
             continue
         body.post_x, body.post_y = world.places[role, X] + shift * advance, world.places[role, Y]
         if world.attacking:
@@ -147,15 +150,20 @@ def _take_posts(world: WorldModel, tactics: Tactics) -> None:
             body.post_y = 0.3 * y + (body.post_y - 0.3 * y) * style.squeeze
         if body.line != GOALKEEPER and not lining_up(world):
             _shift(world, tactics, body, role)
+            body.post_x += style.restart_push if world.attacking and world.mode != rules.PLAY_ON else 0.0
+        elif body.line == DEFENDER and not world.attacking:
+            body.post_x -= style.kick_off_drop
         body.post_x = clamp(body.post_x, 1.0 - HALF_LENGTH, min(limit, HALF_LENGTH - 2.0))
         body.post_y = clamp(body.post_y, 1.0 - HALF_WIDTH, HALF_WIDTH - 1.0)
+        body.home_x, body.home_y = body.post_x, body.post_y
 
 
 @inner
 def analyse(world: WorldModel, tactics: Tactics) -> None:
     """Derive the rest of a world model from its sensed part."""
     _derive_bodies(world, tactics)
-    _find_owner(world)
+    _find_owner(world, tactics.style)
+    world.tackle_margin = max(0.0, tactics.style.tackle_margin)
     if tactics.task == KEEPAWAY:  # which has no formation
         return
     _take_posts(world, tactics)

@@ -4,14 +4,14 @@ from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
 from nashwire_agents.soccer.policies import options
 from nashwire_agents.soccer.policies.planning import add_plan, is_pressed
 from nashwire_agents.soccer.skills.kicking import COS, SIN, SPOKES, best_spot, kick, kick_power, send, unchallenged
-from nashwire_agents.soccer.skills.odds import race, worth
+from nashwire_agents.soccer.skills.odds import clearance, lane_width, race, worth
 from nashwire_agents.soccer.skills.running import affordable, face, run
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.geometry import bearing, clamp, in_penalty_area, length, unit, wrap
 from nashwire_games.soccer.orders import ATTACK_STATES, DRIBBLE, HOLD, OPTIONS, zone_of
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.roles import GOALKEEPER
-from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, PLAY_ON, PLAYERS, TEAM
+from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, PLAY_ON, TEAM
 
 MOST_FREEDOM = 23.2  # the greatest value of `freedom`
 RETHINK = 6  # cycles for which a player keeps its way of getting free
@@ -47,13 +47,14 @@ def choose(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     """Let every skill make its offers. The best is left in `memory.choice`."""
     me, ball = world.bodies[memory.me], world.ball
     memory.power = kick_power(me, ball.x - me.x, ball.y - me.y)
-    memory.choice.zone, memory.choice.score, memory.keep = zone_of(ball.x, ball.y), -1e300, 0.0
+    memory.choice.zone, memory.keep = zone_of(ball.x, ball.y), 0.0
     _apply_policy(world, tactics, memory)
     contested = world.rival != rules.NOBODY and world.bodies[world.rival].cycles == 0
     # With an opponent's foot at the ball as well, only a firm kick counts.
     at_leisure = world.mode == PLAY_ON and not contested
     if at_leisure:
         memory.keep = best_spot(world, memory, 1.0, 0.0, 0.0)[2]
+    options.open_offers(world, tactics, memory)
     options.offer_shots(world, tactics, memory)
     if at_leisure and me.line != GOALKEEPER:
         options.offer_hold(world, tactics, memory)
@@ -104,21 +105,8 @@ def follow_dribble(world: WorldModel, tactics: Tactics, memory: Memory) -> bool:
 @inner
 def freedom(world: WorldModel, me: int, x: float, y: float) -> float:
     """How far opponents are from a spot and from the way to it, and team-mates from the spot."""
-    way = length(x - world.focus_x, y - world.focus_y) + 1e-9
-    ux, uy, lane, space, crowd = (x - world.focus_x) / way, (y - world.focus_y) / way, 0.5, 49.0, 36.0
-    for index in range(PLAYERS):
-        body = world.bodies[index]
-        square = (body.x - x) * (body.x - x) + (body.y - y) * (body.y - y)
-        if index == me or not body.present:
-            continue
-        if index < TEAM:
-            crowd = min(crowd, square)
-            continue
-        space = min(space, square)
-        along = (body.x - world.focus_x) * ux + (body.y - world.focus_y) * uy
-        if 0.5 < along < way:
-            lane = min(lane, abs((body.y - world.focus_y) * ux - (body.x - world.focus_x) * uy) / (along + 2.0))
-    return float(24.0 * lane + space**0.5 + 0.7 * crowd**0.5)
+    lane, space = lane_width(world, world.focus_x, world.focus_y, x, y), clearance(world, TEAM, me, x, y)
+    return float(24.0 * lane + min(space, 7.0) + 0.7 * min(clearance(world, 0, me, x, y), 6.0))
 
 
 @inner

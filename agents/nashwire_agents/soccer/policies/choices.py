@@ -3,7 +3,7 @@
 import math
 
 from nashwire_agents.soccer import model
-from nashwire_agents.soccer.model import FADE, HORIZON, ROLL, Memory, Tactics, WorldModel
+from nashwire_agents.soccer.model import FADE, HORIZON, ROLL, Candidate, Memory, Tactics, WorldModel
 from nashwire_agents.soccer.policies import attacking, options
 from nashwire_agents.soccer.policies.features import LANE, MATE_SIZE, MATES, OPPONENTS, SPACE
 from nashwire_agents.soccer.policies.layers import take_post
@@ -114,12 +114,13 @@ def _mark(world: WorldModel, memory: Memory) -> tuple[float, float]:
 def _play_ball(world: WorldModel, tactics: Tactics, memory: Memory, skill: int) -> None:
     """Take the built-in player's best dribble or shot, or pass to the feet. With no such offer, hold the ball."""
     me, ball = world.bodies[memory.me], world.ball
-    memory.power, memory.choice.score = kick_power(me, ball.x - me.x, ball.y - me.y), -1e300
-    options.offer(memory, orders.HOLD, memory.me, ball.x, ball.y, 0.0, 1, 1.0, -1e200)
+    memory.power = kick_power(me, ball.x - me.x, ball.y - me.y)
+    options.open_offers(world, tactics, memory)
+    options.take(memory, Candidate(orders.HOLD, memory.me, ball.x, ball.y, 0.0, 1, 1.0), -1e200)
     if skill == network.DRIBBLE:
         options.offer_dribbles(world, tactics, memory)
     elif skill == network.SHOOT:
-        options.offer(memory, orders.SHOOT, NOBODY, rules.HALF_LENGTH, 0.0, 2.4, 1, 0.0, -1e100)
+        options.take(memory, Candidate(orders.SHOOT, NOBODY, rules.HALF_LENGTH, 0.0, 2.4, 1, 0.0), -1e100)
         options.offer_shots(world, tactics, memory)
     elif skill >= FIRST_PASS:
         receiver = memory.nearest[0, skill - FIRST_PASS]
@@ -130,7 +131,7 @@ def _play_ball(world: WorldModel, tactics: Tactics, memory: Memory, skill: int) 
         ux, uy = unit(mate.rest_x - ball.x, mate.rest_y - ball.y)
         speed, at_once = min(way / ROLL[steps], 2.4), top_speed(ball.vx, ball.vy, memory.power, ux, uy)
         speed = at_once if 0.6 * speed < at_once < speed else speed
-        options.offer(memory, orders.PASS, receiver, mate.rest_x, mate.rest_y, speed, steps, 1.0, 0.0)
+        options.take(memory, Candidate(orders.PASS, receiver, mate.rest_x, mate.rest_y, speed, steps, 1.0), 0.0)
     memory.skill = model.FIRST_OPTION + int(memory.choice.option)
     attacking.carry_out(world, memory)
 

@@ -22,12 +22,13 @@ from nashwire_agents.soccer.model import (
 )
 from nashwire_agents.soccer.policies import attacking
 from nashwire_agents.soccer.policies.analysis import lining_up
+from nashwire_agents.soccer.policies.marking import marking_place
 from nashwire_agents.soccer.policies.planning import planned_post
 from nashwire_agents.soccer.skills import defending, keeping
 from nashwire_agents.soccer.skills.running import affordable, command, face, face_ball, go_to, intercept, pace
 from nashwire_agents.soccer.tracker import FORGOTTEN
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import bearing, in_penalty_area, length, unit, wrap
+from nashwire_games.soccer.geometry import bearing, clamp, in_penalty_area, length, unit, wrap
 from nashwire_games.soccer.orders import CLEAR, DRIBBLE
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.roles import DEFENDER, FORWARD, GOALKEEPER
@@ -36,6 +37,7 @@ from nashwire_games.soccer.tasks import KEEPAWAY
 
 SETTLE, LAST_CALL = 12, 45  # cycles into a restart: the earliest kick, and the end of waiting for a good one
 KEEP_AWAY = rules.CLEARANCE + 0.8
+MARKING_LINE = 15.0  # the x up to which the learned values of marking apply
 
 
 @inner
@@ -52,6 +54,25 @@ def _outside_circle(x: float, y: float, centre_x: float, centre_y: float) -> tup
 
 
 @inner
+def _wait(tactics: Tactics) -> float:
+    """The cycles added to a restart, short of those after which the referee drops the ball."""
+    return clamp(tactics.style.restart_wait, -5.0, 40.0)
+
+
+@inner
+def _apart(world: WorldModel, memory: Memory, x: float, y: float, spacing: float) -> tuple[float, float]:
+    """Move a place away from each team-mate who is within `spacing` of it, and nearer to it than this player."""
+    me = world.bodies[memory.me]
+    for index in range(rules.TEAM):
+        mate = world.bodies[index]
+        gap = length(x - mate.x, y - mate.y)
+        if gap < spacing and mate.line > GOALKEEPER and mate.age < 5.0 and gap < length(x - me.x, y - me.y) - 1e-9:
+            ux, uy = unit(x - mate.x + 0.3 * (me.x - mate.x), y - mate.y + 0.3 * (me.y - mate.y))
+            x, y = mate.x + spacing * ux, mate.y + spacing * uy
+    return x, y
+
+
+@inner
 def _line_up(world: WorldModel, memory: Memory) -> None:
     me = world.bodies[memory.me]
     x, y = _outside_circle(me.post_x, me.post_y, 0.0, 0.0)
@@ -62,7 +83,7 @@ def _line_up(world: WorldModel, memory: Memory) -> None:
 
 
 @inner
-def _walk_up(world: WorldModel, memory: Memory) -> bool:
+def _walk_up(world: WorldModel, memory: Memory, wait: float) -> bool:
     """Bring the taker of a restart to the ball. True once it stands ready to kick."""
     me, ball = world.bodies[memory.me], world.ball
     if world.holder == memory.me:
@@ -70,7 +91,7 @@ def _walk_up(world: WorldModel, memory: Memory) -> bool:
             command(memory, rules.MOVE, -rules.PENALTY_X - 2.0, 0.0)
         elif abs(me.body) > 10.0:
             face(me, memory, 0.0)
-        return bool(world.mode_age > SETTLE)
+        return bool(world.mode_age > SETTLE + wait)
     distance = length(ball.x - me.rest_x, ball.y - me.rest_y)
     if distance > 0.75 or not at_ball(world, me):
         share = 1.0 - 0.55 / max(distance, 0.55)
@@ -79,7 +100,7 @@ def _walk_up(world: WorldModel, memory: Memory) -> bool:
         return False
     face_ball(world, memory)
     facing = abs(wrap(bearing(ball.x - me.x, ball.y - me.y) - me.body)) < 30.0
-    return bool(facing and world.mode < rules.GOAL and world.mode_age >= SETTLE)
+    return bool(facing and world.mode < rules.GOAL and world.mode_age >= SETTLE + wait)
 
 
 @inner
@@ -88,7 +109,12 @@ def take_post(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     me, style = world.bodies[memory.me], tactics.style
     cycles_left = tactics.half - world.time % tactics.half
     x, y = planned_post(world, tactics, memory)
-    power = pace(me, style.reserve, cycles_left)
+    power, marks = pace(me, style.reserve, cycles_left), me.job == MARK
+    if tactics.valued and not world.attacking and not lining_up(world) and world.focus_x < MARKING_LINE:
+        x, y = marking_place(world, tactics, memory, x, y)
+        marks = marks or memory.marked != NOBODY
+    if style.spacing > 0.0 and not lining_up(world):
+        x, y = _apart(world, memory, x, y, style.spacing)
     if world.attacking:
         if me.job == KEEP_PLACE and me.line > DEFENDER and not lining_up(world):
             x, y = attacking.free_spot(world, tactics, memory, x, y)
@@ -100,7 +126,7 @@ def take_post(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
             x = rules.PENALTY_X - 1.0
     elif (me.line == DEFENDER and x < me.x - 1.0) or (me.line != FORWARD and world.focus_x < -25.0):
         power = affordable(me, 100.0)
-    near = 0.5 if me.job == MARK else 0.7 + 0.04 * length(world.focus_x - me.x, world.focus_y - me.y)
+    near = 0.5 if marks else 0.7 + 0.04 * length(world.focus_x - me.x, world.focus_y - me.y)
     if world.attacking and me.line == FORWARD and length(x - me.rest_x, y - me.rest_y) < near:
         face(me, memory, bearing(HALF_LENGTH - me.x, -0.5 * me.y))  # a cycle's start on a through pass
     else:
@@ -116,7 +142,7 @@ def _reflex(world: WorldModel, tactics: Tactics, memory: Memory) -> bool:
         _line_up(world, memory)
     elif memory.me == world.mate and not rolling:
         memory.skill = RESTART
-        return _walk_up(world, memory)
+        return _walk_up(world, memory, _wait(tactics))
     elif me.line == GOALKEEPER:
         keeping.keep_goal(world, tactics.style, memory)
     else:
@@ -129,7 +155,7 @@ def _emergency(world: WorldModel, tactics: Tactics, memory: Memory) -> bool:
     """A catch or a tackle. True if one was made."""
     if keeping.catch(world, memory):
         memory.skill = CATCH
-    elif not at_ball(world, world.bodies[memory.me]) and defending.tackle(world, tactics.style, memory):
+    elif not at_ball(world, world.bodies[memory.me]) and defending.tackle(world, tactics, memory):
         memory.skill = TACKLE
     return memory.skill >= TACKLE
 
@@ -164,6 +190,8 @@ def decide(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     for part in range(rules.ACTION_SIZE):
         memory.action[part] = 0.0
     memory.chose, memory.skill = 0, KEEP_GOAL if me.line == GOALKEEPER else me.job
+    memory.two_legged = tactics.style.two_legged > 0.0
+    memory.cautioned |= world.mode == rules.FOUL and world.ours != 0 and memory.tick < memory.fouled_until
     referee = memory.tracker.referee
     if referee.waiting:
         go_to(world, memory, referee.x, referee.y, max(40.0, affordable(me, 100.0)), 0.15)
@@ -181,6 +209,6 @@ def decide(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     if on_ball:
         attacking.choose(world, tactics, memory)
         promising = memory.choice.chance > 0.85 and memory.choice.option != CLEAR
-        if world.mode == PLAY_ON or promising or world.mode_age > LAST_CALL:
+        if world.mode == PLAY_ON or promising or world.mode_age > LAST_CALL + _wait(tactics):
             memory.skill = FIRST_OPTION + int(memory.choice.option)
             attacking.carry_out(world, memory)

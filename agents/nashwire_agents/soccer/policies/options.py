@@ -1,11 +1,13 @@
 """What the player with the ball could do. Each skill offers candidates, and the best offer stands in `memory.choice`.
 
-A candidate scores chance x (points gained) - (1 - chance) x (points lost), plus what the team's policy adds.
+A candidate scores chance x (points gained) - (1 - chance) x (points lost), plus what the team's policy adds:
+above all its learned action value.
 """
 
 import math
 
-from nashwire_agents.soccer.model import FADE, HORIZON, ROLL, Memory, Tactics, WorldModel
+from nashwire_agents.soccer.model import FADE, HORIZON, ROLL, Candidate, Memory, Tactics, WorldModel
+from nashwire_agents.soccer.policies.valuing import describe_action, describe_state, q_value
 from nashwire_agents.soccer.skills.kicking import SPOKES, set_up_speed, spoke, top_speed
 from nashwire_agents.soccer.skills.odds import (
     MOST_ROOM,
@@ -21,9 +23,12 @@ from nashwire_agents.soccer.skills.running import time_to
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.geometry import clamp, in_penalty_area, length, polar, unit
 from nashwire_games.soccer.orders import CLEAR, DRIBBLE, HOLD, LEAD_PASS, PASS, SHOOT, THROUGH_PASS
+from nashwire_games.soccer.physics import EXPLORATION
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.roles import DEFENDER, GOALKEEPER
-from nashwire_games.soccer.rules import GOAL_Y, HALF_LENGTH, HALF_WIDTH, NOBODY, PLAY_ON, TEAM
+from nashwire_games.soccer.rules import GOAL_Y, HALF_LENGTH, HALF_WIDTH, NOBODY, PLAY_ON, PLAYERS, TEAM
+from nashwire_games.soccer.values import BALL_SIZE
+from nashwire_schemas import rng
 
 SHOT_RANGE, PASS_RANGE, LONGEST_PASS = 26.0, 42.0, 32  # metres, metres, cycles
 # Where a pass may be played to, from its receiver: at its feet, a few steps off, or into the space ahead.
@@ -36,25 +41,50 @@ TARGETS = (
 FIRST_THROUGH = 7
 DRIBBLE_DASHES = (2, 4, 8)
 PLANNED_PASS = 6.0  # points for a pass that the running plan calls for
+TEMPERATURE, NOISE_HOLDS = 6.0, 6  # of exploration: points, and cycles
 
 
 @inner
-def offer(
-    memory: Memory,
-    option: int,
-    receiver: int,
-    x: float,
-    y: float,
-    speed: float,
-    steps: int,
-    chance: float,
-    score: float,
-) -> None:
-    """Propose to send the ball to (x, y) at a first `speed`, to arrive in `steps` cycles."""
+def take(memory: Memory, action: Candidate, score: float) -> None:
+    """Make this candidate the choice."""
     choice = memory.choice
-    if score > choice.score:
-        choice.option, choice.receiver, choice.x, choice.y = option, receiver, x, y
-        choice.chance, choice.score, memory.speed, memory.steps = chance, score, speed, steps
+    choice.option, choice.receiver, choice.x, choice.y = action.option, action.receiver, action.x, action.y
+    choice.chance, choice.score, memory.speed, memory.steps = action.chance, score, action.speed, action.steps
+
+
+@inner
+def open_offers(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
+    """Forget the last choice."""
+    memory.choice.score = memory.floor = memory.greedy = -1e300
+    if tactics.valued:
+        describe_state(world, memory)
+
+
+@inner
+def offer(world: WorldModel, tactics: Tactics, memory: Memory, action: Candidate, score: float) -> None:
+    """Consider a candidate. Its learned value counts if its points are within the shortlist's margin of the best."""
+    if score <= memory.floor:
+        return
+    if not tactics.valued:
+        memory.floor = score
+        take(memory, action, score)
+        return
+    memory.floor = max(memory.floor, score - max(tactics.style.shortlist, 0.0))
+    describe_action(world, memory, action)
+    value = q_value(tactics.policy.values, memory)
+    score += tactics.style.value_points * value
+    if score > memory.greedy:
+        memory.greedy, memory.sample.value = score, value
+    if tactics.policy.exploration:
+        # Gumbel noise makes the choice a softmax. It lasts some cycles, since a kick may take two touches.
+        kind = action.option * PLAYERS + action.receiver + 1
+        slot = tactics.side * TEAM + memory.me
+        uniform = rng.draw(memory.seed, EXPLORATION, slot, memory.tick // NOISE_HOLDS, 2 + kind)[0]
+        score -= tactics.policy.exploration * TEMPERATURE * math.log(-math.log(uniform + 1e-300) + 1e-300)
+    if score > memory.choice.score:
+        take(memory, action, score)
+        for index in range(BALL_SIZE):
+            memory.sample.features[index] = memory.features[index]
 
 
 @inner
@@ -86,7 +116,7 @@ def offer_shots(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
                 chance *= chance_of(safety)
                 score = chance * style.goal - delay + memory.extra[SHOOT]
                 if chance > 0.0:
-                    offer(memory, SHOOT, NOBODY, HALF_LENGTH, y, speed, steps, chance, score)
+                    offer(world, tactics, memory, Candidate(SHOOT, NOBODY, HALF_LENGTH, y, speed, steps, chance), score)
 
 
 @inner
@@ -100,7 +130,7 @@ def _offer_pass(
     gain, way = worth(style, x, y), length(x - ball.x, y - ball.y)
     gain += style.breakaway * clamp((x - world.offside_line) / 4.0, 0.0, 1.0)
     hope = gain + style.room * MOST_ROOM + extra
-    if hope - style.haste * way / 2.5 <= memory.choice.score or not 3.0 < way < PASS_RANGE + 10.0:
+    if hope - style.haste * way / 2.5 <= memory.floor or not 3.0 < way < PASS_RANGE + 10.0:
         return
     if world.mode == rules.GOAL_KICK and in_penalty_area(-x, y, 2.0):
         return
@@ -113,7 +143,7 @@ def _offer_pass(
     marker = world.bodies[nearest_opponent(world, x, y)]
     peace = min(MOST_ROOM, time_to(marker, x, y, marker.reach) - soonest + 1.0) if marker.present else MOST_ROOM
     hope -= max(0.0, style.room) * (MOST_ROOM - peace)
-    if peace < style.pass_caution - forecast_error(LONGEST_PASS) or hope <= memory.choice.score:
+    if peace < style.pass_caution - forecast_error(LONGEST_PASS) or hope <= memory.floor:
         return
     at_once = _steps_to_roll(way, top_speed(ball.vx, ball.vy, memory.power, ux, uy), soonest)
     for delay in range(2 if at_once > soonest + 1 and world.mode == PLAY_ON else 1):
@@ -121,12 +151,12 @@ def _offer_pass(
         if delay and steps >= at_once - 1:
             return
         keep, cost = memory.keep if delay else 1.0, style.haste * steps + delay * (1.0 + memory.held)
-        if steps > LONGEST_PASS or keep * hope - cost <= memory.choice.score:
+        if steps > LONGEST_PASS or keep * hope - cost <= memory.floor:
             continue
-        speed, needed = way / ROLL[steps], (memory.choice.score + cost - extra) / max(1.0, keep * (hope - extra))
+        speed, needed = way / ROLL[steps], (memory.floor + cost - extra) / max(1.0, keep * (hope - extra))
         safety, room = race(world, ux, uy, speed, steps, delay, style.pass_caution, needed)
         points = gain + style.room * room
-        if keep * chance_of(safety) * points + extra - cost > memory.choice.score and chance_of(safety) > 0.0:
+        if keep * chance_of(safety) * points + extra - cost > memory.floor and chance_of(safety) > 0.0:
             home_x, home_y = unit(mate.post_x - mate.x, mate.post_y - mate.y)
             run_x, run_y = unit(x - mate.x, y - mate.y)
             astray = 1.0 - home_x * run_x - home_y * run_y
@@ -135,7 +165,7 @@ def _offer_pass(
             chance *= chance_of((min(HALF_WIDTH - abs(y), HALF_LENGTH - abs(x)) + 0.5) / (0.04 * way))
             loss = danger(style, (x + ball.x) / 2.0, (y + ball.y) / 2.0)
             score = chance * points - (1.0 - chance) * loss + extra - cost
-            offer(memory, option, receiver, x, y, speed, steps, chance, score)
+            offer(world, tactics, memory, Candidate(option, receiver, x, y, speed, steps, chance), score)
 
 
 @inner
@@ -172,7 +202,7 @@ def offer_dribbles(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
             gain, cost = worth(style, x, y), style.haste * steps
             if abs(x) > HALF_LENGTH - 1.0 or abs(y) > HALF_WIDTH - 1.0:
                 break
-            if gain + style.room * MOST_ROOM + extra - cost <= memory.choice.score:
+            if gain + style.room * MOST_ROOM + extra - cost <= memory.floor:
                 continue
             ux, uy = unit(x - ball.x, y - ball.y)
             speed = length(x - ball.x, y - ball.y) / ROLL[steps]
@@ -185,7 +215,7 @@ def offer_dribbles(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
             if chance == 0.0:
                 break
             score = chance * (gain + style.room * room) - (1.0 - chance) * danger(style, x, y) + extra - cost
-            offer(memory, DRIBBLE, memory.me, x, y, speed, steps, chance, score)
+            offer(world, tactics, memory, Candidate(DRIBBLE, memory.me, x, y, speed, steps, chance), score)
 
 
 @inner
@@ -194,14 +224,16 @@ def offer_hold(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     ball, style = world.ball, tactics.style
     chance = 0.97 * memory.keep
     score = chance * worth(style, ball.x, ball.y) - (1.0 - chance) * danger(style, ball.x, ball.y) - memory.held
-    offer(memory, HOLD, memory.me, ball.x, ball.y, 0.0, 1, chance, score + memory.extra[HOLD])
+    offer(
+        world, tactics, memory, Candidate(HOLD, memory.me, ball.x, ball.y, 0.0, 1, chance), score + memory.extra[HOLD]
+    )
 
 
 @inner
 def offer_clearances(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     """Kick it as far as it goes, to nobody. It is always on offer, so that there is always a choice."""
     ball, style, extra = world.ball, tactics.style, memory.extra[CLEAR]
-    if 0.3 * worth(style, ball.x + 30.0, 0.0) + extra <= memory.choice.score:
+    if 0.3 * worth(style, ball.x + 30.0, 0.0) + extra <= memory.floor:
         return
     for aim in range(-7, 8):
         ux, uy = polar(1.0, 15.0 * aim)
@@ -210,4 +242,6 @@ def offer_clearances(world: WorldModel, tactics: Tactics, memory: Memory) -> Non
         chance = chance_of(race(world, ux, uy, speed, 5, 0, 0.0, 0.0)[0])
         points = 0.0 if abs(y) > HALF_WIDTH or abs(x) > HALF_LENGTH else 0.3 * worth(style, x, y)
         score = chance * (points - danger(style, x, y)) - (1.0 - chance) * danger(style, ball.x, ball.y)
-        offer(memory, CLEAR, NOBODY, x, y, speed, 12, chance, score + 0.5 * ux * speed + extra)
+        offer(
+            world, tactics, memory, Candidate(CLEAR, NOBODY, x, y, speed, 12, chance), score + 0.5 * ux * speed + extra
+        )

@@ -1,14 +1,16 @@
 """Without the ball: who blocks, who presses, who marks whom, and when to tackle."""
 
-from nashwire_agents.soccer.model import BLOCK, KEEP_PLACE, MARK, PRESS, Body, Memory, WorldModel
+from nashwire_agents.soccer.model import BLOCK, KEEP_PLACE, MARK, PRESS, ROLL, Body, Memory, Tactics, WorldModel
+from nashwire_agents.soccer.skills.odds import clearance
 from nashwire_agents.soccer.skills.running import affordable, ball_after, command, go_to, intercept, time_to
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import bearing, clamp, length, polar, unit
-from nashwire_games.soccer.physics import tackle_failure, tackle_power
+from nashwire_games.soccer.geometry import bearing, clamp, in_penalty_area, length, polar, unit
+from nashwire_games.soccer.physics import EXPLORATION, tackle_failure, tackle_power
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.roles import DEFENDER, FORWARD, GOALKEEPER
 from nashwire_games.soccer.rules import HALF_LENGTH, NOBODY, PLAYERS, TEAM
 from nashwire_games.soccer.styles import Tuning
+from nashwire_schemas import rng
 
 DRIBBLE_SPEED = 0.8  # metres a cycle, of a good dribbler
 LOOK_AHEAD = 40.0
@@ -66,10 +68,12 @@ def _send_to_ball(world: WorldModel, style: Tuning) -> None:
 def _mark(world: WorldModel, style: Tuning, opponent: Body) -> None:
     """Give this opponent the free player whose place is nearest, if any is near."""
     marker, least = NOBODY, style.mark_radius * style.mark_radius
+    nearness = clamp(style.mark_nearness, 0.0, 1.0)
     for index in range(TEAM):
         body = world.bodies[index]
         if body.job == KEEP_PLACE and body.line > GOALKEEPER and (body.line != FORWARD or opponent.x > -20.0):
-            dx, dy = body.post_x - opponent.x, body.post_y - opponent.y
+            dx = body.post_x + nearness * (body.x - body.post_x) - opponent.x
+            dy = body.post_y + nearness * (body.y - body.post_y) - opponent.y
             cost = (0.5 if body.line == DEFENDER else 1.0) * dx * dx + dy * dy
             if cost < least:
                 marker, least = index, cost
@@ -83,8 +87,10 @@ def _mark(world: WorldModel, style: Tuning, opponent: Body) -> None:
     if body.line == DEFENDER and x > -rules.PENALTY_X:
         body.post_x, body.post_y = min(body.post_x, x - style.cover), y + to_goal_y + to_ball_y
     else:
-        body.post_x = x + style.mark_gap * (0.7 * to_ball_x + 0.4 * to_goal_x)
-        body.post_y = y + style.mark_gap * (0.7 * to_ball_y + 0.4 * to_goal_y)
+        closeness = clamp((30.0 - length(x + HALF_LENGTH, y)) / 12.0, 0.0, 1.0)
+        gap = style.mark_gap * (1.0 - min(style.mark_tighten, 0.8) * closeness)
+        body.post_x = x + gap * (0.7 * to_ball_x + 0.4 * to_goal_x)
+        body.post_y = y + gap * (0.7 * to_ball_y + 0.4 * to_goal_y)
 
 
 @inner
@@ -125,9 +131,30 @@ def heads_for_goal(x: float, y: float, vx: float, vy: float, end: float, margin:
 
 
 @inner
-def tackle(world: WorldModel, style: Tuning, memory: Memory) -> bool:
+def _next_touch(world: WorldModel, me: int, vx: float, vy: float) -> float:
+    """In metres: how much nearer than any opponent a team-mate is to where this ball goes, less any cut-off."""
+    x, y, cut = world.ball.x, world.ball.y, 0.0
+    for cycles in (3, 6, 9):
+        x, y = world.ball.x + ROLL[cycles] * vx, world.ball.y + ROLL[cycles] * vy
+        if abs(y) > rules.HALF_WIDTH or abs(x) > HALF_LENGTH:
+            return 2.0 * cut  # the team has time to regroup
+        cut = min(cut, clearance(world, TEAM, NOBODY, x, y) - 0.6 * cycles)
+    return clamp(clearance(world, TEAM, NOBODY, x, y) - clearance(world, 0, me, x, y), -6.0, 6.0) + 2.0 * cut
+
+
+@inner
+def _fouls(world: WorldModel, tactics: Tactics, memory: Memory) -> bool:
+    """Whether a tackle would now be a deliberate foul, which reaches further."""
+    if tactics.style.foul <= 0.0 or memory.cautioned or world.rival == NOBODY or world.bodies[world.rival].cycles:
+        return False
+    draw = rng.draw(memory.seed, EXPLORATION, tactics.side * TEAM + memory.me, memory.tick, 1)[2]
+    return bool(draw < tactics.style.foul and not in_penalty_area(-world.ball.x, world.ball.y, 1.0))
+
+
+@inner
+def tackle(world: WorldModel, tactics: Tactics, memory: Memory) -> bool:
     """Tackle if the ball would otherwise be lost and the odds are good, sending it where it does the most good."""
-    me, ball = world.bodies[memory.me], world.ball
+    me, ball, style = world.bodies[memory.me], world.ball, tactics.style
     dx, dy = ball.x - me.x, ball.y - me.y
     if (
         abs(dx) > rules.TACKLE_LENGTH
@@ -143,7 +170,8 @@ def tackle(world: WorldModel, style: Tuning, memory: Memory) -> bool:
     )
     losing = world.rival != NOBODY and world.bodies[world.rival].cycles <= min(ours, 2) and ours > 0
     needed = 0.1 if conceding else style.tackle_chance if losing else 2.0
-    if 1.0 - tackle_failure(along, across, False) < needed:
+    foul = _fouls(world, tactics, memory)
+    if 1.0 - tackle_failure(along, across, foul) < needed:
         return False
     best, most, ball_bearing = 0.0, -1e9, bearing(along, across)
     for stop in range(-10, 11):
@@ -151,11 +179,14 @@ def tackle(world: WorldModel, style: Tuning, memory: Memory) -> bool:
         vx, vy = ball.vx + ax, ball.vy + ay
         x, y = ball.x + 7.0 * vx, ball.y + 7.0 * vy
         worth = min(length(x + HALF_LENGTH, y), 40.0) + 0.5 * x - (10.0 if abs(y) > rules.HALF_WIDTH else 0.0)
+        if style.tackle_care > 0.0:
+            worth += style.tackle_care * _next_touch(world, memory.me, vx, vy)
         if heads_for_goal(ball.x, ball.y, vx, vy, -1.0, 3.0):
             worth -= 200.0
         elif ball.x > 30.0 and heads_for_goal(ball.x, ball.y, vx, vy, 1.0, -1.0):
             worth += 200.0
         if worth > most:
             best, most = 12.0 * stop, worth
-    command(memory, rules.TACKLE, best, 0.0)
+    command(memory, rules.TACKLE, best, 1.0 * foul)
+    memory.fouled_until = (memory.tick + rules.TACKLE_FREEZE) * foul
     return True

@@ -34,7 +34,8 @@ def _station(world: WorldModel, style: Tuning) -> tuple[float, float]:
     foot = GOAL_Y * (far - near) / (far + near)
     ux, uy = unit(x + HALF_LENGTH, y - foot)
     distance = length(x + HALF_LENGTH, y - foot)
-    out = min(style.keeper_depth + max(0.0, distance - 40.0) / 4.0, 0.6 * distance)
+    rush = style.keeper_rush * clamp((20.0 - distance) / 8.0, 0.0, 1.0)
+    out = min(style.keeper_depth + rush + max(0.0, distance - 40.0) / 4.0, 0.6 * distance)
     return max(0.6 - HALF_LENGTH, -HALF_LENGTH + out * ux), clamp(foot + out * uy, -GOAL_Y, GOAL_Y)
 
 
@@ -50,6 +51,9 @@ def keep_goal(world: WorldModel, style: Tuning, memory: Memory) -> None:
     dx, dy = x - me.rest_x, y - me.rest_y
     distance, to_ball = length(dx, dy), bearing(world.focus_x - me.x, world.focus_y - me.y)
     side_on = to_ball + (80.0 if wrap(me.body - to_ball) > 0.0 else -80.0)
+    slack = max(0.0, style.keeper_rest) * clamp(length(ball.x + HALF_LENGTH, ball.y) / 10.0 - 2.0, 0.0, 3.0)
+    if distance < slack:  # following a far ball, which it sees poorly, would use up its stamina
+        distance = 0.0
     if distance > 3.0:
         run(me, memory, dx, dy, 100.0)
     elif abs(wrap(side_on - me.body)) > (15.0 if distance < 0.5 else 50.0):

@@ -63,7 +63,8 @@ def unchallenged(world: WorldModel, x: float, y: float) -> float:
         if abs(dx) < 3.0 and abs(dy) < 3.0 and body.present and body.frozen <= 1.0:
             reach = rules.CATCH_LENGTH if body.goalie else body.reach
             along, across = dx * body.cos + dy * body.sin, dy * body.cos - dx * body.sin
-            tackled = 1.0 - tackle_failure(max(along - body.push, min(along, 0.1)), across, False)
+            along = max(along - body.push - world.tackle_margin, min(along, 0.1))
+            tackled = 1.0 - tackle_failure(along, max(0.0, abs(across) - world.tackle_margin), False)
             chance *= min(chance_of(3.0 * (travel_time(body, dx, dy, reach) - 1.0)), 1.0 - 0.8 * tackled)
     return chance
 

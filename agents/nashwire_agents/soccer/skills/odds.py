@@ -42,6 +42,36 @@ def nearest_opponent(world: WorldModel, x: float, y: float) -> int:
 
 
 @inner
+def threat(x: float, y: float) -> float:
+    """A rough chance of scoring with the ball at (x, y): 1 in the goal's mouth, and less by e every 12 m."""
+    return math.exp(-length(HALF_LENGTH - x, 1.3 * y) / 12.0)
+
+
+@inner
+def lane_width(world: WorldModel, from_x: float, from_y: float, x: float, y: float) -> float:
+    """About the tangent of the least angle between a pass and an opponent along it, up to 0.5."""
+    way = length(x - from_x, y - from_y) + 1e-9
+    ux, uy, lane = (x - from_x) / way, (y - from_y) / way, 0.5
+    for index in range(TEAM, PLAYERS):
+        body = world.bodies[index]
+        along = (body.x - from_x) * ux + (body.y - from_y) * uy
+        if body.present and 0.5 < along < way:
+            lane = min(lane, abs((body.y - from_y) * ux - (body.x - from_x) * uy) / (along + 2.0))
+    return lane
+
+
+@inner
+def clearance(world: WorldModel, first: int, but: int, x: float, y: float) -> float:
+    """The distance, up to 20 m, to the nearest player `but` one of the team whose bodies begin at `first`."""
+    least = 400.0
+    for index in range(first, first + TEAM):
+        body = world.bodies[index]
+        if body.present and index != but:
+            least = min(least, (body.x - x) * (body.x - x) + (body.y - y) * (body.y - y))
+    return math.sqrt(least)
+
+
+@inner
 def forecast_error(cycles: float) -> float:
     """The error, in cycles, of a forecast that looks so far ahead."""
     return 0.3 + 0.05 * cycles

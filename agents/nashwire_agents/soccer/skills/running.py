@@ -126,9 +126,9 @@ def run(me: Body, memory: Memory, dx: float, dy: float, power: float) -> None:
     """Head along (dx, dy). A gentle bend is taken in stride, by easing the inner leg."""
     angle = wrap(bearing(dx, dy) - me.body)
     easing = 100.0 * math.radians(abs(angle)) * LEG_SPAN / me.push
-    if abs(angle) < 2.0:
+    if abs(angle) < 2.0 or (not memory.two_legged and abs(angle) < 15.0):
         command(memory, rules.DASH, power, 0.0)
-    elif easing <= power:
+    elif easing <= power and memory.two_legged:
         command(memory, rules.DASH_LEGS, power if angle > 0.0 else power - easing, 0.0)
         memory.action[rules.THIRD] = power - easing if angle > 0.0 else power
     else:

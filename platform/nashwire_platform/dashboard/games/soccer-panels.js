@@ -1,4 +1,4 @@
-// What the soccer learners are doing: Q matrices, the chance of each plan, and how well opponents are predicted.
+// What the soccer learners are doing: action values, the chance of each plan, and how well opponents are predicted.
 
 import { choice, fill, h, options, refill, setText, svg, table } from "../dom.js";
 import { number, percent, words } from "../format.js";
@@ -15,7 +15,7 @@ function heatTable({ rows, columns, values }) {
     return h(
       "td",
       { style: { background: `color-mix(in srgb, var(--blue) ${Math.round(40 * share)}%, var(--card))` } },
-      value === null ? "–" : number(Number(value.toFixed(3)), 2),
+      value === null ? "–" : value.toFixed(3),
     );
   };
   const body = rows.map((row, index) =>
@@ -24,6 +24,7 @@ function heatTable({ rows, columns, values }) {
   return table([[""], ...columns.map((column) => [words(String(column))])], h("tbody", {}, body));
 }
 
+/** The table of `pitch_q`, and the matrices of `attack_q` or `library`. */
 function qMatrices() {
   let matrices = {};
   const sheet = h("div", { class: "scrolls sheet", tabindex: 0, role: "group", "aria-label": "Q matrix" });
@@ -32,10 +33,11 @@ function qMatrices() {
     refill(sheet, matrix ?? null, () => (matrix ? heatTable(matrix) : absent()));
   };
   const which = choice([], { class: "small", "aria-label": "Which Q matrix", onchange: show });
-  const { element, note } = panel("Q matrices", sheet);
+  const { element, note } = panel("Action values, in goals", sheet);
   fill(note, which);
   const update = (run, tick) => {
-    matrices = run.metric("q_matrices", tick) ?? {};
+    const pitch = run.metric("action_values", tick);
+    matrices = { ...(pitch && { whole_pitch: pitch }), ...run.metric("q_matrices", tick) };
     const names = Object.keys(matrices);
     refill(which, names.join(), () => options(names.map((name) => [name, words(name)])));
     which.hidden = !names.length;

@@ -20,7 +20,7 @@ from nashwire_schemas.messages import Json
 
 ROLLOUT = 600  # cycles
 SIGMA, LIMIT = 0.6, 6.0  # the noise, and the furthest that a parameter goes, in steps
-FIRST_RATE, HALVED_AFTER, LEAST_RATE = 0.022, 6000, 0.002  # the rate falls with the number of rollouts
+FIRST_RATE, HALVED_AFTER, LEAST_RATE = 0.022, 1500, 0.002  # the rate falls with the rollouts against an opponent
 STYLE_SHARE = 0.7  # of each step, which also goes to the recognised style's correction
 PASS_REWARD = 0.001
 
@@ -82,15 +82,16 @@ class Adaptive(Method):
             working["began"][...], working["reward"][...] = tick, 0.0
 
     def _end_rollout(self, reward: float, style: int) -> None:
-        learned = self.learned
-        rate = max(LEAST_RATE, FIRST_RATE / (1.0 + learned["spells"].sum() / HALVED_AFTER))
-        baseline = learned["rewards"][style] / (learned["spells"][style] + 10.0)
+        learned, met = self.learned, style if self.context.opponent is None else self.context.opponent
+        rollouts = learned["spells"].sum() / 4 if self.context.opponent is None else learned["spells"][met]
+        rate = max(LEAST_RATE, FIRST_RATE / (1.0 + rollouts / HALVED_AFTER))
+        baseline = learned["rewards"][met] / (learned["spells"][met] + 10.0)
         step = rate * self.context.exploration * parameter_gradient(self.noise(), reward, baseline)
         learned["tactics"] += step
         if style != self._stranger:
             learned["corrections"][style] += STYLE_SHARE * step
-        learned["rewards"][style] += reward
-        learned["spells"][style] += 1
+        learned["rewards"][met] += reward
+        learned["spells"][met] += 1
 
     def write_orders(self, tick: int, orders: TeamPolicy) -> None:
         style, steps = self.working["style"], self.learned["tactics"]

@@ -18,6 +18,7 @@ from nashwire_platform.learners.soccer.adaptive import Adaptive
 from nashwire_platform.learners.soccer.attack import AttackQ, Library
 from nashwire_platform.learners.soccer.method import Context, Method
 from nashwire_platform.learners.soccer.opponents import OpponentModel
+from nashwire_platform.learners.soccer.pitch_q import PitchQ
 from nashwire_platform.learners.soccer.planners import PlanQ, PolicySearch, RandomPlans
 from nashwire_platform.learners.soccer.q_network import QNetwork
 from nashwire_platform.learners.soccer.reports import ReportReader
@@ -37,11 +38,19 @@ METHODS: dict[str, type[Method]] = {
     "psp": PolicySearch,
     "opponent_model": OpponentModel,
     "q": QNetwork,
+    "pitch_q": PitchQ,
 }
 OPPONENT = "opponent"  # the array by which training tells the left team whom it meets: a place in `Context.opponents`
 OPPONENTS = "opponents"  # after the side's name: a checksum of each team, other than a style, that it trained against
 MAX_ORDER, MAX_OPPONENTS = 10_000, 1000
-_OF_THE_MOMENT = ("roles", "coached", "picks", "model_kind", "model")  # orders that a policy file cannot give
+_OF_THE_MOMENT = (
+    "roles",
+    "coached",
+    "picks",
+    "model_kind",
+    "model",
+    "exploration",
+)  # orders that a policy file cannot give
 
 
 class Coach(Learner):

@@ -15,6 +15,7 @@ from nashwire_games.soccer.network import FEATURE_COUNT, MASK, SKILL_COUNT, Deci
 from nashwire_games.soccer.orders import REPORT_SIZE, TeamPolicy
 from nashwire_games.soccer.rules import SIDES
 from nashwire_platform.learners.soccer.method import Context, Method
+from nashwire_platform.learners.soccer.updates import adam_step, lambda_returns
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 
@@ -40,29 +41,6 @@ def gradients(weights: Sequence[Floats], features: Floats, skills: Ints, returns
     errors[rows, skills] = (q[rows, skills] - returns) / len(skills)
     inner = (errors @ weights[2]) * (hidden > 0)
     return [inner.T @ features, inner.sum(axis=0), errors.T @ hidden, errors.sum(axis=0)]
-
-
-def lambda_returns(ticks: Ints, seats: Ints, values: Floats, rewards: Floats, *, terminal: bool) -> Floats:
-    """G for each decision, in order of tick. `values` is max_b Q at each, and `rewards` is by tick from 0.
-
-    A decision leads to the same player's at the next tick that has any, or else to a team-mate's. One at the last
-    such tick gets the remaining rewards if the episode is `terminal`, and otherwise its own value.
-    """
-    remaining = np.zeros(len(rewards) + 1)  # the discounted sum of the rewards from each tick on
-    for tick in reversed(range(len(rewards))):
-        remaining[tick] = rewards[tick] + GAMMA * remaining[tick + 1]
-    returns = remaining[ticks] if terminal else values.copy()
-    later: dict[int, int] = {}  # the decisions of the next tick that has any, by seat
-    for rows in reversed(np.split(np.arange(len(ticks)), np.flatnonzero(np.diff(ticks)) + 1)):
-        for row in rows.tolist() if later else ():
-            after = later.get(seats[row], next(iter(later.values())))
-            discount, ahead = (
-                GAMMA ** (ticks[after] - ticks[row]),
-                (1 - LAMBDA) * values[after] + LAMBDA * returns[after],
-            )
-            returns[row] = remaining[ticks[row]] + discount * (ahead - remaining[ticks[after]])
-        later = dict(zip(seats[rows].tolist(), rows.tolist(), strict=True))
-    return returns
 
 
 class QNetwork(Method):
@@ -106,7 +84,7 @@ class QNetwork(Method):
         ticks, features, terminal = ticks[rows], features[rows], lesson.outcome not in (None, "time_over")
         q = q_values(self._weights(), features)[0]
         values = np.where(features[:, MASK:] > 0, q, q.min(initial=0.0)).max(axis=1)
-        returns = lambda_returns(ticks, lesson.seats[rows], values, rewards, terminal=terminal)
+        returns = lambda_returns(ticks, lesson.seats[rows], values, rewards, GAMMA, LAMBDA, terminal=terminal)
         samples = np.column_stack([features, told["skill"][rows], returns])[terminal | (ticks < ticks.max(initial=0))]
         self.learned["samples"] = np.concatenate([self.learned["samples"], samples])
         if self.context.opponent is None:
@@ -124,10 +102,7 @@ class QNetwork(Method):
         batches = (rows for order in orders for rows in np.array_split(order, MINIBATCHES))
         for step, rows in enumerate(batches, fits * EPOCHS * MINIBATCHES + 1):
             slope = np.concatenate(gradients(weights, features[rows], skills[rows], returns[rows]), axis=None)
-            first = learned["first_moments"] = 0.9 * learned["first_moments"] + 0.1 * slope
-            second = learned["second_moments"] = 0.999 * learned["second_moments"] + 0.001 * slope**2
-            rate = RATE / (1 + fits / HALVED_AFTER)
-            change = rate * first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
+            change = RATE / (1 + fits / HALVED_AFTER) * adam_step(learned, slope, step)
             changes = np.split(change, np.cumsum([weight.size for weight in weights])[:-1])
             weights = [weight - part.reshape(weight.shape) for weight, part in zip(weights, changes, strict=True)]
         learned["fits"] = learned["fits"] + 1

@@ -20,6 +20,7 @@ class Reports(NamedTuple):
     ticks: Ints
     shirts: Ints
     records: Any  # `REPORT` records
+    samples: Floats  # what follows each record
     goals: Floats  # the change of the goal difference since the report before
     danger: Floats  # the rise of an attack's greatest threat: positive for ours, negative for theirs
 
@@ -80,7 +81,8 @@ class ReportReader:
             goals = np.sign(np.diff(records["lead"], prepend=memory[LEAD]))
             if len(rows):
                 memory[LAST_TICK], memory[LEAD] = ticks[-1], records["lead"][-1]
-            self._last = lesson, Reports(ticks, shirts[rows], records, goals, _danger(records, goals, memory[PEAKS:]))
+            samples, danger = lesson.sensed[rows, REPORT_SIZE:], _danger(records, goals, memory[PEAKS:])
+            self._last = lesson, Reports(ticks, shirts[rows], records, samples, goals, danger)
         return self._last[1]
 
 

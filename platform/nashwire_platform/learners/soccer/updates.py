@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import accumulate, groupby
+
 import numpy as np
 
-from nashwire_games.interface import Floats, Ints, Mask
+from nashwire_games.interface import Arrays, Floats, Ints, Mask
 
 
 def q_learning(q: float, reward: float, best_next: float, alpha: float, gamma: float) -> float:
@@ -14,6 +16,42 @@ def q_learning(q: float, reward: float, best_next: float, alpha: float, gamma: f
     prints the bracket of Q(t, b) unclosed.
     """
     return q + alpha * (reward + gamma * best_next - q)
+
+
+def discounted_sums(rewards: Floats, gamma: float) -> Floats:
+    """For each tick, the sum over k of gamma^k r[tick + k]."""
+    sums = accumulate(reversed(rewards.tolist()), lambda later, reward: reward + gamma * later)
+    return np.array(list(sums))[::-1]
+
+
+def lambda_returns(
+    ticks: Ints, seats: Ints, values: Floats, rewards: Floats, gamma: float, trace: float, *, terminal: bool
+) -> Floats:
+    """Peng's Q(lambda) return G = R + g ((1 - lambda) max_b Q(s', b) + lambda G') for each decision, in order of tick.
+
+    `values` is max_b Q at each, `rewards` is by tick from 0, `gamma` is for a tick, and `trace` is lambda. A decision
+    leads to the same player's at the next tick that has any, or else to a team-mate's. One at the last such tick gets
+    the remaining rewards if the episode is `terminal`, and otherwise its own value.
+    """
+    remaining = discounted_sums(np.append(rewards, 0.0), gamma)[ticks].tolist()
+    times, players, best = ticks.tolist(), seats.tolist(), values.tolist()
+    returns = list(remaining if terminal else best)
+    later: dict[int, int] = {}  # the decisions of the next tick that has any, by seat
+    for _, group in groupby(reversed(range(len(times))), times.__getitem__):
+        rows = sorted(group)
+        for row in rows if later else ():
+            after = later.get(players[row], next(iter(later.values())))
+            ahead = (1 - trace) * best[after] + trace * returns[after]
+            returns[row] = remaining[row] + gamma ** (times[after] - times[row]) * (ahead - remaining[after])
+        later = {players[row]: row for row in rows}
+    return np.array(returns)
+
+
+def adam_step(state: Arrays, slope: Floats, step: int) -> Floats:
+    """Adam's direction at a rate of 1, for steps counted from 1. It renews `first_moments` and `second_moments`."""
+    first = state["first_moments"] = 0.9 * state["first_moments"] + 0.1 * slope
+    second = state["second_moments"] = 0.999 * state["second_moments"] + 0.001 * slope**2
+    return np.asarray(first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8))
 
 
 def softmax(preferences: Floats, active: Mask) -> Floats:
