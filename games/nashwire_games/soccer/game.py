@@ -216,7 +216,7 @@ class SoccerGame(Game):
 
     def briefing(self, seat: int) -> Json:
         side, shirt = divmod(slot_of(seat, self.side_size), TEAM)
-        playbook = {"seed": self.scenario.seed, "side": side, "half": self.half, "sampled": self._sampled}
+        playbook: Json = {"seed": self.scenario.seed, "side": side, "half": self.half, "sampled": self._sampled}
         playbook |= self._tactics[side]
         ours_first = slice(None, None, 1 - 2 * side)
         playbook |= {"sizes": list(self.sizes)[ours_first], "goalies": self._goalies[ours_first], "region": _PITCH}

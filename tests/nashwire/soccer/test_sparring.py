@@ -40,8 +40,8 @@ def test_habits_of_a_made_up_attack_and_defence():
     toucher = np.repeat([1, 2, 15, 15], 50)
     deeds = np.arange(200) < [[3], [2], [1]]  # tackles, fouls and goals
     habits = sparring.habits(sparring.OpenPlay(ball, players, np.ones(players.shape, bool), toucher, *deeds))
-    near_own_goal = 100 * 50 / 200  # the ball is within 20 m of it until x = -35.2
-    assert list(habits.values()) == pytest.approx([600 / 99, 5, 10, 3, 4, 81, 54, -10.25, 0, near_own_goal, 27])
+    near_goals = [100 * 9 / 200, 100 * 50 / 200]  # the ball is within 20 m of one beyond x = 35.2 and -35.2
+    assert list(habits.values()) == pytest.approx([600 / 99, 5, 10, 3, 4, 81, 54, -10.25, *near_goals, 27])
 
 
 def test_fouls_and_goals_are_counted_as_the_referee_did():

@@ -31,11 +31,11 @@ def moments_of(features: Floats, rewards: Floats, discounts: Floats, balls: Floa
     now = np.column_stack([(contexts[:, :, None] * centred[:, None, :]).reshape(-1, ADVANTAGES), _state(ball)])
     differences = np.column_stack([now, rewards])
     differences[:, ADVANTAGES:-1] -= discounts[:, None] * _state(balls)
-    return now.T @ differences
+    return np.asarray(now.T @ differences)
 
 
 def advantages(moments: Floats) -> Floats:
     """w, (contexts, features), in goals."""
     ridge = np.diag([RIDGE] * ADVANTAGES + [1.0] * STATE_SIZE)
     solution = np.linalg.lstsq(moments[:, :-1] + ridge, moments[:, -1])[0]
-    return solution[:ADVANTAGES].reshape(CONTEXT_SIZE, MARK_SIZE)
+    return np.asarray(solution[:ADVANTAGES], float).reshape(CONTEXT_SIZE, MARK_SIZE)

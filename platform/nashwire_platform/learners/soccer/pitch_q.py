@@ -146,7 +146,7 @@ class PitchQ(Method):
 def _steps(events: Floats) -> tuple[Floats, Floats]:
     """Each choice's return and features, and the markers' moments. The events end with a choice, which gives none."""
     ticks = (events[:, TICK] - events[0, TICK]).astype(int)
-    goals = np.bincount(ticks, events[:, GOALS])[1:]  # a report tells of the tick before its own
+    goals = np.bincount(ticks, events[:, GOALS])[1:].astype(float)  # a report tells of the tick before
     choices, marks = (np.flatnonzero(events[:, KIND] == kind) for kind in (WITH_BALL, MARKING))
     returns = lambda_returns(ticks[choices], 0 * choices, events[choices, VALUE], goals, GAMMA, LAMBDA, terminal=False)
     sightings = np.append(np.flatnonzero(events[:-1, DEFENDING]), len(events) - 1)
