@@ -3,6 +3,7 @@
 import csv
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from nashwire_schemas.errors import InputError
 
 LOST = -1.0
 _UNITS = {"": 1.0, "_s": 1.0, "_ms": 1e-3, "_us": 1e-6}
+_COMMENT = re.compile(r"#(?!n/a$|[\w/]+[!?]$)")  # but not a spreadsheet's error, such as #N/A or #REF!
 _TRUTH = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
 
 
@@ -48,15 +50,16 @@ def _rows(path: Path) -> Iterator[tuple[int, float, float]]:
         delimiter = max(",;\t", key="".join(start).count)
         reader = csv.reader(itertools.chain(start, file), delimiter=delimiter)
         rows = ([cell.strip().lower() for cell in row] for row in reader if any(map(str.strip, row)))
-        rows = (row for row in rows if not row[0].startswith("#"))
-        headings = ["_".join(cell.replace("(", " ").replace(")", " ").split()) for cell in next(rows, [])]
+        rows = (row for row in rows if not _COMMENT.match(row[0]))
         units = {name + unit: (name, size) for name in ("time", "delay") for unit, size in _UNITS.items()}
+        top = (["_".join(re.split(r"[\s()]+", cell)).strip("_") for cell in row] for row in itertools.islice(rows, 20))
+        headings = next((row for row in top if {*units, "lost", "loss"} & set(row)), [])  # below any titles
         columns = {units[name][0]: (index, units[name][1]) for index, name in enumerate(headings) if name in units}
         lost = next((index for index, name in enumerate(headings) if name in ("lost", "loss")), None)
         if "delay" not in columns and lost is None:
             raise InputError(
-                f"{path}: the first row must name the columns, and has {', '.join(headings)[:80]!r}. Use delay or "
-                "delay_ms, and if you like time or time_ms, and lost"
+                f"{path}: no row names the columns, and the file begins with {''.join(start).strip()[:60]!r}. Use "
+                "delay or delay_ms, and if you like time or time_ms, and lost"
             )
 
         def number(row: list[str], name: str, missing: float) -> float:

@@ -84,7 +84,7 @@ def _locate(model: type[BaseModel], failure: ErrorDetails) -> tuple[str, list[st
         elif table is not None and (part in table.model_fields or part == unknown):
             parts.append(part[:100])
             allowed, table = list(table.model_fields), _table_under(table, part)
-        elif part.isidentifier() and part not in ("float", "int", "str", "bool"):
+        elif part.replace(".", "_").isidentifier() and part not in ("float", "int", "str", "bool"):
             parts.append(part[:100])  # anything else is pydantic's name for one form of the value
     return ".".join(parts), allowed
 

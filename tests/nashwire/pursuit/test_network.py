@@ -200,6 +200,7 @@ def test_a_bandwidth_limits_the_rate_and_its_queue_adds_age(use, queue, oldest):
         "time,delay\n0,0.01\n0.02,\n0.03,0.03\n0.04,0\n",
         "\ufeffTime (ms); Delay (ms) ;Lost\r\n\r\n5000;10;no\r\n5020;0;YES\r\n5030;30;0\r\n5040;0;\r\n;;\r\n",
         "delay_ms\tnote\n10\ta\n10\nnan\n30\n0\n",
+        "sep=,\nLab Wi-Fi,\ndelay_ms,note\n10\n#paused\n10\nnan\n30\n0\n",
     ],
 )
 def test_a_trace_gives_each_tick_its_delay_or_loss(use, tmp_path, text):
@@ -213,7 +214,8 @@ def test_a_trace_gives_each_tick_its_delay_or_loss(use, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("rtt\n3\n", "must name the columns"),
+        ("rtt\n3\n", "no row names the columns"),
+        ("time,delay\n#N/A,1\n", "line 2: the time is '#n/a'"),
         ("delay\n", "no row below"),
         ("time;delay\n0;0,5\n", "line 2: the delay is '0,5'"),
         ("time,delay\n1,0\n0,0\n", "line 3: the time goes back"),
