@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias, TypeVar, 
 
 import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
 from nashwire_games.compiling import CALLEE_OPTIONS, Function, compiler
 
@@ -35,9 +34,9 @@ class Struct:
         def tobytes(self) -> bytes: ...
 
 
-# `interface` has these too, but only for a type checker.
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
+# `interface` has these too, but only for a type checker. `dtype_of` cannot look inside NumPy 2.5's `NDArray`.
+Floats: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.int64]]
 Kind = TypeVar("Kind", bound=Struct)
 
 
