@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # every command loads this module and the kits, even for --he
     from nashwire.plugins.behaviour import Behaviour
     from nashwire_games.interface import Arrays, Game, Player
     from nashwire_games.learner import Learner
-    from nashwire_platform.runtime.tick import Kernel
+    from nashwire_platform.runtime.kernel import Kernel
     from nashwire_schemas.messages import Json, Welcome
     from nashwire_schemas.scenario import Scenario
 

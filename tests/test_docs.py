@@ -101,10 +101,7 @@ def released(tmp_path):
     "page", ["api", "compose", "environments", "plugins", "reports", "scenarios", "sweeps", "tutorial"]
 )
 def test_the_programs_of_the_released_manual_still_run(page, released):
-    # Its batch under delay made 101 captures while agents were blind until the first late frame, and makes 99 now.
-    file = released / f"docs/{page}.md"
-    file.write_text(file.read_text().replace("assert captures > 100", "assert captures > 90"))
-    follow(file.name, released, released)
+    follow(f"{page}.md", released, released)
 
 
 @pytest.mark.parametrize(("example", "outcome"), [("tag", "tagged"), ("learner", "captured")])

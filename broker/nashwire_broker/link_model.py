@@ -82,11 +82,11 @@ def latency(faults: Table, seed: int, seat: int, tick: int, direction: int) -> i
     return total
 
 
-def lead_time(faults: Table, direction: int) -> int:
-    """For how many ticks a link may deliver nothing at the start, while its first messages are under way."""
+def lead_time(faults: Table) -> int:
+    """For how many ticks the platform may hear nothing at the start, while the first reports are under way."""
     total = 0
     for index in range(len(faults)):
-        if faults[index][_APPLIES + direction] and holds(faults[index], 0):
+        if faults[index][_APPLIES + UPWARD] and holds(faults[index], 0):
             total += faults[index][DELAY] + faults[index][_JITTER]
     return total
 
@@ -121,17 +121,14 @@ def receive_frame(faults: Table, seed: int, seat: int, tick: int, versions: Row,
     """Pass this tick's frame down the link of an agent that is not crashed, and give its latency.
 
     `versions` is a ring of the policy that each frame names. A policy reaches the agent with the first frame that
-    names it. The start is common knowledge, so the first frame always arrives at once.
+    names it.
     """
     mask, delay, sent = len(versions) - 1, 0, tick
     if len(faults):
         delay = latency(faults, seed, seat, tick, DOWNWARD)
         tally(link, delay)
-        sent = carry(due, tick, delay if tick else 0)
-    if sent == NEVER:
-        link[QUIET] += 1
-    else:
-        link[QUIET] = -lead_time(faults, DOWNWARD) if tick == 0 else 0
+        sent = carry(due, tick, delay)
+    link[QUIET] = link[QUIET] + 1 if sent == NEVER else 0
     if sent > link[SIGHT]:
         link[SIGHT], link[OFFERED] = sent, versions[sent & mask]
     if link[HELD] == NEVER:

@@ -134,7 +134,6 @@ class Game(ABC):
     # entries are its position. Such a game can have a graph, a channel and every kind of fault.
     shares_states = False
     position_size = 0
-    policy_resizes = True  # whether a policy with other `policy_labels` plays, with 0 for each that it lacks
     decided_columns: Sequence[int] = ()  # entries of a state that the platform sets: inputs of a tick, as actions are
     plant_changes: Collection[int] = ()  # the ticks from which `plant` is another
     truncating: Collection[str] = ()  # the outcomes that are a time limit, and no part of the game
@@ -153,6 +152,10 @@ class Game(ABC):
 
     def policy_labels(self) -> dict[str, list[list[str] | None]]:
         """For a policy's array whose numbers have names: along each axis the names, or None for plain indices."""
+        return {}
+
+    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shapes of a policy's arrays, where the game knows them. A file may differ only along a labelled axis."""
         return {}
 
     def known(self) -> Arrays:

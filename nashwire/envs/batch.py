@@ -11,7 +11,7 @@ from nashwire.envs.engine import Engine
 from nashwire.envs.session import Session
 from nashwire.loading import Source
 from nashwire_games.interface import Arrays, Floats, Mask
-from nashwire_platform.runtime.tick import TERMINATED, TRUNCATED
+from nashwire_platform.runtime.batch import TERMINATED, TRUNCATED
 from nashwire_schemas.errors import InputError
 
 

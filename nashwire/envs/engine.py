@@ -9,7 +9,7 @@ from nashwire.loading import load_game
 from nashwire.plugins.loader import inherit, sources
 from nashwire.registry import kit
 from nashwire_games.interface import Arrays, Floats, Game, Mask
-from nashwire_platform.runtime.tick import Step
+from nashwire_platform.runtime.batch import Step
 from nashwire_schemas.errors import InputError
 
 MAX_BYTES = 4 * 2**30

@@ -13,7 +13,7 @@ from nashwire.envs.engine import Engine
 from nashwire.envs.session import Session, not_begun
 from nashwire.loading import Source
 from nashwire_games.interface import Floats
-from nashwire_platform.runtime.tick import ONLINE
+from nashwire_platform.runtime.batch import ONLINE
 from nashwire_schemas.errors import InputError
 
 if TYPE_CHECKING:

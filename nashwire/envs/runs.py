@@ -8,8 +8,8 @@ from nashwire.registry import build_learner, build_player, kit
 from nashwire.runtime.compiled import CompiledRunner
 from nashwire.runtime.runners import MessageRunner
 from nashwire_games.interface import ACTED, DOWN, Arrays, Floats, Game, Mask, Player
+from nashwire_platform.runtime.batch import ONLINE, TERMINATED, TRUNCATED, Step
 from nashwire_platform.runtime.coordinator import Coordinator
-from nashwire_platform.runtime.tick import ONLINE, TERMINATED, TRUNCATED, Step
 from nashwire_schemas.errors import NashwireError
 from nashwire_schemas.messages import Welcome
 from nashwire_schemas.rng import MAX_SEED
@@ -61,8 +61,6 @@ class _ControlledRunner(MessageRunner):
 class Runs(Engine):
     """A copy plays its episodes again from their seeds and actions, which rebuilds any learner and behaviour too."""
 
-    monitored = False
-
     def __init__(self, game: Game, seats: list[int], policy: Arrays | None, size: int) -> None:
         super().__init__(game, seats, policy, size)
         if kernel := self.kit.kernel(game, 1, seats, batch=False):
@@ -113,7 +111,7 @@ class Runs(Engine):
 
     def restart(self, index: int, seed: int, step: Step) -> None:
         game = self.kit.reseeded(self.game, seed)
-        coordinator = Coordinator(game, build_learner(game, self.policy), monitored=self.monitored)
+        coordinator = Coordinator(game, build_learner(game, self.policy))
         kernel = self.kit.kernel(game, 1, self.seats, batch=False)
         self.runners[index] = (
             CompiledRunner(coordinator, kernel, self.seats)
@@ -133,9 +131,3 @@ class Runs(Engine):
         self._over[index] = runner.look(step, index)
         if runner.coordinator.errors:
             raise NashwireError(runner.coordinator.errors[0])
-
-
-class LearningRuns(Runs):
-    """With `learning=True` the platform does all that it does in a run, so it also accuses agents that do not fit."""
-
-    monitored = True

@@ -12,13 +12,13 @@ import numpy as np
 
 from nashwire.blas import one_thread
 from nashwire.envs.engine import Engine
-from nashwire.envs.runs import LearningRuns, Runs
+from nashwire.envs.runs import Runs
 from nashwire.envs.spaces import action_space, observation_space
 from nashwire.envs.worlds import Worlds
 from nashwire.loading import Source, load_game, load_policy
 from nashwire.registry import build_learner, kit
 from nashwire_games.interface import Floats, Game, Mask
-from nashwire_platform.runtime.tick import ONLINE, Step
+from nashwire_platform.runtime.batch import ONLINE, Step
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.rng import MAX_SEED
 from nashwire_schemas.scenario import named_seats
@@ -97,8 +97,7 @@ class Session:
         build_learner(game, policy)  # refuses plug-ins that do not fit
         behaviours = game.scenario.behaviours_by_seat(game.agents)
         hosted = any(own and seat not in seats for seat, own in enumerate(behaviours))
-        runs = LearningRuns if self._learning else Runs
-        return (Worlds if steady and not hosted else runs)(game, seats, policy, self.size)
+        return (Worlds if steady and not hosted else Runs)(game, seats, policy, self.size)
 
     def reset(self, seed: object, options: Mapping[str, Any] | None, only: Mask | None = None) -> Step:
         """Begin anew in every environment, with the scenario keys in `options`; or in those of `only`."""

@@ -10,8 +10,10 @@ from nashwire.registry import build_learner
 from nashwire_games.interface import DOWN, Arrays, Floats, Game, Mask, split_policy
 from nashwire_games.learner import as_update
 from nashwire_platform.runtime import layers
+from nashwire_platform.runtime.batch import Step
 from nashwire_platform.runtime.fault_plan import FaultPlan
-from nashwire_platform.runtime.tick import BUILT_IN, CONTROLLED, Step, new_seats
+from nashwire_platform.runtime.kernel import new_seats
+from nashwire_platform.runtime.simulator import BUILT_IN, CONTROLLED
 
 
 class Worlds(Engine):

@@ -13,22 +13,12 @@ from nashwire_agents.agent import PlayerFailed
 from nashwire_broker.link_model import HELD, NEVER, SIGHT
 from nashwire_games.interface import ACTED, DOWN, Arrays, Floats, split_policy
 from nashwire_games.learner import prefixed, under
+from nashwire_platform.runtime.batch import Step
 from nashwire_platform.runtime.coordinator import Coordinator
+from nashwire_platform.runtime.kernel import Kernel, new_seats
 from nashwire_platform.runtime.network import SLOT
-from nashwire_platform.runtime.tick import (
-    BUILT_IN,
-    CLOSED,
-    CONTROLLED,
-    DECIDED,
-    HOSTED,
-    OPENED,
-    STOP,
-    TICK,
-    Kernel,
-    Log,
-    Step,
-    new_seats,
-)
+from nashwire_platform.runtime.simulator import BUILT_IN, CONTROLLED, HOSTED
+from nashwire_platform.runtime.tick import CLOSED, DECIDED, OPENED, STOP, TICK, Log
 
 _MOST_TICKS = 1000  # in one step
 _MOST_SECONDS = 0.05  # of behaviours in one step, so that a slow one does not hold up a pause or a checkpoint

@@ -1,5 +1,6 @@
 """Policy files: named arrays of numbers as JSON, which can hold no code."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol, TypeAlias
 
@@ -24,8 +25,7 @@ class _Game(Protocol):
     @property
     def scenario(self) -> Scenario: ...
 
-    @property
-    def policy_resizes(self) -> bool: ...
+    def policy_shapes(self) -> dict[str, tuple[int, ...]]: ...
 
     def policy_labels(self) -> Labels: ...
 
@@ -68,6 +68,10 @@ class PolicyFile(Table):
         wanted, labels = game.scenario.game, game.policy_labels()
         if self.game != wanted:
             raise InputError(f"policy: it is for the game {self.game!r}. Give one for {wanted!r}")
+        for name, shape in game.policy_shapes().items():
+            own = tuple(self.arrays[name].shape) if name in self.arrays else shape
+            if any(a != b and not named for a, b, named in zip_longest(own, shape, labels.get(name, []))):
+                raise _misfit(name, f"shape {own}", f"shape {shape}")
         implied, arrays = format1.policy_labels(self.game) if self.format == 1 else {}, {}
         for name, stored in self.arrays.items():
             try:
@@ -76,7 +80,7 @@ class PolicyFile(Table):
                 raise InputError(f"policy: an array's values do not fill its shape: {error}") from None
             axes = zip(stored.labels or implied.get(name, []), labels.get(name, []), strict=False)
             for axis, (old, new) in enumerate(axes):
-                if old is not None and new is not None and (game.policy_resizes or len(old) == len(new)):
+                if old is not None and new is not None:
                     arrays[name] = _reordered(name, arrays[name], axis, old, new)
         return arrays
 
@@ -108,8 +112,12 @@ def completed(policy: _Arrays, defaults: _Arrays) -> _Arrays:
     for name in sorted(whole.keys() | defaults.keys()):
         found, wanted = (f"shape {arrays[name].shape}" if name in arrays else "none" for arrays in (whole, defaults))
         if found != wanted:
-            raise InputError(
-                f"policy: for the array {name!r} it has {found}, and this scenario needs {wanted}. "
-                "Use a policy made for a scenario of this kind and size"
-            )
+            raise _misfit(name, found, wanted)
     return whole
+
+
+def _misfit(name: str, found: str, wanted: str) -> InputError:
+    return InputError(
+        f"policy: for the array {name!r} it has {found}, and this scenario needs {wanted}. "
+        "Use a policy made for a scenario of this kind and size"
+    )

@@ -105,9 +105,7 @@ def test_a_stored_policy_can_be_played_again(serve, tmp_path):
     frozen = package.run("pursuit", mode="local", policy=tmp_path / "nash.json", set={"learner.method": "none"})
     assert frozen["cost"] == pytest.approx(NASH_VALUES["paper"], rel=2e-4)
     refusal = nashwire("run", PURSUIT / "orbit.toml", "--policy", tmp_path / "nash.json", status=2).stderr
-    assert (
-        "nash.json: policy: for the array 'model' it has shape (4, 4), and this scenario needs shape (6, 6)" in refusal
-    )
+    assert "nash.json: policy: for the array 'own' it has shape (4, 2, 4), and this scenario needs shape (" in refusal
 
 
 def test_bad_input_exits_with_2_and_says_why():

@@ -9,9 +9,9 @@ from nashwire import InputError
 from nashwire_schemas.policies import PolicyFile, completed
 
 
-def game(*axes):
+def game(*axes, **shapes):
     return SimpleNamespace(
-        scenario=SimpleNamespace(game="mine"), policy_resizes=True, policy_labels=lambda: {"table": list(axes)}
+        scenario=SimpleNamespace(game="mine"), policy_shapes=lambda: shapes, policy_labels=lambda: {"table": list(axes)}
     )
 
 
@@ -35,6 +35,13 @@ def test_a_label_that_has_gone_is_dropped_only_if_its_numbers_are_zero():
 def test_labels_that_do_not_fit_their_array_are_refused(axes):
     with pytest.raises(InputError, match="a different label for each"):
         PolicyFile.of(game(*axes), {"table": np.ones(2)}).arrays_for(game(["a", "b"], ["a"]))
+
+
+def test_a_policy_of_another_size_is_refused_by_its_own_shape():
+    file = PolicyFile.of(game(None, ["a"]), {"table": np.ones((2, 1))})
+    assert file.arrays_for(game(None, ["a", "b"], table=(2, 2)))["table"].tolist() == [[1, 0], [1, 0]]
+    with pytest.raises(InputError, match=r"it has shape \(2, 1\), and this scenario needs shape \(3, 2\)"):
+        file.arrays_for(game(None, ["a", "b"], table=(3, 2)))
 
 
 def test_a_new_array_takes_its_default_and_an_old_one_of_zeros_is_dropped():

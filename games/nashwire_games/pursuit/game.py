@@ -19,6 +19,7 @@ from nashwire_games.pursuit.world import PursuitWorld
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.pursuit import MAX_CRITIC_STATES, MAX_STACKED_STATES, PursuitScenario
+from nashwire_schemas.scenario import BUILT_IN
 
 # The results that the runtime adds. A learner's figure of such a name stays in the history only.
 _RUNTIMES = {
@@ -40,7 +41,7 @@ class PursuitGame(Game):
     scenario: PursuitScenario
     rules_version = 2
     truncating = ("escaped",)
-    shares_states, policy_resizes = True, False
+    shares_states = True
 
     def __init__(self, scenario: PursuitScenario) -> None:
         self.A, self.lq, widths = matrices(scenario)
@@ -120,6 +121,9 @@ class PursuitGame(Game):
         entries = [column.partition(".")[2] for column in self.state_columns()[: self.body_size]]
         return {"own": [None, None, entries], "model": [entries, entries]}
 
+    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: array.shape for name, array in idle_policy(self.lq).items()}
+
     def resolved_settings(self) -> dict[str, Json]:
         last = self.references[-1].nash
         return {"rate": self.lq.rate, "length": self.length, "value_matrix": last and last.together().tolist()}
@@ -143,9 +147,12 @@ class PursuitGame(Game):
         return policy
 
     def monitor(self) -> Monitor | None:
-        """None for a lone pursuer, whom no one can outvote or stand in for."""
+        """None if no learner plans for the pursuers, or for a lone one, whom no one can outvote or stand in for."""
+        learner = self.scenario.learner
+        if len(self.agents) <= 2 or (learner.method, learner.use.lower()) == ("none", BUILT_IN):
+            return None
         errors = {"process": self.scenario.noise.process, "quantum": self.scenario.channel.quantum}
-        return PursuitMonitor(self.rules, self.belief().sensed, self.length, **errors) if len(self.agents) > 2 else None
+        return PursuitMonitor(self.rules, self.belief().sensed, self.length, **errors)
 
     def world(self) -> PursuitWorld:
         return PursuitWorld(self.rules, self.starts)

@@ -135,6 +135,9 @@ class TeamGame(ChaseGame):
     def policy_labels(self) -> dict[str, list[list[str] | None]]:
         return {}
 
+    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {}
+
     def known(self) -> Arrays:
         return {"Q": self.referee.Q, "R": self.referee.R, "start": self.belief().sensed}
 

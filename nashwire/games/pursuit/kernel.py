@@ -19,10 +19,12 @@ from nashwire_games.pursuit.fleet import as_arrays
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.team_game import TeamGame
 from nashwire_games.pursuit.tick import OUTCOMES
-from nashwire_platform.runtime import tick
+from nashwire_platform.runtime.batch import look, step_batch
+from nashwire_platform.runtime.kernel import SOURCES, Kernel
+from nashwire_platform.runtime.tick import advance
 
 _compiled = compiler(
-    *tick.SOURCES,
+    *SOURCES,
     *(Path(str(part.__file__)) for part in (simulator, controllers, chasers)),
     *compiled.SOURCES,
     short_loops=True,
@@ -31,12 +33,12 @@ _compiled = compiler(
 )
 
 
-class PursuitKernel(tick.Kernel):
+class PursuitKernel(Kernel):
     worlds: Pursuit
     outcomes = OUTCOMES
-    advance = staticmethod(_compiled(tick.advance))
-    look = staticmethod(_compiled(tick.look))
-    step_batch = staticmethod(_compiled(tick.step_batch))
+    advance = staticmethod(_compiled(advance))
+    look = staticmethod(_compiled(look))
+    step_batch = staticmethod(_compiled(step_batch))
 
     def __init__(self, game: PursuitGame, size: int, controlled: list[int], *, batch: bool) -> None:
         rules, lq, (agents, n), m = game.rules, game.lq, game.starts.shape, game.action_size

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nashwire_games.interface import Arrays, Game, Player
     from nashwire_games.learner import Learner
     from nashwire_games.pursuit.game import PursuitGame
-    from nashwire_platform.runtime.tick import Kernel
+    from nashwire_platform.runtime.kernel import Kernel
     from nashwire_schemas.messages import Json
     from nashwire_schemas.pursuit import PursuitScenario
     from nashwire_schemas.scenario import Scenario

@@ -18,7 +18,7 @@ from nashwire_games.pursuit.chase.setting import Chase, Tactics
 from nashwire_games.pursuit.rules import Evasions
 from nashwire_games.pursuit.tick import NASH, START, VERDICT_SIZE, judge, move, phase_at, sense, start_verdict, survey
 from nashwire_platform.runtime.network import Network, copy
-from nashwire_platform.runtime.tick import Seats
+from nashwire_platform.runtime.simulator import Seats
 from nashwire_schemas.rng import uniform
 
 # A world's figures: its length scale, the cost of the last tick, and in a chase what each agent's filter remembers.

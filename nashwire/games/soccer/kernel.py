@@ -20,15 +20,17 @@ from nashwire_games.soccer.records import entries
 from nashwire_games.soccer.rules import TEAM
 from nashwire_games.soccer.state import Match, SensedState, first_state
 from nashwire_games.soccer.view import VIEW_SIZE
-from nashwire_platform.runtime import tick
+from nashwire_platform.runtime.batch import look, step_batch
+from nashwire_platform.runtime.kernel import SOURCES, Kernel
+from nashwire_platform.runtime.tick import advance
 from nashwire_schemas.rng import MAX_SEED
 
-_compiled = entries(*tick.SOURCES, *player.SOURCES, Path(simulator.__file__))
-_advance, _look, _step_batch = _compiled(tick.advance), _compiled(tick.look), _compiled(tick.step_batch)
+_compiled = entries(*SOURCES, *player.SOURCES, Path(simulator.__file__))
+_advance, _look, _step_batch = _compiled(advance), _compiled(look), _compiled(step_batch)
 _ACTIONS = {"commands": simulator.COMMANDS, "hybrid": simulator.HYBRID, "skills": simulator.SKILLS}
 
 
-class SoccerKernel(tick.Kernel):
+class SoccerKernel(Kernel):
     worlds: Any  # a `Soccer`, whose lists are used as the arrays that they are
     outcomes, frame_size = tasks.OUTCOMES, VIEW_SIZE
 

@@ -22,7 +22,7 @@ from nashwire_games.soccer.state import Match, SensedState
 from nashwire_games.soccer.values import SAMPLE_SIZE, Sample
 from nashwire_games.soccer.view import VIEW, show
 from nashwire_platform.runtime.network import Network, copy
-from nashwire_platform.runtime.tick import Seats
+from nashwire_platform.runtime.simulator import Seats
 
 MODES = len(rules.MODES)
 HEAD, BALL, PLAYER = 10 + MODES, 5, 8  # the lengths of an observation's parts

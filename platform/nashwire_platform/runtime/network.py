@@ -153,7 +153,7 @@ def send_report(net: Network, seat: int, tick: int, presence: float, tells: bool
             tally(link, delay)
         learns = tells and not suffers(faults, UNHEARD, tick)
         if tick == 0:
-            link[SILENCE] = -lead_time(faults, UPWARD) - max(wait, 0)
+            link[SILENCE] = -lead_time(faults) - max(wait, 0)
         if tells and delay > 0:
             copy(sensed, net.readings[tick & mask][seat])
         heard = carry(due[_REPORTS], tick, delay) != NEVER

@@ -44,13 +44,8 @@ class RunState:
         epoch: int = 1,
         submit: Submit = at_once,
         wall_clock: Callable[[], float] | None = None,
-        *,
-        monitored: bool = True,
     ) -> None:
-        """`submit` runs the learner. Agents' times are measured by `wall_clock`, or else in game time.
-
-        Unless `monitored`, no agent is ever accused.
-        """
+        """`submit` runs the learner. Agents' times are measured by `wall_clock`, or else in game time."""
         self.game, self.run, self.epoch, self._wall_clock = game, run, epoch, wall_clock
         self.world, self.belief, self.layout, self.record = game.world(), game.belief(), Layout(game), Record()
         self.tick, self.is_open = 0, False
@@ -62,7 +57,7 @@ class RunState:
         self.decisions = Decisions(game, learner, self.layout, submit, self._vet)
         self.members = Membership(game.agents, lambda tick: wall_clock() if wall_clock else tick * game.dt, self.tell)
         self.compiled = False
-        self.layers, self._monitor = layers.new_layers(game, self.belief), game.monitor() if monitored else None
+        self.layers, self._monitor = layers.new_layers(game, self.belief), game.monitor()
         self.memory: Arrays = {}  # the agents', from a checkpoint or for the next
         self.recall: Callable[[], Arrays] | None = None  # a local runner's way to get that at any tick
         self._behaviours = game.scenario.behaviours_by_seat(game.agents)
