@@ -86,7 +86,7 @@ def soccer(rig, options):
         return 20 * options.half_time / usage.cpu, usage.megabytes
 
     return [
-        ours("`evaluate`, with record, digest and statistics", "matches", "whole"),
+        ours("`evaluate`, with its record and statistics", "matches", "whole"),
         ours("With delay and loss on every link", "matches", "faults"),
         ours("With limited vision on one side", "matches", "limited"),
         ours("With the behaviour that `init soccer` writes", "matches", "skill"),

@@ -1,6 +1,6 @@
 """What each command, API route and Python function costs, on a usual input and on one ten times as large.
 
-The tables are those of docs/performance.md.
+docs/performance.md shows a few of the rows.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from rig import Rig
 from tables import add_options, publish
 
 PARTS = {"commands": commands, "routes": routes, "python": functions, "swarms": swarms}
+SHOWN = {commands: lambda row: tuple(row[:2]) in commands.SHOWN, swarms: lambda row: True}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -23,4 +24,5 @@ if __name__ == "__main__":
     with Rig() as rig:
         stores = stocks(rig)
         for part in map(PARTS.get, options.only):
-            publish(part.HEADING, part.COLUMNS, part.rows(rig, stores, options), write=options.write)
+            rows = part.rows(rig, stores, options)
+            publish(part.HEADING, part.COLUMNS, rows, write=options.write, shown=SHOWN.get(part, lambda row: False))

@@ -26,12 +26,17 @@ def add_options(parser, parts, rounds):
     parser.add_argument("--write", action="store_true", help="also put each table under its heading in the docs")
 
 
-def publish(heading, columns, rows, *, write):
-    """Print a table. With `write`, it also replaces the first one under that heading of the page."""
+def _table(columns, rows):
     lines = ["| " + " | ".join(row) + " |\n" for row in (columns, *rows)]
-    table = "".join([lines[0], "|---" * len(columns) + "|\n", *lines[1:]])
-    print(f"### {heading}\n\n{table}", flush=True)
-    if write:
+    return "".join([lines[0], "|---" * len(columns) + "|\n", *lines[1:]])
+
+
+def publish(heading, columns, rows, *, write, shown=lambda row: True):
+    """Print a table. With `write`, any rows to be `shown` replace the first table under that heading of the page."""
+    rows = list(rows)
+    print(f"### {heading}\n\n{_table(columns, rows)}", flush=True)
+    if write and any(map(shown, rows)):
+        table = _table(columns, filter(shown, rows))
         section = rf"(^#+ {re.escape(heading)}\n(?:(?![|#]).*\n)*)(?:\|.*\n)+"
         text, found = re.subn(section, lambda match: match[1] + table, PAGE.read_text(), flags=re.MULTILINE)
         if found != 1:

@@ -29,6 +29,7 @@ def test_every_command_and_function_has_a_row(scaling):
         commands, functions = scaling.commands.cases(rig, store, "rcssserver"), scaling.functions.cases(rig, store)
         usage = commands["`schemas`", ""]()
     assert '"$defs"' in usage.printed
+    assert commands.keys() >= scaling.commands.SHOWN
     assert named(commands) >= set(get_command(app).commands)
     public = {name for name in nashwire.__all__ if inspect.isfunction(getattr(nashwire, name))}
     assert named(functions) >= public - {"save_network"}  # it needs PyTorch, which the benchmarks do not
@@ -38,10 +39,10 @@ def test_each_table_replaces_its_own_on_the_page(scaling, tmp_path, monkeypatch)
     tables, page = import_module("tables"), tmp_path / "page.md"
     page.write_text(before := tables.PAGE.read_text())
     monkeypatch.setattr(tables, "PAGE", page)
-    headings = [part.HEADING for part in scaling.PARTS.values()]
+    headings = [part.HEADING for part in scaling.SHOWN]
     headings += [heading for heading, _, _ in import_module("peers").TABLES.values()]
     for heading in headings:
-        tables.publish(heading, ["What"], [[heading]], write=True)
+        tables.publish(heading, ["What"], [[heading], ["hidden"]], write=True, shown=lambda row: row != ["hidden"])
     assert all(f"\n\n| What |\n|---|\n| {heading} |\n\n" in page.read_text() for heading in headings)
     prose = [re.sub(r"(?m)^\|.*\n", "", text) for text in (before, page.read_text())]
     assert prose[0] == prose[1]

@@ -13,6 +13,14 @@ from costs.stores import CYCLES, PURSUERS, RUNS, SCENARIO, TICKS, chase
 HEADING = "Commands"
 COLUMNS = ["Command", "Usual input", "Seconds", "CPU-seconds", "MB", "Tenfold: seconds", "CPU-seconds", "MB", "Growth"]
 LONG, WIDE, MATCH, MANY = f"{TICKS:,} ticks", f"{PURSUERS} pursuers", f"{CYCLES} cycles", f"{RUNS} runs"
+SHOWN = {  # in the docs
+    ("`run` of one tick, with its broker and 4 agents", ""),
+    ("`run soccer` of one second, compiling", ""),
+    ("`run soccer` of one second, compiled", ""),
+    ("`demo`, until both games play", ""),
+    ("`sweep`", "100 episodes"),
+    ("`train`", "4 matches"),
+}
 _QUICK_ROUNDS = 5  # at least, for a command that takes under half a second
 
 

@@ -22,7 +22,7 @@ class Watchful(nashwire.Behaviour):
 
 def play(scenario, matches, keys):
     """What a worker of `evaluate` does for each match."""
-    return sum(Episode(load_game(scenario, keys, seed=next(SEEDS))).result["ticks"] for _ in range(matches))
+    return sum(Episode(load_game(scenario, keys, seed=next(SEEDS))).summary["ticks"] for _ in range(matches))
 
 
 def watching(agent):

@@ -106,9 +106,9 @@ def errors_of(results: dict[int, Results]) -> list[str]:
     return [f"in {len(each):,} of the episodes, first with seed {each[0]}: {error}" for error, each in seeds.items()]
 
 
-def tabulated(episode: Episode) -> Results:
+def tabulated(episode: Episode, *, digest: bool = False) -> Results:
     """An episode's results as a table's row. It holds only what JSON keeps exactly."""
-    row = kit(episode.coordinator.game.scenario.game).tabulate(episode.result)
+    row = kit(episode.coordinator.game.scenario.game).tabulate(episode.result if digest else episode.summary)
     return {
         name: None if isinstance(value, float) and not math.isfinite(value) else value
         for name, value in json.loads(json.dumps(row, default=lambda number: number.tolist())).items()

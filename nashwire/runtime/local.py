@@ -48,11 +48,15 @@ class Episode:
 
     @cached_property
     def trajectory(self) -> Trajectory:
-        chunk = self.coordinator.record.drain()
-        assert chunk is not None
-        return self.coordinator.layout.parts(chunk.rows)
+        return self.coordinator.layout.parts(self.coordinator.record.undrained())
+
+    @cached_property
+    def summary(self) -> dict[str, Json]:
+        """The result without its digest, which takes an eighth as long to make as a soccer match does to play."""
+        return self.coordinator.result(self.trajectory)
 
     @cached_property
     def result(self) -> dict[str, Json]:
-        result = self.coordinator.result(self.trajectory)
-        return {"digest": self.coordinator.record.digest, **result}
+        summary = self.summary
+        self.coordinator.record.drain()
+        return {"digest": self.coordinator.record.digest, **summary}

@@ -58,10 +58,16 @@ class Record:
     def append(self, rows: Floats) -> None:
         self._fresh.append(rows)
 
+    def undrained(self) -> Floats:
+        """The rows that it holds, of which there must be some."""
+        if len(self._fresh) > 1:
+            self._fresh = [np.concatenate(self._fresh)]
+        return self._fresh[0]
+
     def drain(self) -> Chunk | None:
         if not self._fresh:
             return None
-        rows, first = np.concatenate(self._fresh), self._drained
+        rows, first = self.undrained(), self._drained
         self._fresh, self._drained = [], first + len(rows)
         self._hash.update(rows.data)
         return Chunk(first, rows, self.digest)

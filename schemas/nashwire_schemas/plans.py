@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 
 from nashwire_schemas.files import parse_toml, read_text
 from nashwire_schemas.scenario import AnyCase, Table
+from nashwire_schemas.sizes import MAX_PLANS, MAX_STAGES
 from nashwire_schemas.validation import validated
 
-MAX_PLANS, MAX_STAGES = 256, 4  # the built-in plans count too
 MAX_PLAN_BYTES = 2**20
 BANDS = 6
 

@@ -6,6 +6,7 @@ from typing import Any
 from nashwire_schemas.errors import InputError
 
 MAX_VALUES, MAX_KEYS, MAX_DEPTH = 5_000_000, 100_000, 64
+MAX_PLANS, MAX_STAGES = 256, 4  # of soccer, where the built-in plans count too
 
 _NESTS = dict, list, tuple
 

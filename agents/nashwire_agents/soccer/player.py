@@ -24,10 +24,10 @@ from nashwire_games.soccer.roles import DEFENDER
 from nashwire_games.soccer.tasks import KEEPAWAY
 from nashwire_games.soccer.values import NO_SAMPLE
 from nashwire_games.soccer.view import VIEW_SIZE, View
-from nashwire_schemas import plans
+from nashwire_schemas import sizes
 from nashwire_schemas.messages import Json
 
-SOURCES = Path(__file__).parent, Path(plans.__file__)  # the limits on plans shape the speech
+SOURCES = Path(__file__).parent, Path(sizes.__file__)  # the limits on plans shape the speech
 WIDE = 11.0  # metres from the middle at which a role counts as wide
 
 

@@ -17,6 +17,7 @@ from nashwire_games.soccer.records import Floats, Ints, Struct, inner
 from nashwire_games.soccer.roles import DEFENDER, FORWARD, MIDFIELDER
 from nashwire_games.soccer.rules import CYCLE, NOBODY
 from nashwire_schemas.errors import InputError
+from nashwire_schemas.sizes import MAX_PLANS
 
 if TYPE_CHECKING:
     from nashwire_schemas.plans import Plan, Stage
@@ -73,7 +74,7 @@ class Pool:
     """`active` is (situations, plans), and `stages` is the plain data that fills a `Stages` record."""
 
     def __init__(self, plans: Sequence[Plan]) -> None:
-        from nashwire_schemas.plans import MAX_PLANS, PartName
+        from nashwire_schemas.plans import PartName
 
         self.names = [plan.name for plan in plans]
         if len(plans) > MAX_PLANS:

@@ -56,7 +56,7 @@ class Report:
         return [own, [sorted(file_hashes(file).values()) for file in self._files], self._curves, str(self.home)]
 
     def __call__(self, episode: Episode) -> Results:
-        results, coordinator = tabulated(episode), episode.coordinator
+        results, coordinator = tabulated(episode, digest=True), episode.coordinator
         history = coordinator.decisions.history
         if self.home:
             results["run_id"] = _stored(episode, _store(self.home))

@@ -100,7 +100,9 @@ def test_an_offline_agent_stays_and_returns_while_ended_ones_leave(learning):
 
 def test_a_delay_shows_as_age():
     env = nashwire.parallel_env(table(faults=[{"agent": "pursuer-1", "kind": "delay", "delay": 0.05}]))
-    assert env.reset()[0]["pursuer-1"][5:11].tolist() == [7, -1, -2, 3, 0, 1], "the start is known"
+    seen = env.reset()[0]
+    assert not seen["pursuer-1"][5:].any(), "its first frame is under way"
+    assert seen["pursuer-2"][5:].any()
     for _ in range(20):
         seen = env.step({})[0]
     assert seen["pursuer-1"][9::6] == pytest.approx([0.05] * 3)

@@ -29,7 +29,7 @@ def test_it_is_an_environment():
     parallel_api_test(nashwire.parallel_env(TAG), num_cycles=50)
     env = nashwire.parallel_env(TAG, control="chaser", set={"gap": 0.95, "faults": [{"kind": "delay", "delay": 0.1}]})
     assert env.action_space("chaser").high.tolist() == [5]
-    assert env.reset()[0]["chaser"] == pytest.approx([1, 0, 0, 0.95])
+    assert env.reset()[0]["chaser"].tolist() == [1, 0, 0, 0], "its first frame is under way"
     seen, rewards, *_ = env.step({"chaser": [3]})
     assert seen["chaser"] == pytest.approx([1, 0.1, 0, 0.95]), "the view is a tick old"
     assert rewards["chaser"] == pytest.approx(-0.1 * 0.75)

@@ -105,13 +105,12 @@ def test_a_cut_off_evader_coasts():
 
 
 @pytest.mark.parametrize("loss", [0, 0.5])
-def test_the_start_is_known_and_a_long_delay_loses_nobody(loss):
+def test_agents_coast_until_their_first_frame_and_a_long_delay_loses_nobody(loss):
     episode = play({"kind": "delay", "delay": 0.4, "loss": loss}, **{"learner.method": "exact"})
-    np.testing.assert_array_equal(
-        episode.trajectory.actions[1], play(**{"learner.method": "exact"}).trajectory.actions[1]
-    )
+    acted = episode.trajectory.actions[1:].any(axis=2)
+    assert not acted[:40].any()
+    assert acted[50 if loss else 40 :].all()
     assert story(episode) == [(0, "fault", "*")]
-    assert episode.trajectory.actions[1:].any(axis=2).all(), "nobody coasts"
 
 
 def test_late_states_are_predicted_by_what_the_learner_knows():

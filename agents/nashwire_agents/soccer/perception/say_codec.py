@@ -12,7 +12,7 @@ import numpy as np
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.rules import BALL_SPEED, LIMIT_X, LIMIT_Y, PLAYERS, TEAM
 from nashwire_games.soccer.sensors import SILENCE
-from nashwire_schemas.plans import MAX_PLANS, MAX_STAGES
+from nashwire_schemas.sizes import MAX_PLANS, MAX_STAGES
 
 ALPHABET, LENGTH = string.digits + string.ascii_letters + "+-*/?<>_.", 10
 NO_BALL = 7

@@ -87,9 +87,8 @@ def predict(tracker: Tracker, sent: Sent, playing: bool, kicked: bool, hit_ball:
 def _is_strange(track: Track, part: int, ux: float, uy: float, reading: Reading) -> bool:
     x, y = track.means[part], track.means[part + 1]
     along, across = reading[0] - x * ux - y * uy, reading[1] - y * ux + x * uy
-    return (along * along > STRANGE * (variance_along(track, part, ux, uy) + reading[2])) | (
-        across * across > STRANGE * (variance_along(track, part, -uy, ux) + reading[3])
-    )
+    strange = along * along > STRANGE * (variance_along(track, part, ux, uy) + reading[2])
+    return bool(strange | (across * across > STRANGE * (variance_along(track, part, -uy, ux) + reading[3])))
 
 
 def _measure(track: Track, part: int, ux: float, uy: float, reading: Reading) -> None:

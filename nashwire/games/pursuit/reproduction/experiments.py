@@ -24,8 +24,8 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "none": {},
     "1 mm of noise": {"noise.sensor": 0.001},
     "1 cm of noise": {"noise.sensor": 0.01},
-    "50 ms of delay": {"faults": [{"kind": "delay", "delay": 0.05}]},
-    "30% loss, 1 mm": {"faults": [{"kind": "loss", "loss": 0.3}], "noise.sensor": 0.001},
+    "50 ms of delay": {"faults": [{"kind": "delay", "delay": 0.05, "at": 0.01}]},
+    "30% loss, 1 mm": {"faults": [{"kind": "loss", "loss": 0.3, "at": 0.01}], "noise.sensor": 0.001},
     "at most 5 m/s²": {"pursuers.*.max_acceleration": 5},
     "pursuer 2 out, 1 to 2 s": {"faults": [{"agent": "pursuer-2", "kind": "crash", "at": 1, "until": 2}]},
 }

@@ -11,7 +11,7 @@ from nashwire_platform.learners.soccer.method import Context, Method
 from nashwire_platform.learners.soccer.reports import Reports, indices
 from nashwire_platform.learners.soccer.updates import gpomdp, later_trace, q_learning, softmax, softmax_score
 from nashwire_schemas.messages import Json
-from nashwire_schemas.plans import MAX_PLANS
+from nashwire_schemas.sizes import MAX_PLANS
 
 ALPHA, GAMMA, EPSILON = 0.05, 0.9, 0.2  # of the Q-learning, whose paper gives none
 BETA, STEP = 0.992, 0.25  # of GPOMDP: the trace's decay in a cycle, and the step for a goal of reward
