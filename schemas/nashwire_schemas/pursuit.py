@@ -140,6 +140,9 @@ class Evaders(Evader):
     """How many evaders this entry stands for."""
 
 
+_PLAIN_EVADER = Evaders.model_construct()
+
+
 class Pursuer(Body):
     """One pursuer, or `count` alike ones."""
 
@@ -227,9 +230,9 @@ class PursuitScenario(Scenario):
 
     def evader_entries(self) -> dict[str, Evaders]:
         """By their keys, with the defaults filled in."""
-        shared = {name: value for name, value in self.evader if value != Evader.model_fields[name].default}
+        shared = {name: value for name, value in vars(self.evader).items() if value != vars(_PLAIN_EVADER)[name]}
         if not self.evaders:
-            return {"evader": Evaders.model_construct(**shared)}
+            return {"evader": _PLAIN_EVADER.model_copy(update=shared)}
         return {
             f"evaders.{number}": entry.model_copy(
                 update={name: value for name, value in shared.items() if name not in entry.model_fields_set}
