@@ -1,19 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-long test-docker lint pins
+.PHONY: demo compiled test test-slow test-long test-docker lint pins
 
 demo: .venv/.installed
 	$(BIN)/nashwire demo
 
-test: .venv/.installed-dev
+# The tests start hundreds of processes, and none of them should have to compile anything.
+compiled: .venv/.installed-dev
+	$(BIN)/python -m compileall -q nashwire platform agents broker games schemas
 	$(BIN)/python -c "from nashwire.registry import prepare_all; prepare_all()"
-	$(BIN)/pytest -n 2 --dist loadfile --durations=15 -m 'not slow and not docker'
 
-test-slow: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile --durations=15 -m 'slow and not long and not docker'
+# Three workers keep two cores busy, since many tests wait for a clock.
+test: compiled
+	$(BIN)/pytest -n 3 --dist loadfile --durations=15 -m 'not slow and not docker'
 
-test-long: .venv/.installed-dev
+test-slow: compiled
+	$(BIN)/pytest -n 3 --dist loadfile --durations=15 -m 'slow and not long and not docker'
+
+test-long: compiled
 	$(BIN)/pytest -n 2 -m long
 
 # Needs a Docker engine and Compose. Where no image can be pulled, tests/docker/stand-ins.sh makes some.

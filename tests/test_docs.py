@@ -32,6 +32,7 @@ def follow(page, folder, root=ROOT):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     "chases compose environments network notebooks plugins pursuit python reports scenarios sweeps tasks".split(),  # noqa: SIM905
@@ -60,6 +61,7 @@ def test_the_manual_lists_every_page_and_every_built_in_scenario():
     assert set(re.findall(r"^\| `(.*?)`", games, re.MULTILINE)) == set(built_in_scenarios())
 
 
+@pytest.mark.slow
 def test_the_tutorial_finds_what_it_says(tmp_path):
     printed, page = follow("tutorial.md", tmp_path), (ROOT / "docs/tutorial.md").read_text()
     first, second, third = (
@@ -81,6 +83,7 @@ def test_the_tutorial_finds_what_it_says(tmp_path):
     assert printed.split("Digest ")[-1][:64] in [row["digest"] for row in second if row["seed"] == "3"]
 
 
+@pytest.mark.slow
 def test_the_tutorial_on_messages_finds_what_it_says(tmp_path):
     assert follow("tutorial-messages.md", tmp_path).strip() in (ROOT / "docs/tutorial-messages.md").read_text()
     assert (tmp_path / "messages.png").stat().st_size > 10_000

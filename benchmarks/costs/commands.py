@@ -92,6 +92,7 @@ def cases(rig, store, server):
         ("`export --format rcg`", MATCH): lambda: write("export", store.match, "--format=rcg"),
         ("`import`", MATCH): lambda: call("import", store.log),
         ("`reproduce`", "2 starts"): lambda: write("reproduce", f"--starts={2 * k}"),
+        ("`robocup-entry`", ""): lambda: call("robocup-entry", rig.fresh() / "entry", "--team=timed"),
         **({("`robocup-matches`, with `robocup` on both sides", "60 cycles"): match} if server else {}),
     }
 

@@ -154,6 +154,7 @@ def test_a_pursuit_is_the_same_compiled_and_by_messages(game):
     assert whole(game, True) == whole(game, False)
 
 
+@pytest.mark.slow
 @given(chases(), st.booleans(), st.sets(st.integers(0, 80), min_size=1, max_size=3))
 @settings(max_examples=60)
 def test_a_chase_is_the_same_compiled_by_messages_and_restarted(game, compiled, ticks):

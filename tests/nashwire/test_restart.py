@@ -113,6 +113,7 @@ def test_a_run_outlasts_a_command_that_is_suspended_with_the_write_lock(serve, h
     assert api.post(f"/api/runs/{run}/stop").json()["digest"] == package.replay(run)["digest"]
 
 
+@pytest.mark.slow
 def test_a_second_platform_in_an_arena_is_refused(serve, spawn, mosquitto, tmp_path, monkeypatch):
     spawn("agent", *PURSUERS, "evader", "--broker", mosquitto.url)
     api = serve("platform", "pursuit", "--broker", mosquitto.url, *sets(ENDLESS), "--set=network.timeout=60")

@@ -17,14 +17,19 @@ from support import Process, free_port, nashwire_json, until
 from support.cluster import dask_cluster
 
 
-def test_results_come_in_order_from_processes_with_one_thread(monkeypatch):
+def test_results_come_in_order_from_processes_with_one_thread(monkeypatch, tmp_path):
+    def meet(name):  # or one quick worker could take both items
+        (tmp_path / name).touch()
+        until(lambda: len(list(tmp_path.glob("?"))) == 2)
+        return os.getpid(), os.environ["OPENBLAS_NUM_THREADS"]
+
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "4")
     with Workers(2) as pool:
         assert list(pool.map(lambda n: time.sleep(0.2 * (n == 0)) or n * n, range(500))) == [n * n for n in range(500)]
         assert list(pool.map(str, [])) == []
         with pytest.raises(ZeroDivisionError):
             list(pool.map(lambda n: 1 / n, range(-5, 5)))
-        pids, threads = zip(*pool.map(lambda _: (os.getpid(), os.environ["OPENBLAS_NUM_THREADS"]), "ab"), strict=True)
+        pids, threads = zip(*pool.map(meet, "ab"), strict=True)
     assert len({*pids, os.getpid()}) == 3
     assert threads == ("1", "1")
     assert not any(map(psutil.pid_exists, pids))
@@ -87,6 +92,7 @@ def test_a_cluster_with_no_worker_or_a_dead_scheduler_does_not_hang(tmp_path, mo
             list(pool.map(abs, [1]))
 
 
+@pytest.mark.slow
 def test_a_cluster_loses_no_item_that_only_waited_behind_a_deadly_one(tmp_path, monkeypatch):
     def work(n):
         time.sleep(0.5)
@@ -111,6 +117,7 @@ def test_the_scheduler_needs_no_nashwire_and_a_worker_without_it_is_named(tmp_pa
         list(pool.map(abs, [1]))
 
 
+@pytest.mark.slow
 def test_evaluate_gives_the_same_figures_on_a_cluster(tmp_path):
     matches = "evaluate", "soccer", "--matches=3", "--set=duration=20"
     here = nashwire_json(*matches, "--workers=1")

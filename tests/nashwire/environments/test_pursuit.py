@@ -38,11 +38,13 @@ def scenarios(draw):
     )
 
 
+@pytest.mark.slow
 @given(scenarios(), st.sets(st.sampled_from(AGENTS), min_size=1), st.integers(0, 2**62))
 def test_the_compiled_engine_plays_what_the_coordinator_and_agents_do(scenario, control, seed):
     assert_engines_agree(nashwire.batch_env(scenario, 2, control=sorted(control)), seed, 50)
 
 
+@pytest.mark.slow
 def test_the_engines_agree_on_a_game_of_other_sizes():
     scenario = random_game(3) | {"faults": [WIFI]}
     assert_engines_agree(nashwire.batch_env(scenario, 2, control="evader", set={"duration": 0.2}), 5, 30)

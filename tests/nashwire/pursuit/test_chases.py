@@ -110,6 +110,7 @@ def test_several_evaders_are_learned_against_where_the_dynamics_are_unknown():
     assert prior["duels"] != pytest.approx(exact["duels"], abs=1e-2)
 
 
+@pytest.mark.slow
 def test_the_assignment_changes_only_on_a_loss_a_return_or_a_capture():
     crash = {"agent": "pursuer-2", "kind": "crash", "at": 0.3, "until": 1.2}
     episode = play("pursuit-teams", {"faults": [crash], "noise.sensor": 0.02}, compiled=True)
@@ -127,6 +128,7 @@ def test_one_pursuer_captures_several_evaders_in_turn():
     assert len(play("pursuit-pairs", keys).result["captures"]) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", [*BUILT_IN, ROOT / "examples/bicycle.toml"])
 def test_each_built_in_chase_is_won_with_no_training_and_no_collision(scenario):
     result = play(scenario, compiled=True).result
@@ -165,12 +167,13 @@ def collisions(seeds, keys):
     return total
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("faults", [[], DELAYS], ids=["prompt", "delayed"])
-@pytest.mark.parametrize("starts", [30, pytest.param(1000, marks=pytest.mark.slow)])
-def test_the_filter_prevents_every_collision(starts, faults):
-    assert collisions(range(starts), {"faults": faults}) == 0
+def test_the_filter_prevents_every_collision(faults):
+    assert collisions(range(1000), {"faults": faults}) == 0
 
 
+@pytest.mark.slow
 def test_without_the_filter_the_same_games_have_collisions():
     assert collisions(range(30), {"safety.filter": False}) > 10
 
@@ -185,7 +188,7 @@ class Ram(nashwire.Behaviour):
 WALLED = {"obstacles": [{"centre": [4, 0], "radius": 1}], "duration": 6}
 
 
-@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("compiled", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_filter_wraps_a_behaviour(tmp_path, compiled):
     (tmp_path / "ram.py").write_text(RAMMING)
     keys = WALLED | {"behaviours": [{"agent": "pursuer-1", "use": library.register(f"{tmp_path}/ram.py:Ram")}]}
@@ -226,6 +229,7 @@ def test_the_filter_wraps_hardware_of_a_shorter_state_than_others():
     assert robot.position == pytest.approx([2.9, 0], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_filter_wraps_an_environments_caller():
     env = library.parallel_env(CHASES / "straight.toml", control="pursuers", set=WALLED)
     env.reset(seed=1)
@@ -235,6 +239,7 @@ def test_the_filter_wraps_an_environments_caller():
     assert rewards["pursuer-1"] == pytest.approx(-0.01)
 
 
+@pytest.mark.slow
 def test_an_environment_ends_each_evader_at_its_capture_as_a_run_does():
     env, ended = library.parallel_env("pursuit-teams", control="evaders"), {}
     still = {"evader": {"play": "scripted", "script": [{"at": 0, "control": [0, 0]}]}, "learner.method": "none"}
@@ -268,6 +273,7 @@ def test_a_users_vehicle_is_stored_with_its_run(tmp_path):
     assert (replayed["matches"], replayed["checked"]) == (True, "ticks")
 
 
+@pytest.mark.slow
 def test_a_sweep_over_a_chase_gives_each_runs_digest(tmp_path):
     axes = {"learner.method": ["none", "exact"]}
     rows = library.sweep("pursuit-cutters", axes, seeds=1, out=tmp_path / "sweep", workers=1).rows
@@ -276,6 +282,7 @@ def test_a_sweep_over_a_chase_gives_each_runs_digest(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_killing_a_pursuers_process_leads_to_a_new_assignment_and_all_are_captured(serve):
     api = serve("run", "pursuit-teams", "--mode=realtime", "--set=dt=0.05", "--set=network.lost_after=1")
     run = api.newest()
@@ -295,6 +302,7 @@ def test_killing_a_pursuers_process_leads_to_a_new_assignment_and_all_are_captur
     assert nashwire_json("replay", run)["matches"]
 
 
+@pytest.mark.slow
 def test_a_hundred_against_a_hundred_are_assigned_alike_by_messages_and_compiled():
     keys = {
         "pursuers.1.count": 100,

@@ -94,7 +94,8 @@ def honest_game(seed):
     return load_game(scenario, plain | {"faults": faults}, seed=seed)
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=[pytest.mark.slow, pytest.mark.long])])
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.long)])
 def test_no_honest_agent_is_accused(count):
     found = {seed: verdicts(Episode(honest_game(seed), compiled=count > 100)) for seed in [*range(count), 684]}
     assert not {seed: accused for seed, accused in found.items() if accused}

@@ -56,6 +56,7 @@ def test_a_match_outlives_a_killed_player_and_replays():
     assert nashwire("replay", said.split()[-1])["digest"] in said
 
 
+@pytest.mark.slow
 def test_evaluate_takes_a_style_or_a_policy_file_as_the_opponent(tmp_path):
     shy = default_policy(11)
     shy["bias"][0, :, SHOOT] = -1000

@@ -27,6 +27,7 @@ def shipped():
     return starting_policy(game_of(learner={"start": "shipped"}), None)
 
 
+@pytest.mark.slow
 def test_a_learning_match_has_one_digest_locally_and_over_mqtt(tmp_path):
     scenario = tmp_path / "match.toml"
     scenario.write_text(

@@ -21,6 +21,7 @@ SHORT = {"duration": 70, "learner.methods": "adaptive,psp,library"}
 PLAN = 'format = 1\n[[plans]]\nname = "mine"\nbands = [4]\n[[plans.stages]]\nruns = { near_wing = [10, 5] }\n'
 
 
+@pytest.mark.slow
 def test_the_result_depends_on_neither_workers_nor_an_interruption(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0.0)
     common = {"opponents": ["press", "block"], "set": SHORT, "batch": 2}
@@ -132,6 +133,7 @@ def test_a_bad_plan_is_refused_with_its_key(tmp_path, text, message):
         with_plans(tmp_path, text)
 
 
+@pytest.mark.slow
 def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypatch, capsys):
     arguments = [str(tmp_path), "--by-style", "--matches=2", "--workers=1", "--rows", "baseline", "random_plans"]
     monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])
@@ -145,6 +147,7 @@ def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypa
     assert found["goal_difference"] == float(baseline[1]) + float(row[1])
 
 
+@pytest.mark.slow
 def test_the_table_of_controls_pairs_a_row_with_its_control_under_a_condition(tmp_path, monkeypatch, capsys):
     arguments = [str(tmp_path), "--matches=2", "--workers=1", "--conditions=delay", "--rows=no_lapses"]
     monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])

@@ -43,6 +43,7 @@ def pool_processes():
     return [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
 
 
+@pytest.mark.slow
 def test_one_core_two_cores_and_a_cluster_give_one_table_also_when_a_worker_is_killed(tmp_path):
     def play(name, kill=None, **where):
         def progress(done, total):
@@ -116,6 +117,7 @@ def test_a_users_controller_is_compared_with_ours_and_an_edit_is_a_different_swe
         play("mine.py:Mine v2/mine.py:Mine")
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_resumes_to_the_same_table(spawn, tmp_path):
     out, journal = tmp_path / "out", tmp_path / "out/cells.jsonl"
     command = "sweep", "pursuit-scattered", "--workers", 1, "--out", out

@@ -109,6 +109,7 @@ def test_a_large_request_within_the_limits_plays(api):
     assert api.await_status(run, "finished")["result"]["captured"]
 
 
+@pytest.mark.slow
 def test_every_answer_to_a_generated_request_is_as_documented(api, tmp_path):
     run = api.start(scenario="pursuit", mode="local")
     api.await_status(run, "finished")

@@ -48,6 +48,7 @@ def test_a_click_on_the_picture_crashes_an_agent_and_another_revives_it(serve, v
     expect(page.locator(".timeline .returned")).not_to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_click_cuts_an_edge_and_another_heals_it(serve, visit):
     api = serve("platform")
     run = start(api, {"graph.edges": [["pursuer-1", "evader"]], "evader.max_speed": 0.01})
