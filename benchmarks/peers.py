@@ -30,6 +30,7 @@ class Side(NamedTuple):
     name: str
     measure: Callable[[], tuple[float, float]]  # gives a rate and megabytes
     ours: bool = True
+    is_peer: bool = False  # whether it is one of those that our other sides are compared with
 
 
 def script(name, *arguments, python=sys.executable, beside=()):
@@ -43,7 +44,7 @@ def ours(label, *call):
 
 
 def peer(label, *call, **how):
-    return Side(label, partial(script, *call, **how), ours=False)
+    return Side(label, partial(script, *call, **how), ours=False, is_peer=True)
 
 
 def lockstep(game, agents, ticks, rig, options):
@@ -53,13 +54,16 @@ def lockstep(game, agents, ticks, rig, options):
         usage = measure([*prefix, *NASHWIRE, "run", *game, "--json"])
         return json.loads(usage.printed)["ticks_per_second"], usage.megabytes
 
+    def alone(client):
+        exchange = partial(script, "lockstep_mqtt", *size, client, broker.port, beside=[broker.popen.pid])
+        return Side(f"{client} alone", exchange, ours=False)
+
     return [
         Side(f"nashwire, playing {game[0]}", play),
         Side("With no Mosquitto installed", partial(play, *rig.without_mosquitto())),
         peer("HELICS", "lockstep_helics", *size, python=options.python),
         peer("mosaik", "lockstep_mosaik", *size, python=options.python),
-        peer("paho alone", "lockstep_mqtt", *size, "paho", broker.port, beside=[broker.popen.pid]),
-        peer("aiomqtt alone", "lockstep_mqtt", *size, "aiomqtt", broker.port, beside=[broker.popen.pid]),
+        *map(alone, ("paho", "aiomqtt")),
     ]
 
 
@@ -96,7 +100,7 @@ def soccer(rig, options):
         ours("`batch_env` of 16, likewise", "steps", "soccer", 16),
         peer("VMAS, a batch of 16,384", "steps", "vmas-football", 16_384, python=options.python),
         peer("VMAS, one match", "steps", "vmas-football", 1, python=options.python),
-        Side("rcssserver with helios-base", on_the_server, ours=False),
+        Side("rcssserver with helios-base", on_the_server, ours=False, is_peer=True),
     ]
 
 
@@ -121,7 +125,7 @@ def compare(sides, rounds):
     found = zip(*([side.measure() for side in sides] for _ in range(rounds)), strict=True)
     measured = {side: tuple(zip(*pairs, strict=True)) for side, pairs in zip(sides, found, strict=True)}
     rates = {side: rates for side, (rates, _) in measured.items()}
-    fastest = max((side for side in sides if not side.ours), key=lambda side: statistics.median(rates[side]))
+    fastest = max((side for side in sides if side.is_peer), key=lambda side: statistics.median(rates[side]))
     for side, (_, megabytes) in measured.items():
         ahead, behind = (side, fastest) if side.ours else (sides[0], side)
         ratios = [mine / theirs for mine, theirs in zip(rates[ahead], rates[behind], strict=True)]
