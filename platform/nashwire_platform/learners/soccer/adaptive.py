@@ -21,6 +21,7 @@ from nashwire_schemas.messages import Json
 ROLLOUT = 600  # cycles
 SIGMA, LIMIT = 0.6, 6.0  # the noise, and the furthest that a parameter goes, in steps
 FIRST_RATE, HALVED_AFTER, LEAST_RATE = 0.022, 1500, 0.002  # the rate falls with the rollouts against an opponent
+OTHERS_SHARE = 0.05  # of all rollouts, counted too: at the first rate, noise undoes what a long training found
 STYLE_SHARE = 0.7  # of each step, which also goes to the recognised style's correction
 PASS_REWARD = 0.001
 
@@ -83,7 +84,8 @@ class Adaptive(Method):
 
     def _end_rollout(self, reward: float, style: int) -> None:
         learned, met = self.learned, style if self.context.opponent is None else self.context.opponent
-        rollouts = learned["spells"].sum() / 4 if self.context.opponent is None else learned["spells"][met]
+        total = learned["spells"].sum()
+        rollouts = total / 4 if self.context.opponent is None else learned["spells"][met] + OTHERS_SHARE * total
         rate = max(LEAST_RATE, FIRST_RATE / (1.0 + rollouts / HALVED_AFTER))
         baseline = learned["rewards"][met] / (learned["spells"][met] + 10.0)
         step = rate * self.context.exploration * parameter_gradient(self.noise(), reward, baseline)
