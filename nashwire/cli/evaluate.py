@@ -16,7 +16,7 @@ def evaluate(
         str | None, typer.Option(metavar="FILE|none", help="A policy to compare with, seed by seed.")
     ] = None,
     details: Annotated[bool, typer.Option("--details", help="Add the figures of each team and player.")] = False,
-    opponent: Annotated[str | None, typer.Option(metavar="STYLE|FILE", help="Soccer's right team.")] = None,
+    opponent: Annotated[str | None, typer.Option(metavar="TEAM", help=options.OPPONENT)] = None,
     rehearse: options.Rehearse = False,
     seed: options.Seed = None,
     workers: options.Workers = None,

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from nashwire_schemas.runs import Mode
 
+OPPONENT = "Soccer's right team: a style, a scenario, a policy file, shipped, or TEAM+POLICY."
 Scenario = Annotated[str, Argument(metavar="SCENARIO", help="A TOML file, or the name of a built-in scenario.")]
 ModeChoice = Annotated[
     Mode, Option(case_sensitive=False, help="In one process, over MQTT at full speed, or over MQTT by the wall clock.")

@@ -15,7 +15,7 @@ def train(
         int | None, typer.Option(metavar="N", help="Episodes to learn from; each scenario has a default.")
     ] = None,
     opponent: Annotated[
-        list[str] | None, typer.Option(metavar="STYLE|FILE", help="Soccer's right team. Several are met in turn.")
+        list[str] | None, typer.Option(metavar="TEAM", help=f"{options.OPPONENT} Several are met in turn.")
     ] = None,
     policy: options.Policy = None,
     rehearse: options.Rehearse = False,

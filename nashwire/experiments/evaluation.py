@@ -68,7 +68,8 @@ def evaluate(
         baseline: Another policy file, or "none" for the scenario's own start. It plays the same seeds, and the result
             has the paired `differences` from it.
         details: Add the figures of each of the `teams` and `players`.
-        opponent: Soccer's right team: a style, or a policy file whose left team plays right.
+        opponent: Soccer's right team: a style, a scenario, a policy file or "shipped", or one of the first two with
+            one of the last, as in "press+shipped". A policy's left team plays right.
         seed: The first seed, by default the scenario's.
         set: Values for dotted keys of the scenario.
         rehearse: Give soccer's left team limited vision.
