@@ -6,6 +6,7 @@ from nashwire.registry import build_learner, kit
 from nashwire.runtime.runners import MessageRunner, Runner
 from nashwire_games.interface import Arrays, Game, Trajectory
 from nashwire_games.learner import Learner
+from nashwire_platform.record import Record
 from nashwire_platform.runtime.coordinator import Coordinator
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
@@ -43,12 +44,13 @@ class Episode:
         while coordinator.outcome is None:
             runner.step()
         coordinator.finish()
-        coordinator.recall = None  # with no circle of references, the runner's arrays are freed at once
+        # A coordinator refers to itself, and so waits for the garbage collector. The large arrays must not wait with it.
+        self._record, coordinator.record, coordinator.recall = coordinator.record, Record(), None
         self.policy, self.errors = coordinator.decisions.policy, coordinator.errors
 
     @cached_property
     def trajectory(self) -> Trajectory:
-        return self.coordinator.layout.parts(self.coordinator.record.undrained())
+        return self.coordinator.layout.parts(self._record.undrained())
 
     @cached_property
     def summary(self) -> dict[str, Json]:
@@ -58,5 +60,5 @@ class Episode:
     @cached_property
     def result(self) -> dict[str, Json]:
         summary = self.summary
-        self.coordinator.record.drain()
-        return {"digest": self.coordinator.record.digest, **summary}
+        self._record.drain()
+        return {"digest": self._record.digest, **summary}

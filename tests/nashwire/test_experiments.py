@@ -1,9 +1,11 @@
 """`sweep`, `evaluate` and `train` with any game, and with plug-ins that behave well or badly."""
 
+import gc
 import json
 import re
 import signal
 import subprocess
+import weakref
 
 import numpy as np
 import psutil
@@ -243,3 +245,15 @@ def test_two_policies_are_compared_seed_by_seed_and_agent_by_agent(tmp_path):
     assert [found["differences"]["cost"][end] for end in ("low", "high")] == pytest.approx(test.confidence_interval())
     returns = [each.rewards(0, episode.trajectory)[:, -1].sum() for each, episode in zip(games, ours, strict=True)]
     assert found["players"]["evader"]["return"]["mean"] == pytest.approx(np.mean(returns))
+
+
+def test_an_episode_frees_its_record_without_the_garbage_collector():
+    gc.disable()
+    try:
+        episode = Episode(load_game("pursuit", {"duration": 0.2}))
+        rows = weakref.ref(episode.trajectory.states.base)
+        assert rows() is not None
+        del episode
+        assert rows() is None
+    finally:
+        gc.enable()
