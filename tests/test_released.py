@@ -4,7 +4,6 @@ import csv
 import gzip
 import hashlib
 import json
-import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from nashwire.reports.exporting import export
 from nashwire.reports.plotting import plot
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_platform.store import Store
+from nashwire_platform.store.database import Connection
 from nashwire_platform.store.locks import RunLocks
 from nashwire_schemas.policies import PolicyFile
 from support import ROOT, nashwire_json
@@ -128,7 +128,7 @@ def test_an_old_result_has_the_keys_and_parquet_types_of_a_new_one(old_store, tm
 
 
 def test_one_damaged_old_run_does_not_stop_the_upgrade(old_store):
-    with sqlite3.connect(old_store) as db:
+    with Connection(old_store) as db:
         db.execute("UPDATE runs SET info = x'ff' || substr(info, 2) WHERE run = ?", (IDS["soccer"],))
     assert [run.status for run in Store().runs()] == ["interrupted", "finished", "finished", "damaged", "finished"]
 
@@ -138,7 +138,7 @@ def test_a_store_that_an_old_release_plays_in_is_not_upgraded(old_store):
     locks.take(IDS["interrupted"])
     with pytest.raises(nashwire.NashwireError, match="an older release is playing"):
         Store()
-    assert sqlite3.connect(old_store).execute("PRAGMA user_version").fetchone() == (1,)
+    assert Connection(old_store).execute("PRAGMA user_version").fetchone() == (1,)
     locks.free(IDS["interrupted"])
     assert len(Store().runs()) == len(RUNS)
 

@@ -44,7 +44,7 @@ class Episode:
         while coordinator.outcome is None:
             runner.step()
         coordinator.finish()
-        # A coordinator refers to itself, and so waits for the garbage collector. The large arrays must not wait with it.
+        # A coordinator refers to itself, and so waits for the garbage collector. Large arrays must not wait with it.
         self._record, coordinator.record, coordinator.recall = coordinator.record, Record(), None
         self.policy, self.errors = coordinator.decisions.policy, coordinator.errors
 

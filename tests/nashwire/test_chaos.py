@@ -3,13 +3,13 @@
 import os
 import random
 import signal
-import sqlite3
 import time
 
 import pytest
 
 import nashwire
 from nashwire_platform.store import Store
+from nashwire_platform.store.database import Connection
 from support import sets, until
 
 ATTACKS = '[{agent="pursuer-2", kind="false_data", bias=[2,0,0,0], at=0.5}, {agent="pursuer-3", kind="stuck", at=1}]'
@@ -71,4 +71,4 @@ def test_nothing_hangs_and_nothing_stored_is_lost(game, spawn, serve, mosquitto,
     assert sum(info.status != "finished" for info in runs.values()) <= 1
     for run, digest in finished.items():
         assert runs[run].digest == digest == nashwire.replay(run)["digest"]
-    assert sqlite3.connect(home / "nashwire.db").execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert Connection(home / "nashwire.db").execute("PRAGMA integrity_check").fetchall() == [("ok",)]

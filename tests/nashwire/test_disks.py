@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +15,7 @@ import nashwire
 from nashwire import InputError
 from nashwire.reports.exporting import export
 from nashwire_platform.store import Store
+from nashwire_platform.store.database import Connection
 from support import ENDLESS, NASHWIRE, sets
 
 COMPILED = """
@@ -80,7 +80,7 @@ def test_a_run_that_fills_the_disk_fails_and_damages_nothing(disk, room):
     assert json.loads(disk.nashwire("replay", earlier, "--json").stdout)["matches"]
     store = Store(shutil.copytree(disk.path / "home", disk.folder.with_name("copy")))
     assert [info.status for info in store.runs()] in (["finished"], ["interrupted", "finished"])
-    with contextlib.closing(sqlite3.connect(store.home / "nashwire.db")) as db:
+    with contextlib.closing(Connection(store.home / "nashwire.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import sqlite3
 
 import numpy as np
 import psutil
@@ -12,6 +11,7 @@ import pytest
 
 import nashwire as package
 from nashwire_platform.store import Store
+from nashwire_platform.store.database import Connection
 from support import ENDLESS, NASH_VALUES, PURSUIT, free_port, nashwire, nashwire_json, sets, until
 
 TROUBLE = """
@@ -173,6 +173,6 @@ def test_a_replay_names_the_first_tick_that_differs(home):
     chunk = next(Store().chunks(run, 200, 201))
     rows = chunk.rows.copy()
     rows[200 - chunk.first, 20] = np.nextafter(rows[200 - chunk.first, 20], 0) + 1e-9
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("UPDATE chunks SET rows = ? WHERE first = ?", (rows.tobytes(), chunk.first))
     assert "first at tick 200" in nashwire("replay", run, status=1).stdout

@@ -1,4 +1,3 @@
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise, product
@@ -12,6 +11,7 @@ from nashwire.loading import load_game
 from nashwire_platform.record import Record
 from nashwire_platform.runtime.run import new_info
 from nashwire_platform.store import Batch, Damaged, Store, database
+from nashwire_platform.store.database import Connection
 from nashwire_platform.store.locks import turn_to_write
 from nashwire_schemas.runs import Decision
 from support import ENDLESS, nashwire, nashwire_json
@@ -25,7 +25,7 @@ def test_commands_that_start_together_share_a_new_store():
 
 def test_a_store_of_a_later_format_is_left_alone(home):
     Store()
-    sqlite3.connect(home / "nashwire.db").execute("PRAGMA user_version = 99")
+    Connection(home / "nashwire.db").execute("PRAGMA user_version = 99")
     with pytest.raises(package.InputError, match="format 99"):
         Store()
 
@@ -56,7 +56,7 @@ def test_writers_take_turns_and_do_not_wait_for_ever(home, monkeypatch):
 
 def test_a_run_that_cannot_be_added_gives_the_first_cause(home):
     Store()
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("CREATE TRIGGER full BEFORE INSERT ON setups BEGIN SELECT raise(FAIL, 'the first cause'); END")
     with pytest.raises(package.NashwireError, match="the first cause"):
         package.run("pursuit", mode="local")
@@ -89,7 +89,7 @@ def test_any_slice_of_a_record_is_read_across_its_chunks():
 
 def test_deleting_a_run_leaves_nothing_of_it(home):
     Store().delete(package.run("pursuit", mode="local")["run_id"])
-    db = sqlite3.connect(home / "nashwire.db")
+    db = Connection(home / "nashwire.db")
     for table in "runs", "setups", "agents", "chunks", "events", "decisions":
         assert db.execute(f"SELECT count(*) FROM {table}").fetchone() == (0,)
 
@@ -110,7 +110,7 @@ def test_a_slice_of_a_changed_record_is_refused(home, change, warm):
     run = added(store, np.arange(60.0).reshape(30, 2), [0, 10, 20, 30])
     if warm:
         store.rows(run)
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute(change)
     with pytest.raises(Damaged, match="in its record"):
         store.rows(run, 12, 18)
@@ -119,7 +119,7 @@ def test_a_slice_of_a_changed_record_is_refused(home, change, warm):
 
 def test_every_reader_refuses_a_changed_float(home, serve, tmp_path):
     run = package.run("pursuit", mode="local")["run_id"]
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         first, rows = db.execute("SELECT first, rows FROM chunks ORDER BY first DESC").fetchone()
         db.execute("UPDATE chunks SET rows = ? WHERE first = ?", (np.float64(9.5).tobytes() + rows[8:], first))
     for command in "export", "plot":
@@ -135,7 +135,7 @@ def test_every_reader_refuses_a_changed_float(home, serve, tmp_path):
 def test_any_bad_byte_in_a_summary_damages_that_run_alone(home):
     store = Store()
     good, bad = (added(store, episode=True, arena="a") for _ in range(2))
-    db = sqlite3.connect(home / "nashwire.db", isolation_level=None)
+    db = Connection(home / "nashwire.db", isolation_level=None)
     db.execute("PRAGMA synchronous = OFF")
     text = db.execute("SELECT info FROM runs WHERE run = ?", (bad,)).fetchone()[0].encode()
     for place, flip in product(range(len(text)), [1, 128]):
@@ -147,7 +147,7 @@ def test_any_bad_byte_in_a_summary_damages_that_run_alone(home):
 
 def test_a_damaged_run_is_listed_and_deleted_and_a_platform_starts(home, serve):
     good, bad = (package.run("pursuit", mode="local", set={"duration": 0.1})["run_id"] for _ in range(2))
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("UPDATE runs SET info = 'x' || substr(info, 2) WHERE run = ?", (bad,))
     assert [run["status"] for run in serve("platform").json("/api/runs")] == ["damaged", "finished"]
     assert "damaged" in nashwire("runs").stdout
@@ -159,7 +159,7 @@ def test_a_damaged_run_is_listed_and_deleted_and_a_platform_starts(home, serve):
 @pytest.mark.parametrize(("table", "column"), [("setups", "scenario"), ("setups", "header"), ("events", "event")])
 def test_damage_elsewhere_is_named(home, table, column):
     run = package.run("pursuit", mode="local", set={"duration": 0.1})["run_id"]
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute(f"UPDATE {table} SET {column} = substr({column}, 1, 3) || x'ff' || substr({column}, 4)")
     with pytest.raises(Damaged, match=f"damaged in its {column}"):
         package.load(run)
@@ -221,7 +221,7 @@ def test_a_whole_run_is_added_at_once_or_not_at_all(home):
     store, game = Store(), load_game("pursuit")
     rows, summary = store.rows(played["run_id"]), {key: played[key] for key in played.keys() - {"run_id", "digest"}}
     assert store.add_finished(new_info(game, "local"), game, rows, [], summary)["digest"] == played["digest"]
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("CREATE TRIGGER cut BEFORE INSERT ON chunks WHEN new.first BEGIN SELECT raise(FAIL, 'cut'); END")
     with pytest.raises(package.NashwireError, match="cut"):
         store.add_finished(new_info(game, "local"), game, rows, [], summary)

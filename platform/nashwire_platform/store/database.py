@@ -10,7 +10,7 @@ import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -69,6 +69,17 @@ class Batch(NamedTuple):
     events: list[Event]
     decisions: list[tuple[Decision, Arrays | None]]
     checkpoint: Checkpoint | None = None
+
+
+class Connection(sqlite3.Connection):
+    """Closes when its thread or its store is gone, in whichever thread notices that."""
+
+    def __init__(self, file: Path, **options: Any) -> None:
+        super().__init__(file, check_same_thread=False, **options)
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.ProgrammingError):  # it could not be opened
+            self.close()
 
 
 class Store:
@@ -333,7 +344,7 @@ class Store:
     @property
     def _db(self) -> sqlite3.Connection:
         if not hasattr(self._threads, "db"):
-            new = sqlite3.connect(self.home / "nashwire.db", timeout=PATIENCE, isolation_level=None)
+            new = Connection(self.home / "nashwire.db", timeout=PATIENCE, isolation_level=None)
             new.text_factory = lambda text: text.decode(errors="surrogateescape")  # a bad byte fails in its own row
             new.executescript(_SETTINGS)
             self._threads.db = new

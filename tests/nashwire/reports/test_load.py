@@ -1,6 +1,5 @@
 import ast
 import inspect
-import sqlite3
 from importlib import import_module
 
 import numpy as np
@@ -17,6 +16,7 @@ from nashwire_games.pursuit.game import PursuitGame
 from nashwire_platform.record import Layout
 from nashwire_platform.runtime.run import new_info
 from nashwire_platform.store import Store
+from nashwire_platform.store.database import Connection
 
 
 def test_a_loaded_run_obeys_the_dynamics_and_has_its_history(chase):
@@ -73,7 +73,7 @@ def test_the_public_names_are_listed():
 
 
 def test_reading_builds_no_game_and_takes_a_scenario_that_is_refused_today(chase, home, tmp_path, monkeypatch):
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("UPDATE setups SET scenario = json_set(scenario, '$.forgotten', 1)")
     assert nashwire.replay("latest")["checked"] == "digests"
     monkeypatch.setattr(PursuitGame, "__init__", lambda *_: pytest.fail("the game was built"))

@@ -4,7 +4,6 @@ import gzip
 import json
 import re
 import shutil
-import sqlite3
 import subprocess
 import sys
 from dataclasses import replace
@@ -22,6 +21,7 @@ from nashwire_games.rcss import reading
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.state import named
 from nashwire_platform.store import Store
+from nashwire_platform.store.database import Connection
 from support import NASHWIRE
 from support.damage import damaged, with_other_numbers
 from support.soccer import SHARED, needs_shared
@@ -260,7 +260,7 @@ def test_an_imported_log_is_a_run_like_another(saved, serve, home):
     assert [state["mode"] for state in page["states"][2:]] == ["play_on", "goalie_catch_ball_r"]
     assert page["states"][1]["players"].keys() == {"left-2", "right-3"}
     assert nashwire.replay(run_id)["matches"]
-    with contextlib.closing(sqlite3.connect(home / "nashwire.db")) as db, db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("UPDATE chunks SET rows = zeroblob(length(rows))")
     assert not nashwire.replay(run_id)["matches"]
     with pytest.raises(InputError, match="played by rcssserver"):

@@ -1,11 +1,10 @@
 """The page on runs that went wrong, or that lack a figure."""
 
-import sqlite3
-
 import pytest
 from playwright.sync_api import expect
 
 import nashwire
+from nashwire_platform.store.database import Connection
 from support import PURSUIT
 from support.dashboard import await_motion
 
@@ -26,7 +25,7 @@ def test_errors_damage_and_missing_figures_are_shown(browser, serve, visit, home
     faulty = nashwire.run("pursuit", mode="local", set={"behaviours": behaviours})["run_id"]
     unsolved = nashwire.run(PURSUIT / "no-saddle.toml", mode="local", set={"learner.method": "none", "duration": 5.0})
     damaged = nashwire.run("pursuit", mode="local", set={"duration": 0.1})["run_id"]
-    with sqlite3.connect(home / "nashwire.db") as db:
+    with Connection(home / "nashwire.db") as db:
         db.execute("UPDATE runs SET info = 'x' || substr(info, 2) WHERE run = ?", (damaged,))
     api = serve("platform")
 
