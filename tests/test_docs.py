@@ -41,6 +41,7 @@ def test_examples_run(page, tmp_path):
     follow(f"{page}.md", tmp_path)
 
 
+@pytest.mark.slow
 def test_the_first_steps_give_what_they_say(tmp_path):
     printed = follow("start.md", tmp_path)
     lockstep, local, crashed = re.findall(r"Digest (\w+)", printed)

@@ -48,6 +48,7 @@ async def test_an_agent_publishes_only_as_itself(guarded, tmp_path):
         assert (await asyncio.wait_for(anext(platform.messages), 10)).payload == b"own"
 
 
+@pytest.mark.slow
 def test_a_run_needs_its_login_and_never_shows_it(guarded, tmp_path, home):
     game = "run", "pursuit", "--set=duration=0.2"
     assert "refused the login" in nashwire(*game, "--broker", guarded.url, status=2).stderr
@@ -57,6 +58,7 @@ def test_a_run_needs_its_login_and_never_shows_it(guarded, tmp_path, home):
     assert login.split(":")[1] not in done.stdout + done.stderr + stored.decode("latin-1")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("openssl"), reason="OpenSSL makes the certificate")
 def test_tls_works_and_checks_the_certificate(tmp_path, processes):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
@@ -70,6 +72,7 @@ def test_tls_works_and_checks_the_certificate(tmp_path, processes):
     )
 
 
+@pytest.mark.slow
 def test_an_agent_with_anothers_login_says_so(guarded, tmp_path, serve):
     api = serve("platform", "pursuit", "--broker", guarded.url, "--login", tmp_path / "platform.login")
     api.newest()

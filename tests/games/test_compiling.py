@@ -51,6 +51,7 @@ print(top(3), len(top.stats.cache_hits), len(leaf.stats.cache_hits))
 """
 
 
+@pytest.mark.slow
 def test_cached_code_finds_the_compiled_functions_that_it_calls_even_if_their_files_are_gone(tmp_path):
     (tmp_path / "program.py").write_text(NESTED)
     options = {"cwd": tmp_path, "env": os.environ | {"NASHWIRE_CACHE": str(tmp_path)}}

@@ -17,6 +17,7 @@ def start_agents(spawn, broker, *flags):
     return {name: spawn("agent", name, "--broker", broker.url, *flags) for name in NAMES}
 
 
+@pytest.mark.slow
 def test_they_start_in_any_order(spawn, mosquitto):
     mosquitto.kill()
     early = [spawn("agent", name, "--broker", mosquitto.url) for name in NAMES[:2]]
@@ -29,6 +30,7 @@ def test_they_start_in_any_order(spawn, mosquitto):
     assert result["digest"] == package.run("pursuit", mode="local")["digest"]
 
 
+@pytest.mark.slow
 def test_a_timeout_names_who_was_awaited(spawn, mosquitto):
     spawn("agent", "pursuer-1", "pursuer-3", "--broker", mosquitto.url)
     flags = "--broker", mosquitto.url, "--port=0", "--set=network.join_timeout=4"
@@ -37,6 +39,7 @@ def test_a_timeout_names_who_was_awaited(spawn, mosquitto):
     assert "no platform spoke in arena 'empty'" in lonely.stderr
 
 
+@pytest.mark.slow
 def test_a_second_claim_and_an_unknown_name_are_refused(spawn, serve, mosquitto):
     agents = start_agents(spawn, mosquitto)
     api = serve("platform", "pursuit", "--broker", mosquitto.url, "--mode=realtime", *sets(ENDLESS))
@@ -48,6 +51,7 @@ def test_a_second_claim_and_an_unknown_name_are_refused(spawn, serve, mosquitto)
     assert api.agents(run)["evader"]["pid"] == agents["evader"].popen.pid
 
 
+@pytest.mark.slow
 def test_a_frozen_agent_does_not_hold_up_lockstep_for_ever(spawn, serve, mosquitto):
     agents = start_agents(spawn, mosquitto)
     api = serve("platform", "pursuit", "--broker", mosquitto.url, *sets(ENDLESS), "--set=network.timeout=1")
@@ -60,6 +64,7 @@ def test_a_frozen_agent_does_not_hold_up_lockstep_for_ever(spawn, serve, mosquit
     api.await_agent(run, "pursuer-3", "live")
 
 
+@pytest.mark.slow
 def test_a_killed_agent_comes_back_into_play(spawn, serve, mosquitto):
     agents = start_agents(spawn, mosquitto)
     api = serve("platform", "pursuit", "--broker", mosquitto.url, "--mode=realtime", *sets(ENDLESS))
@@ -115,6 +120,7 @@ def test_a_frozen_broker_or_platform_loses_no_agent(spawn, serve, mosquitto):
     assert [agent["times_lost"] for agent in api.agents(run).values()] == [0] * 4
 
 
+@pytest.mark.slow
 def test_episodes_follow_each_other_and_only_they_are_deleted(spawn, serve, mosquitto, tmp_path):
     mine = package.run("pursuit", mode="local")["run_id"]
     start_agents(spawn, mosquitto, "--stay")

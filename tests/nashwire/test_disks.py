@@ -70,6 +70,7 @@ def disk(tmp_path):
         yield made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [0, 60_000, 1_000_000], ids=["none", "to-open", "to-start"])
 def test_a_run_that_fills_the_disk_fails_and_damages_nothing(disk, room):
     earlier = json.loads(disk.nashwire("run", "pursuit", "--mode=local", "--json").stdout)["run_id"]
@@ -84,6 +85,7 @@ def test_a_run_that_fills_the_disk_fails_and_damages_nothing(disk, room):
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
+@pytest.mark.slow
 def test_a_read_only_home_is_explained_and_keeps_its_runs(disk):
     earlier = json.loads(disk.nashwire("run", "pursuit", "--mode=local", "--json").stdout)["run_id"]
     disk.remount("ro")
@@ -102,6 +104,7 @@ def test_an_export_to_a_full_disk_leaves_the_old_files(disk, kind):
     assert {path: path.read_bytes() for path in (disk.path / "out").iterdir()} == old
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", ["full", "read-only", "none"])
 def test_compiled_code_runs_without_its_cache(disk, tmp_path, trouble):
     (tmp_path / "program.py").write_text(COMPILED)

@@ -124,6 +124,7 @@ def test_a_failure_is_in_each_functions_result(study, tmp_path, learner, fate, m
     assert (trained["policy"], list(tmp_path.glob("*out*"))) == (None, [])
 
 
+@pytest.mark.slow
 def test_only_the_cell_that_hangs_meets_the_time_limit(study):
     vary = {"behaviours.1.settings.fate": ["hangs", "prints"]}
     hung, fine = nashwire.sweep(study(fate="hangs"), vary, seeds=1, workers=1, time_limit=3).rows
@@ -195,6 +196,7 @@ def test_a_learner_runs_alone_sets_the_first_policy_and_hands_on_its_last(study,
     np.testing.assert_array_equal(load_policy(tmp_path / "out.json", game)["own"], 8 * first["own"])
 
 
+@pytest.mark.slow
 def test_a_users_game_is_trained_and_evaluated(tmp_path):
     tag, out = ROOT / "examples/tag.toml", tmp_path / "tag.json"
     with pytest.raises(nashwire.InputError, match="no merge method"):
@@ -206,6 +208,7 @@ def test_a_users_game_is_trained_and_evaluated(tmp_path):
     assert after["statistics"]["ticks"]["mean"] in (50, 51)  # 5 m at 0.1 m a tick
 
 
+@pytest.mark.slow
 def test_pursuit_is_trained_and_evaluated(tmp_path):
     nashwire.train("pursuit", 2, tmp_path / "gains.json", workers=1)
     keys = {"learner.method": "none"}

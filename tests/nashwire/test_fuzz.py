@@ -70,6 +70,7 @@ def test_a_syntax_error_is_refused_with_its_file(text):
             assert repr(parse(text, "mine")) == repr(expected)
 
 
+@pytest.mark.slow
 @each_game
 @given(data=st.data())
 def test_a_valid_scenario_plays_and_so_does_its_stored_form(name, data):
@@ -107,7 +108,8 @@ VARIANTS = {
 }
 
 
-@pytest.mark.parametrize("variant", ["network", "chase", "target", pytest.param("task", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["network", "chase", "target", "task"])
 @given(data=st.data())
 def test_a_network_a_chase_or_a_task_plays_and_can_be_stored_or_is_refused(variant, data):
     keys = dict(VARIANTS[variant])
@@ -156,6 +158,7 @@ def test_a_policy_file_plays_or_is_refused(name, data, tmp_path_factory):
         play(game, load_policy(path, game))
 
 
+@pytest.mark.slow
 @each_game
 @given(scale=st.floats(0.5, 1), indent=st.sampled_from([None, 1]), encoding=st.sampled_from(["utf-8", "utf-8-sig"]))
 def test_a_valid_policy_file_plays_with_its_own_numbers(name, scale, indent, encoding, tmp_path_factory):
@@ -189,6 +192,7 @@ class Table:
         return frame
 
 
+@pytest.mark.slow
 @each_game
 @given(data=st.data())
 def test_valid_messages_are_all_answered_and_taken_in_any_order(name, data):
@@ -203,6 +207,7 @@ def test_valid_messages_are_all_answered_and_taken_in_any_order(name, data):
         assert {agent.status for agent in table.coordinator.members.agents} == {"live"}
 
 
+@pytest.mark.slow
 @each_game
 @given(data=st.data())
 def test_no_payload_stops_the_platform(name, data):

@@ -86,6 +86,7 @@ def play(*arguments):
     return done.returncode, json.loads(done.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["local", "lockstep"])
 @pytest.mark.parametrize(("how", "told"), [("raise", "on purpose"), ("exit", "SystemExit")])
 @pytest.mark.parametrize("part", ["behaviour", "learner", "game"])
@@ -96,6 +97,7 @@ def test_a_failure_is_in_the_result_and_the_status(unruly, part, how, told, mode
     assert Store().info(result["run_id"]).result == result
 
 
+@pytest.mark.slow
 def test_a_behaviour_that_lockstep_gives_up_on_is_an_error(unruly):
     status, result = play("run", *unruly("behaviour", "sleep"), "--set=network.timeout=2")
     assert status == 1
@@ -138,6 +140,7 @@ def test_python_gets_errors_and_a_keyboard_interrupt(unruly, tmp_path, processes
     assert Store().runs()[0].status == "stopped"
 
 
+@pytest.mark.slow
 def test_a_platform_serves_and_plays_beside_runs_that_hang_or_exit(unruly, serve, tmp_path):
     api = serve("platform", *(f"--plugin={tmp_path}/unruly.py:{name}" for name in ("Actor", "Student")))
 
@@ -158,6 +161,7 @@ def test_a_platform_serves_and_plays_beside_runs_that_hang_or_exit(unruly, serve
     assert {Store().info(run).status for run in hung[1:]} == {"interrupted"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["exit", "spin"])
 def test_an_agent_and_its_platform_both_tell_of_its_behaviour(unruly, spawn, mosquitto, tmp_path, how):
     names = "pursuer-1", "pursuer-2", "pursuer-3", "evader"
@@ -187,6 +191,7 @@ def test_a_behaviour_that_thinks_for_long_keeps_its_seat(spawn, mosquitto, tmp_p
     assert slow["digest"] == json.loads(nashwire(*game, "--mode=local").stdout)["digest"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "told"),
     [
@@ -209,6 +214,7 @@ def test_an_option_that_would_do_nothing_is_refused(arguments, told):
     assert told in nashwire(*arguments.split(), status=2).stderr
 
 
+@pytest.mark.slow
 def test_an_argument_or_a_field_that_would_do_nothing_is_refused(serve, monkeypatch):
     for arguments in {"mode": "local", "broker": "mqtt://127.0.0.1:1"}, {"arena": "lab"}:
         with pytest.raises(package.InputError, match=list(arguments)[-1]):

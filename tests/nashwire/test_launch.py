@@ -19,6 +19,7 @@ class KillsTheForkserver(nashwire.Behaviour):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "told"),
     [("Leaves", "the process of evader ended with status 7"), ("KillsTheForkserver", "that starts the agents ended")],

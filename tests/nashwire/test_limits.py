@@ -29,6 +29,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 @pytest.mark.parametrize("case", CASES)
 def test_a_file_past_a_limit_is_refused_within_a_gibibyte(tmp_path, case):

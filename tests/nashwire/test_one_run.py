@@ -148,6 +148,7 @@ def cut(game, compiled, ticks, inject=None):
     return account(coordinator, {"digest": coordinator.record.digest, **result}, chain(*logs))
 
 
+@pytest.mark.slow
 @given(pursuits())
 @settings(max_examples=120)
 def test_a_pursuit_is_the_same_compiled_and_by_messages(game):
@@ -161,6 +162,7 @@ def test_a_chase_is_the_same_compiled_by_messages_and_restarted(game, compiled, 
     assert whole(game, True) == whole(game, False) == cut(game, compiled, ticks)
 
 
+@pytest.mark.slow
 @given(matches())
 @settings(max_examples=12)
 def test_a_match_is_the_same_compiled_and_by_messages(game):

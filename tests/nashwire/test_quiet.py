@@ -15,6 +15,7 @@ from support import ENDLESS, ROOT, sets, until
 PURSUIT = ENDLESS | {"dt": 0.1, "duration": 6.0, "learner.method": "exact", "network.lost_after": 5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channel", [{"channel.period": 0.5, "noise.sensor": 0.001}, {"channel.trigger": 1.0}])
 async def test_the_broker_carries_only_the_messages_that_the_result_counts(spawn, mosquitto, channel):
     keys = PURSUIT | channel

@@ -68,6 +68,7 @@ def test_lockstep_is_the_same_through_a_kill_and_a_sigterm(serve, spawn, mosquit
     assert outcome(run) == outcome(unbroken)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["local", "lockstep"])
 def test_a_paused_run_resumes_where_it_was_with_its_faults(serve, mode):
     api = serve("platform")
@@ -188,6 +189,7 @@ def test_the_demo_resumes_a_users_run(serve):
     assert next(event.tick for event in until(lambda: Store().events(run)[1:]) if event.kind == "resumed") > 0
 
 
+@pytest.mark.slow
 def test_agents_join_the_embedded_broker_by_the_printed_options(spawn):
     platform = spawn("platform", "pursuit", "--port=0", "--set=duration=0.2")
     options = until(lambda: platform.output.partition("nashwire agent NAME ")[2].partition("\n")[0].split(), 120)

@@ -91,6 +91,7 @@ def test_the_summary_reads_well():
     assert "24.444003" in done.stdout
 
 
+@pytest.mark.slow
 def test_python_gives_what_the_command_prints():
     result = package.run("pursuit", seed=3, set={"noise.sensor": 0.01})
     assert results(result) == results(
@@ -99,6 +100,7 @@ def test_python_gives_what_the_command_prints():
     assert package.replay(result["run_id"])["matches"]
 
 
+@pytest.mark.slow
 def test_a_stored_policy_can_be_played_again(serve, tmp_path):
     run = package.run("pursuit", mode="local")["run_id"]
     (tmp_path / "nash.json").write_text(json.dumps(serve("platform").json(f"/api/runs/{run}/policies/latest")))
@@ -108,6 +110,7 @@ def test_a_stored_policy_can_be_played_again(serve, tmp_path):
     assert "nash.json: policy: for the array 'own' it has shape (4, 2, 4), and this scenario needs shape (" in refusal
 
 
+@pytest.mark.slow
 def test_bad_input_exits_with_2_and_says_why():
     assert "no saddle point" in nashwire("run", PURSUIT / "no-saddle.toml", status=2).stderr
     assert "Did you mean method?" in nashwire("run", "pursuit", "--set", "learner.metod=paper", status=2).stderr
@@ -120,6 +123,7 @@ def test_bad_input_exits_with_2_and_says_why():
         assert f"--port {port}: cannot listen" in nashwire("run", "pursuit", "--port", port, status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_no_process_outlives_the_command(serve, number):
     api = serve("run", "pursuit", "--mode=realtime", *sets(ENDLESS))
@@ -136,6 +140,7 @@ def test_no_process_outlives_the_command(serve, number):
     assert package.replay(run)["matches"]
 
 
+@pytest.mark.slow
 def test_a_real_time_run_with_a_kill_and_a_freeze_replays(serve):
     api = serve("run", "pursuit", "--mode=realtime", *sets(ENDLESS))
     run = api.newest()
@@ -158,6 +163,7 @@ def test_a_real_time_run_with_a_kill_and_a_freeze_replays(serve):
     assert Store().decisions(run)[-1].facts["pursuers"] == 2
 
 
+@pytest.mark.slow
 def test_the_embedded_broker_is_started_again(serve, embedded):
     api = serve("run", "pursuit", "--mode=realtime", *sets(ENDLESS))
     run = api.newest()

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 
 import aiomqtt
+import pytest
 
 import nashwire
 from nashwire.loading import load_game
@@ -17,6 +18,7 @@ from support import ENDLESS, until
 GAME = ENDLESS | {"duration": 30.0}
 
 
+@pytest.mark.slow
 async def test_bad_messages_are_counted_and_change_nothing(serve, spawn, mosquitto):
     api = serve("platform", "--broker", mosquitto.url)
     run = api.start(scenario="pursuit", set=GAME, arena="main")

@@ -17,6 +17,7 @@ from nashwire_schemas.runs import Decision
 from support import ENDLESS, nashwire, nashwire_json
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_share_a_new_store():
     with ThreadPoolExecutor(4) as pool:
         runs = list(pool.map(lambda seed: nashwire_json("run", "pursuit", "--mode=local", "--seed", seed), range(4)))
@@ -117,6 +118,7 @@ def test_a_slice_of_a_changed_record_is_refused(home, change, warm):
     assert store.rows(run, 0, 3).tolist() == [[0, 1], [2, 3], [4, 5]]
 
 
+@pytest.mark.slow
 def test_every_reader_refuses_a_changed_float(home, serve, tmp_path):
     run = package.run("pursuit", mode="local")["run_id"]
     with Connection(home / "nashwire.db") as db:
@@ -145,6 +147,7 @@ def test_any_bad_byte_in_a_summary_damages_that_run_alone(home):
         assert store.last_episode("a").run_id == good
 
 
+@pytest.mark.slow
 def test_a_damaged_run_is_listed_and_deleted_and_a_platform_starts(home, serve):
     good, bad = (package.run("pursuit", mode="local", set={"duration": 0.1})["run_id"] for _ in range(2))
     with Connection(home / "nashwire.db") as db:
@@ -175,6 +178,7 @@ def test_a_run_outlasts_a_process_that_keeps_the_store_locked(home, monkeypatch)
     assert store.info(playing.result()["run_id"]).status == "finished"
 
 
+@pytest.mark.slow
 def test_a_live_run_plays_on_while_the_store_is_locked(home, serve):
     api = serve("platform")
     run = api.start(scenario="pursuit", mode="realtime", set=ENDLESS)

@@ -29,6 +29,7 @@ def test_any_linear_game_has_the_dense_solution(seed):
         np.testing.assert_allclose(ours[: len(theirs)], theirs, atol=1e-7 * np.abs(theirs).max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spread", [2.0, 3000.0])
 @pytest.mark.parametrize("survivors", [60, 41, 3])
 def test_many_different_weights_reduce_without_loss(spread, survivors):

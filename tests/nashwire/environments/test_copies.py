@@ -35,6 +35,7 @@ def play_on(env, steps):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("copier", COPIERS)
 def test_a_copy_made_at_any_step_plays_on_as_the_original_does(case, copier):
@@ -45,6 +46,7 @@ def test_a_copy_made_at_any_step_plays_on_as_the_original_does(case, copier):
         assert play_on(twin, steps + 1) == play_on(env, steps + 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_copy_of_a_batch_plays_on_as_the_original_does(case):
     env = nashwire.batch_env(CASES[case][0], 2, **CASES[case][1])

@@ -100,6 +100,7 @@ def test_a_bad_action_is_refused_and_changes_nothing(case, actions, message):
     np.testing.assert_array_equal(env.state(), before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [

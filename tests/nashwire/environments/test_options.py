@@ -45,6 +45,7 @@ def test_gymnasiums_wrappers_see_the_episodes_of_a_vector_environment():
     NormalizeObservation(env).reset(seed=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "options"),
     [

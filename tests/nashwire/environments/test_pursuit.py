@@ -154,6 +154,7 @@ def test_a_users_behaviour_plays_the_seats_that_are_not_controlled(tmp_path):
     assert env.state()[2:16:4] == pytest.approx([2, 0, 3, 2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learning", [False, True])
 def test_a_liar_is_accused_only_where_the_platform_learns(learning):
     lie = {"kind": "bias", "agent": "pursuer-2", "at": 0.1, "bias": [3.0, -1.0, 0.0, 0.0]}

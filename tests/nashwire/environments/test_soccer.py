@@ -34,6 +34,7 @@ def test_a_matchs_own_actions_give_that_match_and_its_goals_as_rewards(faults):
     assert not env.agents
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("control", "changes"),
     [
@@ -47,6 +48,7 @@ def test_the_compiled_engine_plays_what_the_coordinator_and_agents_do(control, c
     assert_engines_agree(batch, 11, 450, scale=np.array([3, 90, 90, 90, 90, 90]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("coached", [False, True])
 def test_built_in_players_follow_a_policy_and_the_coachs_methods(coached, tmp_path):
     changes = {"duration": 30.0, "learner.interval": 2.0, "learner.methods": ["attack_q", "psp"] if coached else []}
@@ -61,6 +63,7 @@ def test_built_in_players_follow_a_policy_and_the_coachs_methods(coached, tmp_pa
     np.testing.assert_array_equal(env.state(), run.states[-1])
 
 
+@pytest.mark.slow
 def test_the_team_of_a_policy_file_is_the_opponent_of_a_whole_left_team(tmp_path):
     policy, swapped = default_policy(3), default_policy(3)
     policy["tuning"][rules.LEFT], swapped["tuning"][rules.RIGHT] = 0.5, 0.5
@@ -84,6 +87,7 @@ def test_learning_is_refused_where_nothing_learns():
     assert env.engine.runners[0].coordinator.decisions.policy["coached"].tolist() == [1, 0]
 
 
+@pytest.mark.slow
 def test_each_team_sees_the_truth_in_its_own_frame():
     env = nashwire.parallel_env("soccer", control="*-2", set=SMALL)
     env.reset()
@@ -100,6 +104,7 @@ def test_each_team_sees_the_truth_in_its_own_frame():
         assert seen[name][10:BALL].tolist() == np.eye(15)[int(truth["mode"])].tolist()
 
 
+@pytest.mark.slow
 def test_limited_vision_does_not_show_what_is_behind():
     seen = nashwire.parallel_env("soccer", set=SMALL | {"left.vision": "limited"}).reset()[0]
     goalie = slice(OTHERS, OTHERS + 8)
@@ -107,6 +112,7 @@ def test_limited_vision_does_not_show_what_is_behind():
     assert seen["right-2"][goalie][4] == 0
 
 
+@pytest.mark.slow
 def test_a_player_who_is_sent_off_has_ended_in_a_batch():
     batch = nashwire.batch_env("soccer", 2, control="right", set=SMALL)
     batch.reset()
@@ -130,6 +136,7 @@ def test_a_crashed_player_is_offline_and_one_sent_off_has_ended():
     assert {name: info["online"] for name, info in infos.items()} == {"left-1": True, "left-2": True}
 
 
+@pytest.mark.slow
 def test_each_match_of_a_batch_is_that_of_its_seed():
     changes = SMALL | {"duration": 2.0}
     batch = nashwire.batch_env("soccer", 2, control="right", set=changes)

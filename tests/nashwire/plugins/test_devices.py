@@ -8,6 +8,7 @@ import time
 
 import aiomqtt
 import jsonschema
+import pytest
 
 import nashwire as package
 from nashwire_platform.store import Store
@@ -17,6 +18,7 @@ GAME = ROOT / "examples/robot.toml"
 ROBOT = f"{ROOT}/examples/robot.py:Robot"
 
 
+@pytest.mark.slow
 def test_the_example_device_plays_a_full_game_with_its_own_login(tmp_path, spawn, processes):
     assert "nashwire" not in [line.split()[1] for line in (ROOT / "examples/device.py").open() if "import " in line]
     login = nashwire("login", "platform", "main/pursuer-2", "--folder", tmp_path, "--show").stdout.split()[1]
@@ -33,6 +35,7 @@ def test_the_example_device_plays_a_full_game_with_its_own_login(tmp_path, spawn
     assert "external: an outside device needs" in nashwire("run", GAME, "--mode=local", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_users_class_drives_a_robot_at_20_hz_which_stops_on_capture(tmp_path, spawn, mosquitto):
     controller = f"{ROOT}/nashwire/games/pursuit/starter/controller.py:Controller"
     robot = spawn("agent", "pursuer-2", "--broker", mosquitto.url, "--hardware", ROBOT, "--plugin", controller)
@@ -46,6 +49,7 @@ def test_a_users_class_drives_a_robot_at_20_hz_which_stops_on_capture(tmp_path, 
     assert package.replay(info.run_id)["matches"]
 
 
+@pytest.mark.slow
 def test_an_agent_with_no_hardware_leaves_an_outside_seat_alone(spawn, mosquitto):
     run = spawn("run", GAME, "--broker", mosquitto.url)
     assert "Give --hardware" in nashwire("agent", "pursuer-2", "--broker", mosquitto.url, status=2).stderr
@@ -53,6 +57,7 @@ def test_an_agent_with_no_hardware_leaves_an_outside_seat_alone(spawn, mosquitto
     assert (run.wait(90), robot.wait()) == (0, 0)
 
 
+@pytest.mark.slow
 def test_a_robot_stops_on_pause_and_on_silence(serve, spawn, mosquitto):
     robot = spawn("agent", "pursuer-2", "--broker", mosquitto.url, "--hardware", ROBOT)
     api = serve("run", GAME, "--broker", mosquitto.url, "--mode=realtime", *sets(ENDLESS))

@@ -33,6 +33,7 @@ def test_an_edit_to_a_registered_plug_in_or_to_what_it_imports_plays(tmp_path):
     assert gains == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "inside"),
     [

@@ -45,6 +45,7 @@ def flaky(tmp_path):
     return tmp_path / "game.toml"
 
 
+@pytest.mark.slow
 def test_a_behaviour_runs_unchanged_in_every_mode_with_faults_and_replay(flaky):
     faults = '--set=faults=[{kind="delay", delay=0.05, loss=0.1}, {agent="pursuer-2", kind="crash", at=0.3, until=0.7}]'
     game = "run", flaky, faults, "--set=duration=1"
@@ -54,6 +55,7 @@ def test_a_behaviour_runs_unchanged_in_every_mode_with_faults_and_replay(flaky):
     assert nashwire_json("replay", realtime["run_id"])["digest"] == realtime["digest"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "shown"),
     [("{fail_at=50}", "1 / 0"), ("{fail_at=-1}", "no model file"), ("{fail_at=5, answer=[1]}", "not 2 finite numbers")],
@@ -73,6 +75,7 @@ def test_an_exception_is_shown_and_counts_as_a_loss(flaky, spawn, settings, show
     assert len(digests) == 1
 
 
+@pytest.mark.slow
 def test_mistakes_in_naming_a_plug_in_are_explained(flaky):
     for override, message in [
         ("use=mine.py:Flakey", "has no class called 'Flakey'"),
@@ -90,6 +93,7 @@ def test_a_plug_in_that_has_since_broken_does_not_harm_other_runs(flaky):
     assert package.run("pursuit", set={"duration": 0.1})["ticks"] == 10
 
 
+@pytest.mark.slow
 def test_a_request_can_name_only_what_was_registered(serve, flaky):
     (flaky.parent / "other.py").write_text(f"open({str(flaky.parent / 'ran')!r}, 'w')")
     api = serve("platform", "--plugin", f"{flaky.parent}/mine.py:Flaky")
@@ -108,6 +112,7 @@ def test_a_request_can_name_only_what_was_registered(serve, flaky):
     assert api.await_status(api.start(scenario=scenario("mine:Flaky")), "finished")["ticks"] == 30
 
 
+@pytest.mark.slow
 def test_a_learner_and_its_behaviour_beat_what_the_nash_policy_cannot():
     file = EXAMPLES / "learner.toml"
     local = package.run(file, mode="local")
@@ -134,6 +139,7 @@ def test_a_learners_policy_is_checked_scored_and_its_failure_shown(flaky, spawn)
     assert (decisions[3].version, decisions[3].note[:8]) == (None, "rejected")
 
 
+@pytest.mark.slow
 def test_a_new_game_plugs_in():
     local, lockstep = (nashwire_json("run", EXAMPLES / "tag.toml", "--mode", mode) for mode in ("local", "lockstep"))
     assert (local["outcome"], local["digest"]) == ("tagged", lockstep["digest"])
@@ -141,6 +147,7 @@ def test_a_new_game_plugs_in():
     assert nashwire_json("replay", local["run_id"], "--plugin", f"{EXAMPLES}/tag.py:TagKit")["matches"]
 
 
+@pytest.mark.slow
 def test_a_swarm_shares_processes_and_keeps_its_digest(mosquitto):
     game = "run", "pursuit-scattered", "--set=pursuers.1.count=1000", "--set=duration=0.45", "--set=capture_radius=0"
     swarm = nashwire_json(*game, "--set=network.processes=2", "--broker", mosquitto.url)
@@ -148,6 +155,7 @@ def test_a_swarm_shares_processes_and_keeps_its_digest(mosquitto):
     assert len({agent.pid for agent in Store().agents(swarm["run_id"])}) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["pursuit", "soccer"])
 def test_init_writes_a_study_that_runs(tmp_path, game):
     study = tmp_path / "my study"
@@ -157,6 +165,7 @@ def test_init_writes_a_study_that_runs(tmp_path, game):
     assert nashwire_json(*run)["digest"] != nashwire_json(*run, "--set=behaviours.mine.use=builtin")["digest"]
 
 
+@pytest.mark.slow
 def test_a_soccer_skill_is_replaced_and_the_rest_kept(tmp_path):
     shutil.copy(ROOT / "nashwire/games/soccer/starter/scenario.toml", tmp_path / "game.toml")
     (tmp_path / "controller.py").write_text(

@@ -36,6 +36,7 @@ def assignments(episode):
     return episode.trajectory.states[1:, episode.coordinator.game.decided_columns].astype(int)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANSWERS)
 def test_exact_meets_the_answers(name):
     result = play(CHASES / f"{name}.toml", {"learner.method": "exact"}).result
@@ -254,6 +255,7 @@ def test_an_environment_ends_each_evader_at_its_capture_as_a_run_does():
     assert len(set(ended.values())) == 3
 
 
+@pytest.mark.slow
 def test_a_chase_has_one_digest_locally_over_mqtt_and_in_replay(mosquitto):
     keys = {"duration": 4, "noise.sensor": 0.01, "graph.range": 14}
     faults = '--set=faults=[{kind="delay", delay=0.1, loss=0.1}, {agent="pursuer-2", kind="crash", at=1, until=2}]'
@@ -264,6 +266,7 @@ def test_a_chase_has_one_digest_locally_over_mqtt_and_in_replay(mosquitto):
     assert Store().events(lockstep["run_id"]) == Store().events(local["run_id"])
 
 
+@pytest.mark.slow
 def test_a_users_vehicle_is_stored_with_its_run(tmp_path):
     for suffix in "py", "toml":
         (tmp_path / f"bicycle.{suffix}").write_text((ROOT / f"examples/bicycle.{suffix}").read_text())

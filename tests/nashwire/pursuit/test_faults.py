@@ -21,6 +21,7 @@ def story(episode):
     return [(event.tick, event.kind, event.agent) for event in episode.coordinator.events[1:]]
 
 
+@pytest.mark.slow
 def test_every_random_start_ends_in_capture_after_a_crash():
     results = [play(crash("pursuer-2"), scenario="pursuit-scattered", seed=seed).result for seed in range(100)]
     assert all(result["captured"] for result in results)

@@ -90,6 +90,7 @@ def test_a_method_that_seeks_a_saddle_point_refuses_a_game_with_none(keys, messa
         build_learner(load_game("pursuit", keys | {"learner.method": method}), None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["adp", "q", "sysid"])
 def test_each_episode_starts_from_what_the_last_learned(method):
     def errors(seeds):

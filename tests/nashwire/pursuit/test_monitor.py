@@ -20,6 +20,7 @@ def verdicts(episode):
     return [(e.kind, e.agent, e.tick) for e in episode.coordinator.events if e.kind in ("accused", "cleared")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["adp", "exact"])
 @pytest.mark.parametrize("sigma", [0, 0.001])
 @pytest.mark.parametrize(
@@ -40,6 +41,7 @@ def test_a_pursuer_that_does_not_fit_is_accused_and_planned_without(fault, tick,
     assert episode.coordinator.decisions.metrics["pursuers"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bias", [[3, 0, 0, 0], [0, 0, 1, 0]])
 def test_a_pursuer_that_stops_lying_is_cleared(bias):
     episode = play({"kind": "false_data", "agent": "pursuer-1", "bias": bias, "at": 0.1, "until": 0.8}, duration=1.8)
@@ -47,6 +49,7 @@ def test_a_pursuer_that_stops_lying_is_cleared(bias):
     assert episode.coordinator.decisions.metrics["pursuers"] == 3
 
 
+@pytest.mark.slow
 def test_several_liars_in_a_large_team_are_all_found():
     stuck = {"kind": "stuck", "agent": "pursuer-1[1-5]"}
     lying = {"kind": "false_data", "agent": "pursuer-2[1-5]", "bias": [0, 2, 0, 0]}
@@ -55,11 +58,13 @@ def test_several_liars_in_a_large_team_are_all_found():
     assert accused == {f"pursuer-{tens}{ones}" for tens in (1, 2) for ones in range(1, 6)}
 
 
+@pytest.mark.slow
 def test_the_evader_is_never_accused():
     assert not verdicts(play({"kind": "false_data", "agent": "evader", "bias": [1, 0, 1, 0]}, duration=1.3))
 
 
-@pytest.mark.parametrize("count", [10, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [10, 100])
 def test_a_line_captures_though_one_of_five_lies(count):
     for seed in range(count):
         liar = f"pursuer-{seed % 5 + 1}"

@@ -69,6 +69,7 @@ def growth(errors):
     return np.abs(errors[2 * third :]).max() / np.abs(errors[third : 2 * third]).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("delay", "stable"), [(0.410, True), (0.418, False)])
 def test_the_loop_stands_0_4139_s_of_input_delay(use, delay, stable):
     keys = {"dt": 0.002, "duration": 30, "faults": [{"agent": "pursuer-*", "kind": "input_delay", "delay": delay}]}
@@ -76,6 +77,7 @@ def test_the_loop_stands_0_4139_s_of_input_delay(use, delay, stable):
     assert (growth(bodies[:, 0, 0] - bodies[:, -1, 0]) < 1) == stable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["line", "ring", "star"])
 @pytest.mark.parametrize("share", [0.96, 1.04])
 def test_consensus_is_stable_below_pi_over_twice_the_largest_eigenvalue(use, shape, share):
@@ -86,6 +88,7 @@ def test_consensus_is_stable_below_pi_over_twice_the_largest_eigenvalue(use, sha
     assert (growth(bodies[:, 0, 0] - bodies[:, 1, 0]) < 1) == (share < 1)
 
 
+@pytest.mark.slow
 def test_a_threshold_has_a_third_of_the_variance_of_a_period_at_the_same_rate(use):
     def variance_and_gap(channel):
         keys = integrators([0], dt=0.001, duration=60, channel=channel, noise={"process": 1.0})
@@ -100,6 +103,7 @@ def test_a_threshold_has_a_third_of_the_variance_of_a_period_at_the_same_rate(us
     assert periodic / triggered == pytest.approx(3, rel=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("graph", [{"shape": "complete"}, {"range": 1e6}, {"range": 1e6, "relay": False}])
 @pytest.mark.parametrize("channel", [{}, {"trigger": 0.05}])
 def test_a_complete_graph_gives_the_run_with_no_graph(graph, channel):
@@ -109,6 +113,7 @@ def test_a_complete_graph_gives_the_run_with_no_graph(graph, channel):
     assert play(keys | {"graph": graph}).result["digest"] == play(keys).result["digest"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["adp", "exact"])
 @pytest.mark.parametrize("graph", [{"edges": [["pursuer-[12]", "evader"], ["pursuer-1", "pursuer-2"]]}, {"range": 40}])
 def test_nothing_of_an_isolated_agent_reaches_the_others(method, graph):
@@ -118,6 +123,7 @@ def test_nothing_of_an_isolated_agent_reaches_the_others(method, graph):
     assert not (one[:, 2] == other[:, 2]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("relay", "hops"), [(True, [1, 0, 0, 2]), (False, [math.inf, 0, 0, math.inf])])
 def test_a_state_ages_a_tick_for_each_relay(use, relay, hops):
     seen, bodies = watch(use, "pursuer-3", EXACT | LINE | {"graph.relay": relay, "duration": 0.2})
@@ -127,6 +133,7 @@ def test_a_state_ages_a_tick_for_each_relay(use, relay, hops):
     assert seen[10].evader.tolist() == (bodies[8, 3].tolist() if relay else [0] * 4)
 
 
+@pytest.mark.slow
 def test_a_fault_strikes_one_edge_in_one_direction_and_a_graph_changes(use):
     slow = {"edge": ["evader", "pursuer-1"], "direction": "up", "kind": "delay", "delay": 0.05}
     keys = EXACT | {
@@ -150,12 +157,14 @@ def test_a_cut_link_to_the_platform_stops_policies_and_learning_but_not_states(u
     assert not watch(use, "pursuer-1", {"faults": [cut], "duration": 0.5})[0][-1].ages.any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("relay", [True, False])
 def test_a_line_with_one_pursuer_that_senses_the_evader_captures_it(relay):
     keys = FIVE | LINE | {"graph.relay": relay}
     assert all(play(keys, "pursuit-scattered", seed).result["captured"] for seed in range(10))
 
 
+@pytest.mark.slow
 def test_a_trigger_saves_messages_and_a_quiet_agent_is_not_lost():
     full, sparse = play({}), play({"channel.trigger": 0.5})
     assert sparse.result["messages"] < 0.1 * 4 * sparse.result["ticks"]
@@ -165,6 +174,7 @@ def test_a_trigger_saves_messages_and_a_quiet_agent_is_not_lost():
     assert [event.kind for event in sparse.coordinator.events] == ["started"]
 
 
+@pytest.mark.slow
 def test_an_agent_that_dies_is_lost_after_its_heartbeat():
     keys = {
         "channel.trigger": 9,
@@ -174,6 +184,7 @@ def test_an_agent_that_dies_is_lost_after_its_heartbeat():
     assert [event.tick for event in play(keys).coordinator.events if event.kind == "lost"] == [50 + 49 + 21]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["local", "lockstep"])
 def test_a_behaviour_is_its_own_trigger(use, mode):
     keys = use("Chatty", "*") | {"duration": 0.7}
@@ -182,11 +193,13 @@ def test_a_behaviour_is_its_own_trigger(use, mode):
         nashwire.run("pursuit", mode=mode, set=keys)
 
 
+@pytest.mark.slow
 def test_quantised_states_lie_on_the_grid(use):
     seen, bodies = watch(use, "pursuer-1", {"channel.quantum": 0.25, "duration": 0.5})
     np.testing.assert_array_equal(seen[30].evader, np.rint(bodies[30, 3] * 4) / 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("queue", "oldest"), [(0, 0.06), (2, 0.14)])
 def test_a_bandwidth_limits_the_rate_and_its_queue_adds_age(use, queue, oldest):
     keys = EXACT | {"channel.bandwidth": 800, "channel.queue": queue, "duration": 2, "capture_radius": 0}
@@ -194,6 +207,7 @@ def test_a_bandwidth_limits_the_rate_and_its_queue_adds_age(use, queue, oldest):
     assert max(each.evader_age for each in watch(use, "pursuer-1", keys)[0]) == pytest.approx(oldest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -227,6 +241,7 @@ def test_a_bad_trace_is_explained(tmp_path, text, message):
         load_game("pursuit", {"channel.trace": str(tmp_path / "wifi.csv")})
 
 
+@pytest.mark.slow
 def test_an_actuator_is_weak_or_stuck_and_the_record_has_what_was_applied():
     plain = play(EXACT).trajectory.actions[1:, 0]
     weak = play(EXACT | {"faults": [{"agent": "pursuer-1", "kind": "actuator", "gain": 0.7}]}).trajectory.actions[1:, 0]
@@ -235,6 +250,7 @@ def test_an_actuator_is_weak_or_stuck_and_the_record_has_what_was_applied():
     assert (stuck.trajectory.actions[11:31, 0] == plain[9]).all()
 
 
+@pytest.mark.slow
 def test_a_bias_misleads_the_agent_itself_and_false_data_only_the_others(use):
     for kind, own in ("bias", 0.5), ("false_data", 0):
         keys = EXACT | {"faults": [{"agent": "pursuer-1", "kind": kind, "bias": [0.5, 0, 0, 0]}], "duration": 0.1}
@@ -249,6 +265,7 @@ def test_denial_of_service_comes_in_periods(use):
     assert ages[10:] == [0, 1, 2, 3, 0, 0, 0, 0, 0, 0] * 2
 
 
+@pytest.mark.slow
 def test_a_run_with_all_of_it_is_the_same_in_lockstep_and_replays():
     faults = [
         {"agent": "pursuer-2", "kind": "input_delay", "delay": 0.05},

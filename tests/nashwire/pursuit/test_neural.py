@@ -44,6 +44,7 @@ def standing(game):
     return chase, (0, 1, len(game.agents) - 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", [MIXED, GUARDED])
 def test_the_critic_that_plays_is_the_one_that_is_fitted(scenario):
     from nashwire_platform.learners.pursuit.neural.fitting import log_value
@@ -77,6 +78,7 @@ def test_an_untrained_critic_plays_plain_pursuit():
     assert critic == pytest.approx(plain, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_without_the_library_a_policy_plays_and_learning_is_refused(tmp_path):
     game = load_game("pursuit-cutters", {})
     (tmp_path / "p.json").write_text(PolicyFile.of(game, policy_of(game, random_weights(game))).model_dump_json())

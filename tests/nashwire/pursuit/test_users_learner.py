@@ -69,6 +69,7 @@ def test_a_sweep_shows_a_figure_that_the_learner_states():
     assert [row["mean"] for row in sweep.summary("drag")] == pytest.approx([0.6, 0.6], abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", [EXAMPLE, "pursuit-scattered"])
 def test_training_gives_a_policy_that_is_near_nash_from_the_first_tick(tmp_path, scenario):
     keys = {"noise.sensor": 0.001}

@@ -26,6 +26,7 @@ def agreement(scenario, episodes):
     return np.transpose(pairs)
 
 
+@pytest.mark.slow
 def test_observations_are_the_players_own_and_inferred_skills_are_mostly_the_chosen_ones():
     chosen, inferred = agreement("keepaway", 30)
     assert len(chosen) > 50
@@ -39,6 +40,7 @@ def test_a_stored_task_has_its_rewards_and_figures(tmp_path):
     assert len(plot("latest", tmp_path, ["svg"], None, force=False)) == 5
 
 
+@pytest.mark.slow
 def test_a_match_and_its_imported_log_give_the_same_data_set(match, tmp_path):
     log, file = export("latest", tmp_path, ["rcg", "npz"], force=False)
     with np.load(file) as arrays:

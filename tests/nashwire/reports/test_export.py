@@ -118,6 +118,7 @@ def test_a_killed_export_leaves_nothing(tmp_path):
     until(lambda: not (tmp_path / "out").exists())
 
 
+@pytest.mark.slow
 def test_a_users_game_is_exported_by_its_names_without_its_plugin(tmp_path):
     nashwire("run", ROOT / "examples/tag.toml", "--mode", "local")
     nashwire("export", "latest", "--out", tmp_path)

@@ -39,6 +39,7 @@ def test_a_loaded_match_has_its_players_and_ball(match):
     assert [run.shared["score_left"][-1], run.shared["score_right"][-1]] == match["score"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chase", "match"])
 def test_the_api_gives_every_digit_of_a_record_in_the_games_own_form(request, name, serve):
     path = f"/api/runs/{request.getfixturevalue(name)['run_id']}/trajectory"

@@ -16,6 +16,7 @@ def texts(path):
     return [element.text for element in ElementTree.parse(path).iter("{http://www.w3.org/2000/svg}text")]
 
 
+@pytest.mark.slow
 def test_each_figure_is_written_in_each_format_and_the_name_stays_text(chase, tmp_path):
     out = tmp_path / "out"
     nashwire("plot", chase["run_id"], "--out", out, "--format", "png", "--format", "svg", "--format", "pdf")
@@ -51,6 +52,7 @@ def test_a_match_has_its_own_figures(match, tmp_path):
     assert {"1", "2", "3", "left (balanced), attacking →"} <= set(texts(tmp_path / "positions.svg"))
 
 
+@pytest.mark.slow
 def test_a_users_own_game_is_drawn_from_its_numbers(tmp_path):
     nashwire("run", ROOT / "examples/tag.toml", "--mode", "local")
     nashwire("plot", "latest", "--out", tmp_path, "--format", "svg")
@@ -69,6 +71,7 @@ TagKit.plotter = f"{__name__}:Mine"
 """
 
 
+@pytest.mark.slow
 def test_a_users_game_may_have_figures_of_its_own(tmp_path):
     (tmp_path / "tag.py").write_text((ROOT / "examples/tag.py").read_text() + OWN_PLOTTER)
     nashwire("run", ROOT / "examples/tag.toml", "--mode", "local")
@@ -97,6 +100,7 @@ LINE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "keys", "label"),
     [

@@ -1,7 +1,10 @@
+import pytest
+
 import nashwire as library
 from support import ENDLESS, nashwire, nashwire_json
 
 
+@pytest.mark.slow
 def test_runs_are_listed_shown_and_deleted(chase):
     first = chase["run_id"]
     second = library.run("pursuit", mode="local", set={"name": "\x1b[2J", "duration": 0.1})["run_id"]
@@ -19,6 +22,7 @@ def test_runs_are_listed_shown_and_deleted(chase):
     assert [run["run_id"] for run in nashwire_json("runs", "list")["runs"]] == [first]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_being_played_is_not_deleted(serve, chase):
     api = serve("platform")
     playing = api.start(scenario="pursuit", arena="empty", set=ENDLESS)

@@ -231,6 +231,7 @@ def test_a_log_with_any_numbers_is_stored_and_shown_or_refused(saved, text):
         assert json.dumps(run.reader.pictures(run.trajectory.states), allow_nan=False)
 
 
+@pytest.mark.slow
 def test_a_teams_name_stays_text(saved, tmp_path):
     done = subprocess.run([*NASHWIRE, "import", saved(LOG.replace("Reds", "\x1b[2J"))], capture_output=True, check=True)
     assert done.stdout.startswith(b"?[2J 2 : 2 Blues")
@@ -287,6 +288,7 @@ def test_a_killed_import_leaves_nothing(saved):
     assert Store().runs() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [3, 11])
 def test_an_exported_match_comes_back_with_its_figures(tmp_path, players):
     played = nashwire.run("soccer", mode="local", set={"duration": 60, "players": players})

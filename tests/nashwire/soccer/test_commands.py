@@ -27,6 +27,7 @@ def nashwire(*arguments):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_twenty_two_processes_play_the_local_match(tmp_path):
     scenario = tmp_path / "match.toml"
     scenario.write_text(
@@ -39,6 +40,7 @@ def test_twenty_two_processes_play_the_local_match(tmp_path):
     assert local["kicks"] > 20
 
 
+@pytest.mark.slow
 def test_a_match_outlives_a_killed_player_and_replays():
     def is_python(process):  # the embedded Mosquitto is a grandchild too
         return process.name().startswith("python")

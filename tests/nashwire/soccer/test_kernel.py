@@ -51,6 +51,7 @@ def scenario(folder, agent, kind, settings=""):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("faults", [[], TROUBLE])
 @pytest.mark.parametrize("keys", [{}, {"right.vision": "limited"}, {"players": 4} | LIMITED])
 def test_it_plays_the_same_bits_as_separate_players(keys, faults):
@@ -61,6 +62,7 @@ def test_it_plays_the_same_bits_as_separate_players(keys, faults):
     assert all(np.array_equal(array, separate.policy[name]) for name, array in compiled.policy.items())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [{}, LIMITED | {"faults": TROUBLE}])
 def test_a_behaviour_plays_the_same_bits_beside_it_as_in_a_process(keys, tmp_path):
     keys = keys | {"duration": 24, "players": 6}
@@ -94,6 +96,7 @@ def test_a_behaviour_and_an_environment_have_one_observation_under_delay(vision,
     assert log[-1][3][1][4] == pytest.approx(delay)
 
 
+@pytest.mark.slow
 def test_a_skill_is_the_one_that_gave_the_command(tmp_path):
     given = {}
     for _, skill, command, _ in watched(tmp_path, "*", {"duration": 60})[1]:

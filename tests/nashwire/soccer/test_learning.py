@@ -84,6 +84,7 @@ def test_a_restarted_platform_keeps_the_methods_of_the_policy_that_the_run_began
     assert restarted.decisions.learner.policy()["left.adaptive.tactics"].any()
 
 
+@pytest.mark.slow
 def test_a_policy_fetched_from_the_api_starts_another_run(serve):
     api, keys = serve("platform"), {"duration": 20}
     first = api.start(scenario="soccer-learning", mode="local", set=keys)
@@ -108,6 +109,7 @@ def test_with_full_vision_the_opponent_model_changes_nothing():
     assert modelled.coordinator.decisions.metrics["opponents"]["error"] < 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["balanced", "block", "press"])
 def test_the_shipped_policy_recognises_a_style_and_beats_it(style):
     """It can take `press` for `direct`, which has the same formation."""

@@ -30,6 +30,7 @@ def test_a_match_repeats_and_is_not_the_one_with_full_vision(keys):
     assert first["mean_ball_speed"] != Episode(load_game("soccer", keys)).result["mean_ball_speed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seat", [6, 17])
 @pytest.mark.parametrize(("age", "every", "bound"), [(0, 1, 0.06), (3, 1, 0.06), (0, 3, 0.3)])
 def test_a_player_knows_where_it_was_in_the_newest_frame_however_late_or_rare(seat, age, every, bound):

@@ -31,6 +31,7 @@ def test_two_hundred_baseline_matches_look_like_soccer():
     assert figures["possession_changes"]["min"] >= 10
 
 
+@pytest.mark.slow
 def test_the_styles_differ_in_kind():
     def habits(style):
         states = [Episode(load_game("soccer", {"left.style": style}, seed=seed)).trajectory.states for seed in range(4)]
@@ -51,6 +52,7 @@ def test_the_styles_differ_in_kind():
     assert max(found, key=lambda style: found[style]["width"]) == "wings"
 
 
+@pytest.mark.slow
 def test_a_stand_in_keeps_goal_until_the_keeper_returns():
     game = load_game("soccer", {"duration": 140.0, "faults": KEEPER_CRASH})
     episode = Episode(game)
@@ -69,6 +71,7 @@ def test_a_match_goes_on_over_bad_links():
     assert result["completed_passes"] >= 5
 
 
+@pytest.mark.slow
 def test_an_evaluation_is_the_same_on_any_number_of_workers():
     keys = {"set": {"duration": 60.0}, "seed": 7}
     one, two = (evaluate("soccer", 5, workers=workers, **keys) | {"cycles_per_cpu_second": 0} for workers in (1, 2))
@@ -77,6 +80,7 @@ def test_an_evaluation_is_the_same_on_any_number_of_workers():
     assert one["passes_per_match"] == np.mean([run["completed_passes"] for run in runs])
 
 
+@pytest.mark.slow
 def test_a_team_that_never_shoots_loses_on_either_side(tmp_path):
     shy = default_policy(11)
     shy["bias"][0, :, SHOOT] = -1000

@@ -70,6 +70,7 @@ def test_a_fitted_partner_plays_and_stands_like_the_team_in_the_log(tmp_path):
     assert np.abs(fitted - wanted).mean() < 0.6 * np.abs(plain - wanted).mean()
 
 
+@pytest.mark.slow
 def test_the_flagged_goalie_is_the_keeper_whatever_its_number(tmp_path):
     log, team = logged(tmp_path, duration=200)
     text, swapped, keeperless = log.read_text(), tmp_path / "swapped.rcg", tmp_path / "keeperless.rcg"

@@ -99,6 +99,7 @@ def test_a_key_that_a_run_of_keepaway_does_not_read_is_refused(keys):
         nashwire.run("keepaway", mode="local", set=keys)
 
 
+@pytest.mark.slow
 def test_holding_loses_the_ball_soon_and_random_choice_later_and_the_built_in_keepers_last_longest():
     policies = always("hold"), always("hold", epsilon=1.0), None
     hold, random, built_in = (np.mean([run["episode_seconds"] for run in episodes("keepaway", p)]) for p in policies)
@@ -106,6 +107,7 @@ def test_holding_loses_the_ball_soon_and_random_choice_later_and_the_built_in_ke
     assert hold < random < built_in
 
 
+@pytest.mark.slow
 def test_the_built_in_attacker_scores_in_an_empty_goal_and_the_drills_end_in_several_ways():
     assert all(run["goal_rate"] and run["outcome"] == "goal" for run in episodes("hfo"))
     for drill in "counter-attack", "corner":

@@ -167,10 +167,12 @@ def evaluated(scenario, **options):
     return nashwire.evaluate(scenario, 2, set=keys, workers=1, **options)["statistics"]
 
 
+@pytest.mark.slow
 def test_a_style_as_the_opponent_replaces_a_fitted_team():
     assert evaluated("soccer-helios", opponent="press") == evaluated("soccer", set={"right.style": "press"})
 
 
+@pytest.mark.slow
 def test_rehearsing_is_limited_vision():
     assert evaluated("soccer", rehearse=True) == evaluated("soccer", set={"left.vision": "limited"})
 
@@ -188,6 +190,7 @@ def test_an_option_without_effect_is_refused(options, message):
         evaluated("soccer", **options)
 
 
+@pytest.mark.slow
 def test_a_fitted_or_trained_team_is_an_opponent_of_its_own(tmp_path):
     first, second, keys = tmp_path / "first.json", tmp_path / "second.json", {"set": SHORT, "workers": 1}
     nashwire.train("soccer-helios", 2, first, **keys)

@@ -60,11 +60,13 @@ def scaled(gain):
     return {"agent": "pursuer-1", "use": Scaled}
 
 
+@pytest.mark.slow
 def test_a_class_with_no_file_plays_the_same_locally_over_mqtt_and_in_a_sweep():
     done = subprocess.run([sys.executable, "-c", CELL], capture_output=True, text=True, timeout=180)
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_a_sweep_resumes_with_the_same_class_and_not_with_a_changed_one(tmp_path):
     def sweep(behaviour):
         return nashwire.sweep(

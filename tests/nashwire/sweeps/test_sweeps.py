@@ -74,6 +74,7 @@ def test_one_core_two_cores_and_a_cluster_give_one_table_also_when_a_worker_is_k
     assert (row["digest"], row["cost"]) == (run["digest"], run["cost"])
 
 
+@pytest.mark.slow
 def test_failing_cells_do_not_lose_the_others(scenario, spawn, tmp_path):
     grid = "--vary", "evader.R=1,0.01", "--vary", "behaviours.mine.settings.fate=fine,raises"
     command = spawn("sweep", scenario, *grid, "--seeds", 2, "--workers", 1, "--out", tmp_path / "out")
@@ -85,6 +86,7 @@ def test_failing_cells_do_not_lose_the_others(scenario, spawn, tmp_path):
     assert ["no saddle point" in row["error"] for row in rows[4:]] == [True] * 4
 
 
+@pytest.mark.slow
 def test_a_cell_that_ends_its_worker_is_the_only_one_lost(scenario):
     rows = nashwire.sweep(scenario, {"behaviours.mine.settings.fate": ["dies", "fine"]}, seeds=1, workers=2).rows
     assert "ended its worker" in rows[0]["error"]
@@ -100,6 +102,7 @@ def test_an_edit_in_mid_sweep_does_not_mix_two_controllers(scenario, tmp_path):
     assert result.summary("cost") == []
 
 
+@pytest.mark.slow
 def test_a_users_controller_is_compared_with_ours_and_an_edit_is_a_different_sweep(scenario, tmp_path):
     def play(users="mine.py:Mine"):
         vary = {"behaviours.mine.use": ["builtin", *users.split()]}
@@ -139,6 +142,7 @@ def test_a_killed_sweep_resumes_to_the_same_table(spawn, tmp_path):
             nashwire.sweep("pursuit-scattered", out=out, **changes)
 
 
+@pytest.mark.slow
 def test_a_soccer_sweep_has_goals_and_keeps_users_text_as_text(tmp_path):
     vary = {"name": ["=1+1", r"$\bad{$"], "right.style": ["block"]}
     result = nashwire.sweep("soccer", vary, set={"duration": 10, "players": 3}, seeds=2, out=tmp_path / "o", workers=1)

@@ -13,6 +13,7 @@ def api(serve):
     return serve("platform")
 
 
+@pytest.mark.slow
 def test_several_runs_play_at_once_and_can_be_read_back(api):
     runs = [api.start(scenario=table("drag"), mode=mode) for mode in ("local", "lockstep", "lockstep")]
     infos = [api.await_status(run, "finished") for run in runs]
@@ -30,6 +31,7 @@ def test_several_runs_play_at_once_and_can_be_read_back(api):
     assert api.json(f"{path}/state")["state"] == whole["states"][-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["local", "lockstep", "realtime"])
 def test_pause_resume_and_stop(api, mode):
     faults = [{"kind": "loss", "loss": 0.01}]
@@ -47,6 +49,7 @@ def test_pause_resume_and_stop(api, mode):
     assert api.post(f"/api/runs/{run}/pause").status_code == 409
 
 
+@pytest.mark.slow
 def test_the_graph_and_its_traffic_are_given_live_and_stored(api):
     keys = {"graph.shape": "star", "graph.relay": False, "graph.changes": [{"at": 500.0}], "learner.method": "exact"}
     run = api.start(scenario="pursuit", mode="lockstep", set=ENDLESS | keys)
@@ -68,6 +71,7 @@ def test_the_graph_and_its_traffic_are_given_live_and_stored(api):
     assert api.json(f"{path}/news")["traffic"] == news["traffic"]
 
 
+@pytest.mark.slow
 def test_the_stream_follows_a_run_to_its_end(api):
     run = api.start(scenario="pursuit", mode="realtime", set={"duration": 1.0})
     with api.stream("GET", f"/api/runs/{run}/stream") as stream:
@@ -78,6 +82,7 @@ def test_the_stream_follows_a_run_to_its_end(api):
     assert (events[-1]["status"], ticks[-1]) == ("finished", 100)
 
 
+@pytest.mark.slow
 def test_a_fault_is_injected_and_lifted(api):
     run = api.start(scenario="pursuit", mode="realtime", set=ENDLESS)
     api.await_ticks(run, 5)
@@ -92,6 +97,7 @@ def test_a_fault_is_injected_and_lifted(api):
     assert nashwire.replay(run)["matches"]
 
 
+@pytest.mark.slow
 def test_a_run_that_a_request_started_survives_the_platform(api):
     run = api.start(scenario="pursuit", mode="realtime", set=ENDLESS)
     api.post(f"/api/runs/{run}/faults", json={"agent": "evader", "kind": "deaf"})
@@ -178,6 +184,7 @@ def test_beyond_loopback_a_change_needs_the_token(serve, home):
     assert token not in api.process.output
 
 
+@pytest.mark.slow
 def test_a_run_is_marked_and_unmarked(api):
     run = api.start(scenario="pursuit", mode="local")
     assert api.put(f"/api/runs/{run}/mark").json()["marked"]

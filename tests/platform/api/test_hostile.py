@@ -43,6 +43,7 @@ async def test_an_address_past_its_rate_is_told_to_wait_and_others_are_served(mo
         assert answers[-1].headers["Retry-After"] == "1"
 
 
+@pytest.mark.slow
 def test_an_address_holds_only_so_many_streams(api):
     if resource.getrlimit(resource.RLIMIT_NOFILE)[0] < 2 * limits.MAX_OPEN:
         pytest.skip("a process may open too few files here")
@@ -83,6 +84,7 @@ def test_a_request_past_a_size_is_refused_with_the_limit(api):
     assert api.json("/api/runs") == []
 
 
+@pytest.mark.slow
 def test_valid_generated_requests_play(api):
     @settings(max_examples=8)
     @given(keys=OVERRIDES["pursuit"])
@@ -102,6 +104,7 @@ def test_valid_generated_requests_play(api):
     fault_is_taken_and_lifted()
 
 
+@pytest.mark.slow
 def test_a_large_request_within_the_limits_plays(api):
     body = b'\xef\xbb\xbf{"scenario": "pursuit", "mode": "local"}'.ljust(guard.MAX_BODY_BYTES)
     headers = {"Content-Type": "application/json", "Cookie": "a" * (guard.MAX_HEAD_BYTES - 1000)}

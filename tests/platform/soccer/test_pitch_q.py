@@ -60,6 +60,7 @@ def test_a_return_holds_the_goals_and_the_next_choices_value_wherever_the_lesson
         assert method.learned["samples"][:, 0] == pytest.approx([GAMMA**10 * ahead, shot])
 
 
+@pytest.mark.slow
 def test_the_values_of_a_cycle_of_dribble_and_goal_are_found():
     """A dribble of 50 cycles, and a shot that scores at once and is followed by 350 without the ball."""
     coach, method = coach_of(training=False)

@@ -53,6 +53,7 @@ def test_the_f16_answer_is_found(method):
     np.testing.assert_allclose(history(play(scenario, method))[-1].facts["value_matrix"], P, atol=1e-4)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10_000), st.sampled_from(list(PRECISION)))
 @settings(max_examples=45)
 def test_any_linear_game_is_learned(seed, method):
@@ -112,6 +113,7 @@ def test_a_critic_needs_no_model_and_no_riccati_solver(method, monkeypatch):
     assert Episode(game, learner=learner).result["game_value"] == pytest.approx(NASH_VALUES["weak-link"], rel=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "sigma", "limit"),
     [(method, *case) for method in ("adp", "sysid") for case in ((0.001, 0.001), (0.01, 0.005))]
@@ -143,6 +145,7 @@ def test_the_bellman_error_falls_and_shows_a_change_of_dynamics(method):
     assert errors[3] > 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["adp", "q", "sysid", "paper"])
 @pytest.mark.parametrize(
     "keys",
@@ -153,7 +156,7 @@ def test_the_bellman_error_falls_and_shows_a_change_of_dynamics(method):
     ],
     ids=["noise", "delay", "saturation"],
 )
-@pytest.mark.parametrize("seeds", [5, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [5, 200])
 def test_no_learner_blows_up(method, keys, seeds):
     """The trace of noise is what makes the seeds differ."""
     game = load_game("pursuit", keys | {"learner.method": method})
@@ -198,6 +201,7 @@ def test_each_learner_plays_without_communication(method):
     assert episode.result["nash_distance"] > 0.01
 
 
+@pytest.mark.slow
 @LEARNERS
 def test_a_thousand_different_pursuers_learn_their_game_and_that_of_the_survivors(method):
     pursuers = [{"R": R} for R in np.linspace(0.05, 0.6, 1000).tolist()]

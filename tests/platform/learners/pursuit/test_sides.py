@@ -36,6 +36,7 @@ def test_an_optimal_evader_tells_the_pursuers_nothing_of_the_dynamics():
     assert not policy["model"][2:].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["pursuit", "pursuit-scattered"])
 def test_against_an_optimal_evader_learning_costs_more_than_knowing_and_less_than_not_learning(scenario):
     def cost(method):
