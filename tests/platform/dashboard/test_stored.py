@@ -211,9 +211,10 @@ def test_a_match_is_fetched_in_pages_and_shows_each_cycle(api, visit):
 
 
 def test_the_soccer_learners_figures_are_shown(api, visit):
-    run, facts = api.ids["match"], {}
+    run, facts, tables = api.ids["match"], {}, []
     for decision in api.json(f"/api/runs/{run}/policies"):
         facts |= decision["facts"]
+        tables.append(facts["action_values"])
     page = visit(api, f"#/run/{run}")
     page.get_by_role("slider").press("End")
     expect(page.get_by_text(f"error {facts['opponents']['error']:.3g} m")).to_be_visible()
@@ -224,6 +225,8 @@ def test_the_soccer_learners_figures_are_shown(api, visit):
     assert shown == [
         "\N{EN DASH}" if q is None else f"{q:.3f}" for row in facts["action_values"]["values"] for q in row
     ]
+    before, now = ([q for row in table["values"] for q in row] for table in tables[-2:])
+    expect(page.locator(".sheet mark")).to_have_count(sum(old != new for old, new in zip(before, now, strict=True)))
     name, matrix = list(facts["q_matrices"].items())[-1]
     page.get_by_label("Which Q matrix").select_option(name)
     shown = page.get_by_role("group", name="Q matrix").locator("td").all_inner_texts()

@@ -102,6 +102,12 @@ export class RunData {
     return this.decisions.findLast((decision) => decision.tick <= tick && name in decision.facts)?.facts[name];
   }
 
+  /** What that metric was one decision earlier. */
+  previousMetric(name, tick) {
+    const latest = this.decisions.findLast((decision) => decision.tick <= tick && name in decision.facts);
+    return latest && this.metric(name, latest.tick - 1);
+  }
+
   /** [time, value] for each decision that has this metric. */
   history(name) {
     return this.decisions

@@ -6,31 +6,38 @@ import { chartPanel, panel } from "../parts/chart.js";
 
 const absent = () => h("p", { class: "quiet" }, "The learner has reported none so far.");
 
-/** Each value is printed, and shaded by its rank between the least and the greatest. */
-function heatTable({ rows, columns, values }) {
+/** Each value is printed, and shaded by its rank between the least and the greatest. One that changed is marked. */
+function heatTable({ rows, columns, values }, before) {
   const all = values.flat().filter(Number.isFinite);
   const [low, high] = [Math.min(...all), Math.max(...all)];
-  const cell = (value) => {
+  const printed = (value) => value?.toFixed(3) ?? "–";
+  const cell = (value, old) => {
+    const changed = before && printed(value) !== printed(old);
     const share = high > low && value !== null ? (value - low) / (high - low) : 0;
     return h(
       "td",
       { style: { background: `color-mix(in srgb, var(--blue) ${Math.round(40 * share)}%, var(--card))` } },
-      value === null ? "–" : value.toFixed(3),
+      changed ? h("mark", { title: `was ${printed(old)}` }, printed(value)) : printed(value),
     );
   };
   const body = rows.map((row, index) =>
-    h("tr", {}, h("th", { scope: "row" }, words(String(row))), values[index].map(cell)),
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, words(String(row))),
+      values[index].map((value, column) => cell(value, before?.values[index][column])),
+    ),
   );
   return table([[""], ...columns.map((column) => [words(String(column))])], h("tbody", {}, body));
 }
 
 /** The table of `pitch_q`, and the matrices of `attack_q` or `library`. */
 function qMatrices() {
-  let matrices = {};
+  let [matrices, earlier] = [{}, {}];
   const sheet = h("div", { class: "scrolls sheet", tabindex: 0, role: "group", "aria-label": "Q matrix" });
   const show = () => {
     const matrix = matrices[which.value];
-    refill(sheet, matrix ?? null, () => (matrix ? heatTable(matrix) : absent()));
+    refill(sheet, matrix ?? null, () => (matrix ? heatTable(matrix, earlier[which.value]) : absent()));
   };
   const which = choice([], { class: "small", "aria-label": "Which Q matrix", onchange: show });
   const { element, note } = panel("Action values, in goals", sheet);
@@ -38,6 +45,7 @@ function qMatrices() {
   const update = (run, tick) => {
     const pitch = run.metric("action_values", tick);
     matrices = { ...(pitch && { whole_pitch: pitch }), ...run.metric("q_matrices", tick) };
+    earlier = { whole_pitch: run.previousMetric("action_values", tick), ...run.previousMetric("q_matrices", tick) };
     const names = Object.keys(matrices);
     refill(which, names.join(), () => options(names.map((name) => [name, words(name)])));
     which.hidden = !names.length;

@@ -36,7 +36,7 @@ GAMMA, LAMBDA = 0.996, 0.75  # for each cycle, and for each choice
 EPOCHS, MINIBATCH = 2, 128
 FIRST_RATE, LEAST_RATE, HALVED_AFTER = 1.5e-3, 5e-5, 2500  # the last counts Adam's steps
 MARK_STEP, MARK_MEMORY = 25, 0.9996  # cycles; and what is left of the markers' old steps after each match
-TABLE_MEMORY = 100  # choices
+RUN_MEMORY, TRAINING_MEMORY = 10, 100  # the earlier choices that count in a cell of the table
 GREATEST = 10.0  # no sound feature or value is larger
 # The columns of an event, which is a report with a sample, a goal, or a sighting of the opponents' ball in play.
 TICK, GOALS, DEFENDING, X, Y, KIND, VALUE, FEATURES = range(8)
@@ -101,7 +101,7 @@ class PitchQ(Method):
         learned["marking"], learned["samples"], self._error = fading * learned["marking"] + added, samples[:0], None
         if len(samples):
             self._fit(samples[:, 1:], samples[:, 0])
-            self._tabulate(samples[:, 1:])
+            self._tabulate(samples[:, 1:], RUN_MEMORY if self in others else TRAINING_MEMORY)
 
     def _fit(self, features: Floats, returns: Floats) -> None:
         """A minibatch that is short of `MINIBATCH` takes a step that is as much shorter."""
@@ -115,7 +115,7 @@ class PitchQ(Method):
             learned["weights"] = learned["weights"] - rate * adam_step(learned, slope, step)
         learned["steps"] = learned["steps"] + len(batches)
 
-    def _tabulate(self, features: Floats) -> None:
+    def _tabulate(self, features: Floats, memory: int) -> None:
         """Keep the mean Q of the latest choices of each option in each sixth of the pitch, for people to read."""
         bands = ((features[:, BALL_X] + 1) * ZONE_COLUMNS / 2).astype(int).clip(0, ZONE_COLUMNS - 1)
         cells, table = bands * len(OPTIONS) + features[:, : len(OPTIONS)].argmax(axis=1), self.learned["table"]
@@ -123,7 +123,7 @@ class PitchQ(Method):
             np.bincount(cells, each, table.size).reshape(table.shape)
             for each in (None, q_values(self.learned["weights"], features)[0])
         )
-        earlier = np.minimum(self.learned["choices"], TABLE_MEMORY)
+        earlier = np.minimum(self.learned["choices"], memory)
         self.learned["table"] = (earlier * table + sums) / np.maximum(earlier + counts, 1)
         self.learned["choices"] = self.learned["choices"] + counts
 
