@@ -14,8 +14,9 @@ WIFI = [{"kind": "delay", "delay": 0.1, "jitter": 0.2, "loss": 0.2}]
 
 @pytest.mark.slow
 def test_the_shipped_policy_beats_the_sparring_partner_and_the_untrained_team_does_worse():
+    senses = {"left.vision": "limited", "right.vision": "limited"}
     trained, untrained = (
-        nashwire.evaluate("soccer-helios", 8, workers=1, set={"learner.start": start, "left.vision": "limited"})
+        nashwire.evaluate("soccer-helios", 8, workers=1, set={"learner.start": start, **senses})
         for start in ("shipped", "untrained")
     )
     assert trained["goal_difference"] > max(1, untrained["goal_difference"] + 1)
