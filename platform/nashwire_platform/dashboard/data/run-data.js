@@ -99,13 +99,17 @@ export class RunData {
 
   /** The newest value of one of the learner's metrics at this tick. */
   metric(name, tick) {
-    return this.decisions.findLast((decision) => decision.tick <= tick && name in decision.facts)?.facts[name];
+    return this.#latestWith(name, tick)?.facts[name];
   }
 
   /** What that metric was one decision earlier. */
   previousMetric(name, tick) {
-    const latest = this.decisions.findLast((decision) => decision.tick <= tick && name in decision.facts);
+    const latest = this.#latestWith(name, tick);
     return latest && this.metric(name, latest.tick - 1);
+  }
+
+  #latestWith(name, tick) {
+    return this.decisions.findLast((decision) => decision.tick <= tick && name in decision.facts);
   }
 
   /** [time, value] for each decision that has this metric. */
