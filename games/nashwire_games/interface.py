@@ -103,6 +103,10 @@ class World(ABC):
         """How far this reading is from what the others would predict from the `last`, which is `age` ticks older."""
         return math.dist(reading, last)
 
+    def dismissed(self) -> Collection[int]:
+        """The seats that take no more part in a game that goes on, such as a captured evader's. They send nothing."""
+        return ()
+
     def body(self, seat: int) -> list[float]:
         """The true state of an agent that integrates its own dynamics."""
         return []

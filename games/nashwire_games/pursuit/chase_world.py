@@ -50,6 +50,11 @@ class ChaseWorld(PursuitWorld):
         extrapolate(self._chase, self._predictor, seat, last, age)
         return super().prediction_error(seat, reading, self._chase.seen[seat], 0)
 
+    def dismissed(self) -> list[int]:
+        pursuers = self._chase.pursuers
+        captors = self.books[pursuers : len(self.bodies)].tolist()
+        return [seat for seat, captor in enumerate(captors, pursuers) if captor >= 0]
+
     def outcome(self, tick: int) -> str | None:
         reached = referee.has_arrived(self._chase, self.books)
         return OUTCOMES[arithmetic.outcome(self.verdict, reached, tick, self.rules.ticks)]
