@@ -11,6 +11,7 @@ from nashwire_games.pursuit.chase.vehicles import RADIUS, STATES
 from nashwire_games.pursuit.chase_world import ChaseWorld
 from nashwire_games.pursuit.fleet import UNLIMITED, Vehicle, build_chase, read_vehicles
 from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.rules import tick_count
 from nashwire_games.pursuit.tick import VERDICT_SIZE
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
@@ -19,6 +20,8 @@ from nashwire_schemas.pursuit import PursuitScenario
 
 class ChaseGame(PursuitGame):
     """Its policy, learners and Nash figures are those of the same game without them."""
+
+    rules_version = 3
 
     def __init__(self, scenario: PursuitScenario) -> None:
         found = read_vehicles(scenario)
@@ -34,7 +37,8 @@ class ChaseGame(PursuitGame):
         space = Matching(
             np.zeros((pursuers, agents - pursuers)), np.zeros((3, agents + 1)), np.zeros((5, agents + 1), np.int64)
         )
-        self.referee = Referee(np.zeros((pursuers, 0, 0)), np.zeros((agents, 0, 0)), np.zeros((1, 1, 0, 0)), space)
+        weights = np.zeros((pursuers, 0, 0)), np.zeros((agents, 0, 0)), np.zeros((1, 1, 0, 0))
+        self.referee = Referee(*weights, space, tick_count(scenario))
         first = agents * self.chase.seen.shape[1]
         self.decided_columns = range(first, first + pursuers)
 

@@ -14,6 +14,7 @@ from nashwire_games.pursuit.chase import (
     exact,
     formula,
     network,
+    objectives,
     referee,
     safety,
     tracking,
@@ -32,6 +33,6 @@ def register(*modules: ModuleType, inlined: bool = True) -> None:
 
 
 register(tick)
-register(assignment, control, exact, formula, network, referee, safety, tracking, vehicles, inlined=False)
+register(assignment, control, exact, formula, network, objectives, referee, safety, tracking, vehicles, inlined=False)
 _compiled = compiler(*SOURCES, _nrt=False)
 reassign, keep_books = _compiled(referee.reassign), _compiled(referee.keep_books)

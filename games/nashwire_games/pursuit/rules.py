@@ -23,6 +23,11 @@ _PLAYS = {"nash": NASH, "optimal": NASH, "scripted": SCRIPTED, "random": RANDOM,
 Evasions = tuple[Ints, Floats, int, Ints, Floats]
 
 
+def tick_count(scenario: PursuitScenario) -> int:
+    """The length of a run that does not end early."""
+    return max(1, math.ceil(scenario.duration / scenario.dt - 1e-9))
+
+
 class Rules:
     """The run has a phase for each A. In it a body moves by x <- drift x + drive u."""
 
@@ -37,7 +42,7 @@ class Rules:
     ) -> None:
         """`widths` has the length of each agent's control, and `pace` is that of the linear game."""
         self.lq, self.seed, self.radius = lq, scenario.seed, scenario.capture_radius
-        self.ticks = max(1, math.ceil(scenario.duration / scenario.dt - 1e-9))
+        self.ticks = tick_count(scenario)
         self.firsts: Ints = np.array(sorted(plants), dtype=np.int64)  # the tick at which each phase begins
         self.plants = [plants[first] for first in sorted(plants)]
         held = [discretize_zoh(A, lq.dt) for A in self.plants]

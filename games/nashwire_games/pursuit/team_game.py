@@ -183,11 +183,12 @@ class TeamGame(ChaseGame):
             )
 
     def _nash_value(self, assignment: Ints) -> float | None:
-        """The sum of the values of each evader's linear game with its own pursuers."""
+        """The sum of the values of each evader's linear game with its own pursuers, if that leaves no agent out."""
         total, pursuers = 0.0, self.chase.pursuers
-        if self.chase.objective != QUADRATIC or self.why_unsolved:
+        evaders = range(pursuers, len(self.agents))
+        if self.chase.objective != QUADRATIC or self.why_unsolved or set(assignment.tolist()) != set(evaders):
             return None
-        for evader in np.unique(assignment[assignment >= 0]):
+        for evader in evaders:
             game = self.linear_games[self.kinds[evader]]
             try:
                 solution = game.references[0].best_play(np.append(assignment == evader, True), communication=True)
@@ -224,7 +225,7 @@ class TeamGame(ChaseGame):
             "collisions": int(books[-1, COLLISIONS]),
             "control_effort": float(np.square(controls).sum()) * self.dt / pursuers,
             "cost": None if verdict[DIVERGED] else float(books[:, TICK_COST].sum()),
-            "nash_value": self._nash_value(first) if (first >= 0).any() else None,
+            "nash_value": self._nash_value(first),
             "bellman_error": metrics.get("bellman_error"),
         }
         return with_stated(results | dict.fromkeys(_LINEAR_ONLY), metrics)

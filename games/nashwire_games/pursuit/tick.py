@@ -22,6 +22,7 @@ CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED = range(4)
 VERDICT_SIZE = 4
 OUTCOMES = None, "captured", "diverged", "escaped", "reached"
 NASH, SCRIPTED, RANDOM, FLEEING = range(4)  # how the evader plays
+NOT_FINITE = 1e100  # stands, in a state, for an entry that has no finite value
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -30,6 +31,14 @@ def dot(a: Vector, b: Vector) -> float:
     for j in range(len(a)):
         total += a[j] * b[j]
     return total
+
+
+def squared_distance(position: int, a: Vector, b: Vector) -> float:
+    """Between two states, whose first `position` entries are their positions."""
+    square = 0.0
+    for i in range(position):
+        square += (a[i] - b[i]) * (a[i] - b[i])
+    return square
 
 
 def phase_at(firsts: Vector, tick: int) -> int:
@@ -221,10 +230,11 @@ def judge(
     or one that jumps farther in a tick than both the scale and its closest approach, so that its path is unknown.
     """
     (position, radius, dt, scale), (pursuers, evader) = referee, sides
-    limit, closest, captor, time = max(radius, 1e-7 * scale) * 4503599627370496.0, out[CLOSEST], -1.0, 0.0
+    limit = min(max(radius, 1e-7 * scale) * 4503599627370496.0, NOT_FINITE)
+    closest, captor, time = out[CLOSEST], -1.0, 0.0
     for seat in range(len(after)):
         for i in range(len(after[seat])):
-            if not abs(after[seat][i]) < (limit if i < position else 1e100):
+            if not abs(after[seat][i]) < (limit if i < position else NOT_FINITE):
                 out[DIVERGED] = 1.0
                 return
     for seat in range(pursuers):

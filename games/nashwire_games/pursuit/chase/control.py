@@ -11,7 +11,7 @@ from nashwire_games.pursuit.chase.safety import RATES, REST
 from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC, TARGET, Chase, Tactics
 from nashwire_games.pursuit.chase.tracking import detour, track
 from nashwire_games.pursuit.chase.vehicles import SPEED, derivative
-from nashwire_games.pursuit.tick import Matrix, Predictor, Vector, predict
+from nashwire_games.pursuit.tick import NOT_FINITE, Matrix, Predictor, Vector, predict, squared_distance
 
 WANTED, MEAN = 12, 13  # rows of `Chase.work`
 _LOOKAHEAD = 3.0  # seconds in which an evader with no goal avoids obstacles
@@ -24,7 +24,8 @@ def extrapolate(chase: Chase, predictor: Predictor, seat: int, state: Vector, ti
     if ticks > 0 and not chase.linear:
         derivative(chase.fleet, seat, x, chase.work[REST], rates)
         for i in range(chase.position):
-            x[i] += ticks * chase.dt * rates[i]
+            if abs(rates[i]) < NOT_FINITE:  # a user's model may have no rate at a control that it is never given
+                x[i] += ticks * chase.dt * rates[i]
 
 
 def gather(
@@ -128,10 +129,7 @@ def _nearest(chase: Chase, seat: int, first: int, stop: int) -> int:
 
 
 def _distance(chase: Chase, a: Vector, b: Vector) -> float:
-    square = 0.0
-    for i in range(chase.position):
-        square += (a[i] - b[i]) * (a[i] - b[i])
-    return math.sqrt(square)
+    return math.sqrt(squared_distance(chase.position, a, b))
 
 
 def _head(chase: Chase, start: Vector, end: Vector, speed: float) -> float:

@@ -44,7 +44,8 @@ def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, value
         elif operation == OUTPUT:
             out[int(step[2])] = values[int(value)]
         elif operation == CHOOSE:
-            value = values[int(step[2] if values[int(value)] > 0.0 else step[3])]
+            test = values[int(value)]  # NaN if what it compares has no value, which `min` or `clip` must not hide
+            value = test if math.isnan(test) else values[int(step[2] if test > 0.0 else step[3])]
         elif operation != CONSTANT:
             value = apply(operation, values[int(value)], values[int(step[2])])
         values[row - first] = value

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from nashwire_games.pursuit.chase.assignment import Matching, assign, is_outdated
 from nashwire_games.pursuit.chase.control import extrapolate
+from nashwire_games.pursuit.chase.objectives import forfeit, quadratic_cost
 from nashwire_games.pursuit.chase.safety import (
     MINE,
     can_collide,
@@ -52,6 +53,7 @@ class Referee(NamedTuple):
     R: Any  # (agents, m, m)
     values: Any  # (kinds of pursuer, kinds of evader, n, n): the policy's value matrices of one against one
     matching: Matching
+    ticks: int  # of a run that does not end early
 
 
 def scatter(chase: Chase, seed: int, starts: Matrix, reach: Matrix, bodies: Matrix) -> None:
@@ -113,13 +115,17 @@ def drive(
     u: Vector,
     out: Vector,
 ) -> None:
-    """As `move`, for any vehicle. `plant` is the drift, drive and limits that a linear body moves by."""
+    """As `move`, for any vehicle. `plant` is the drift, drive and limits that a linear body moves by.
+
+    A state with no finite value is left for the referee to find: no wall or top speed makes it a plausible one.
+    """
     (bounds, position, shake, seed), vehicle = ground, chase.fleet.vehicles[seat]
     limit(chase.fleet, seat, u)
     if vehicle[MODEL] == LINEAR:
         move(plant[0], plant[1], plant[2], ground, seat, tick, x, u, out)
     else:
-        integrate(chase.fleet, seat, x, u, chase.dt, chase.steps, out)
+        if not integrate(chase.fleet, seat, x, u, chase.dt, chase.steps, out):
+            return
         add_noise(shake, seed, seat, tick, position if position < vehicle[STATES] else 0, out)
         if vehicle[MODEL] == QUADROTOR:
             shorten(out, 3, 6, vehicle[SPEED])
@@ -148,8 +154,9 @@ def keep_books(
     """
     (before, came, after), verdict, end = motion, chase.work[VERDICT], len(books) - VERDICT_SIZE
     evaders, at_large, nearest = len(after) - chase.pursuers, 0, books[TARGET_DISTANCE]
-    books[COLLISIONS] += _collisions(chase, before, after, books)
-    cost = _quadratic_cost(chase, referee, before, after, controls, books) if chase.duels else 0.0
+    collisions, cost = _collisions(chase, before, after, books), 0.0
+    if chase.duels and chase.objective == QUADRATIC:
+        cost = quadratic_cost(chase, referee.Q, referee.R, before, after, controls, books)
     for evader in range(chase.pursuers, len(after)):
         if books[evader] >= 0.0:
             continue
@@ -164,7 +171,8 @@ def keep_books(
             verdict,
         )
         if verdict[DIVERGED] > 0.0:
-            books[end + DIVERGED], books[TICK_COST] = 1.0, 0.0
+            seconds_left, books[end + DIVERGED] = (referee.ticks - tick) * chase.dt, 1.0
+            books[TICK_COST] = forfeit(chase, referee.Q, before, after, seconds_left, books[TARGET_DISTANCE], scale)
             return
         share, books[end + CLOSEST] = 1.0, verdict[CLOSEST]
         if verdict[CAPTOR] >= 0.0:
@@ -183,6 +191,7 @@ def keep_books(
     elif chase.objective == TARGET:
         cost, books[TARGET_DISTANCE] = books[TARGET_DISTANCE] - nearest, nearest
     books[TICK_COST] = cost
+    books[COLLISIONS] += collisions
 
 
 def has_arrived(chase: Chase, books: Vector) -> bool:
@@ -224,44 +233,3 @@ def _collisions(chase: Chase, before: Matrix, after: Matrix, books: Vector) -> i
                     chase.position, start, end, before[other], vehicles[seat][RADIUS] + vehicles[other][RADIUS]
                 )
     return count
-
-
-def _quadratic_cost(
-    chase: Chase, referee: Referee, before: Matrix, after: Matrix, controls: Matrix, books: Vector
-) -> float:
-    """The sum of the costs of each evader's game with its own pursuers, by the trapezoid rule.
-
-    Where there are vehicles, a body's control is its velocity.
-    """
-    total, start, end = 0.0, chase.work[BEFORE], chase.work[AFTER]
-    for evader in range(chase.pursuers, len(after) if chase.objective == QUADRATIC else 0):
-        group, members = 0.0, 0
-        for seat in range(chase.pursuers):
-            if books[seat] == evader:
-                for i in range(len(referee.Q[seat])):
-                    start[i], end[i] = before[seat][i] - before[evader][i], after[seat][i] - after[evader][i]
-                group += 0.5 * (_form(referee.Q[seat], start) + _form(referee.Q[seat], end))
-                group, members = (
-                    group + _effort(chase, referee.R[seat], before[seat], after[seat], controls[seat]),
-                    members + 1,
-                )
-        if members:
-            total += group / members - _effort(
-                chase, referee.R[evader], before[evader], after[evader], controls[evader]
-            )
-    return 0.5 * chase.dt * total
-
-
-def _effort(chase: Chase, R: Matrix, before: Vector, after: Vector, control: Vector) -> float:
-    u = chase.work[BEFORE]
-    for i in range(len(R)):
-        u[i] = control[i] if chase.linear else (after[i] - before[i]) / chase.dt
-    return _form(R, u)
-
-
-def _form(weight: Matrix, x: Vector) -> float:
-    total = 0.0
-    for i in range(len(weight)):
-        for j in range(len(weight)):
-            total += x[i] * weight[i][j] * x[j]
-    return total

@@ -13,7 +13,7 @@ import math
 from typing import NamedTuple
 
 from nashwire_games.pursuit.chase.formula import evaluate
-from nashwire_games.pursuit.tick import Matrix, Vector, shorten
+from nashwire_games.pursuit.tick import NOT_FINITE, Matrix, Vector, shorten
 
 LINEAR, SIMPLE, UNICYCLE, DUBINS, QUADROTOR, CUSTOM = range(6)
 # A vehicle's row: its model; the lengths of its state and control; its top speed and the greatest length of its control
@@ -22,7 +22,6 @@ MODEL, STATES, INPUTS, SPEED, NORM, RADIUS, FIRST, STOP = range(8)
 GRAVITY = 9.81
 LAG = 0.15  # seconds: the time constant of a quadrotor's attitude loop
 LONGEST_STEP = 0.02  # seconds
-DIVERGED = 1e100  # stands for an entry that has no finite value
 
 
 class Fleet(NamedTuple):
@@ -68,9 +67,12 @@ def derivative(fleet: Fleet, seat: int, x: Vector, u: Vector, out: Vector) -> No
         evaluate(fleet.program, int(vehicle[FIRST]), int(vehicle[STOP]), x, u, fleet.values, out)
 
 
-def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, steps: int, out: Vector) -> None:
-    """The state after holding u for this long, by equal steps of the classical Runge-Kutta method."""
-    n, h = int(fleet.vehicles[seat][STATES]), seconds / steps
+def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, steps: int, out: Vector) -> bool:
+    """Write the state after holding u for this long, by equal steps of the classical Runge-Kutta method.
+
+    An entry that has no finite value at any step becomes `NOT_FINITE`. Gives whether all stayed finite.
+    """
+    n, h, finite = int(fleet.vehicles[seat][STATES]), seconds / steps, True
     point, slope, total = fleet.stages[0], fleet.stages[1], fleet.stages[2]
     for i in range(len(out)):
         out[i] = x[i] if i < n else 0.0
@@ -84,9 +86,11 @@ def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, ste
                 total[i] += weight * slope[i]
                 point[i] = out[i] + ahead * slope[i]
         for i in range(n):
-            out[i] += h / 6.0 * total[i]
-            if not abs(out[i]) < DIVERGED:
-                out[i] = DIVERGED
+            if out[i] != NOT_FINITE:
+                out[i] += h / 6.0 * total[i]
+            if not abs(out[i]) < NOT_FINITE:
+                out[i], finite = NOT_FINITE, False
+    return finite
 
 
 def steps_in(dt: float) -> int:
