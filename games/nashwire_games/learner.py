@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from nashwire_games.attributes import load_attributes, save_attributes
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
 from nashwire_schemas.errors import NashwireError
 from nashwire_schemas.messages import Json
+
+_POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
 class Experience(NamedTuple):
@@ -100,7 +102,7 @@ class Learner:
     def first(self) -> Any:
         """The policy that an episode starts with. In training, what earlier episodes taught is loaded by then.
 
-        One that `learner.use` names may be `first(self, lesson)`, and gets a lesson of tick 0 with no reports.
+        A user's may be `first(self, lesson)`, with or without a default, and gets a lesson of tick 0 with no reports.
         """
         return Update(None)
 
@@ -137,21 +139,27 @@ def run_update(learner: Learner, lesson: Lesson) -> Update:
 
     Whatever the learner raises, `SystemExit` included, becomes a `NashwireError` with its traceback.
     """
-    method: Callable[..., Any] = type(learner).update
     with blame(learner, f"at tick {lesson.tick}"):
-        if _required(method) != 4:
-            update = as_update(method(learner, lesson))
+        method = _method(learner, "update")
+        if _takes_reports(getattr(method, "__func__", method), bound=inspect.ismethod(method)):
+            update = as_update(None if lesson.done else method(lesson.tick, lesson.team, lesson.experience))
         else:
-            update = as_update(None if lesson.done else method(learner, lesson.tick, lesson.team, lesson.experience))
+            update = as_update(method(lesson))
         stated = {name: float(value) for name, value in lesson.facts.items() if math.isfinite(value)}
     return replace(update, metrics=update.metrics | stated) if stated else update
 
 
 def run_first(learner: Learner, lesson: Lesson) -> Update:
     """Ask a user's learner for its first policy."""
-    method: Callable[..., Any] = type(learner).first
     with blame(learner, "to give its first policy"):
-        return as_update(method(learner, lesson) if _required(method) == 2 else method(learner))
+        method = _method(learner, "first")
+        parameters = inspect.signature(method).parameters
+        if "lesson" in parameters and parameters["lesson"].kind is not inspect.Parameter.POSITIONAL_ONLY:
+            return as_update(method(lesson=lesson))
+        # Under another name it is the first parameter, unless that is an option, such as `scale=1.0`.
+        first = next(iter(parameters.values()), None)
+        wanted = first and first.kind in _POSITIONAL and (first.default is None or first.default is first.empty)
+        return as_update(method(lesson) if wanted else method())
 
 
 def as_update(answer: Update | Mapping[str, Any] | None) -> Update:
@@ -173,10 +181,20 @@ def blame(culprit: object, when: str) -> Iterator[None]:
         raise NashwireError(f"{name} failed {when}:\n{traceback.format_exc().rstrip()}") from None
 
 
+def _method(learner: Learner, name: str) -> Any:
+    """A bound method of the learner's class, since an instance may have an attribute called `first`."""
+    return inspect.getattr_static(type(learner), name).__get__(learner, type(learner))
+
+
 @cache
-def _required(method: Callable[..., Any]) -> int:
-    """How many arguments a method must be given, with `self`."""
-    return sum(each.default is each.empty for each in inspect.signature(method).parameters.values())
+def _takes_reports(update: Callable[..., Any], *, bound: bool) -> bool:
+    """Whether `update` has the form `update(tick, team, experience)`: by those names, or since one lesson won't do."""
+    signature = inspect.signature(partial(update, None) if bound else update)
+    try:
+        signature.bind(None)
+    except TypeError:
+        return True
+    return list(signature.parameters)[:3] == ["tick", "team", "experience"]
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:

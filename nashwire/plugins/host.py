@@ -31,14 +31,14 @@ class Host:
         action, size = np.array(self.behaviour.act(observation), dtype=np.float64), len(observation.builtin)
         if action.shape != (size,) or not np.abs(action).max() < 1e100:
             raise ValueError(f"{type(self.behaviour).__name__}.act gave {action}, not {size} finite numbers")
-        if trigger := getattr(self.behaviour, "should_send", None):
+        if trigger := self._method("should_send"):
             self.sends = bool(trigger(observation))
         return action
 
     def save(self) -> bytes:
         """The generator, and what the behaviour's own `save` gives or else the attributes that have changed."""
         changed = [name for name, mark in self._fingerprints().items() if mark != self._as_made.get(name)]
-        own = self.behaviour.save() if hasattr(self.behaviour, "save") else save_attributes(self.behaviour, changed)
+        own = save() if (save := self._method("save")) else save_attributes(self.behaviour, changed)
         arrays: dict[str, Any] = prefixed("host/", save_attributes(self, ["rng"])) | {f"own/{k}": own[k] for k in own}
         np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
         return file.getvalue()
@@ -46,10 +46,15 @@ class Host:
     def load(self, memory: bytes) -> None:
         arrays = dict(np.load(io.BytesIO(memory)))
         load_attributes(self, under("host/", arrays))
-        if hasattr(self.behaviour, "load"):
-            self.behaviour.load(under("own/", arrays))
+        if load := self._method("load"):
+            load(under("own/", arrays))
         else:
             load_attributes(self.behaviour, under("own/", arrays))
+
+    def _method(self, name: str) -> Any:
+        """An optional method of the behaviour, or None. An attribute such as `self.load = 0.5` is none."""
+        found = getattr(self.behaviour, name, None)
+        return found if callable(found) else None
 
     def _fingerprints(self) -> dict[str, object]:
         """A digest of each attribute. One that cannot be saved, such as a loaded model, is known by its identity."""

@@ -101,17 +101,15 @@ class Hosted(Learner):
         return policy | {USER + STATE: save_attributes(state)[REST].astype(float)}
 
     def first(self) -> Update:
-        with blame(self._inner, "to give its first policy"):
-            inner = as_update(self._inner.first())
-        if self._given and "inner" in self._users:  # whether or not its kit made use of the policy
-            inner = replace(inner, policy=completed(self._given, self._given | (inner.policy or {})))
-        self._built_in = inner.policy or {}
         game, none = self._game, np.zeros(0, dtype=np.int64)
         reports = Experience(none, none, np.zeros((0, game.sensed_size)), np.zeros((0, game.action_size)))
         setting, team = (0, game.dt, game.scenario.seed, game.agents), np.ones(len(game.agents), dtype=bool)
-        own = run_first(
-            self._user, self._shown(Lesson(*setting, team, reports, {}, None, lambda: np.zeros((0, len(team)))))
-        )
+        lesson = Lesson(*setting, team, reports, {}, None, lambda: np.zeros((0, len(team))))
+        inner = run_first(self._inner, self._shown(lesson))
+        if self._given and "inner" in self._users:  # whether or not its kit made use of the policy
+            inner = replace(inner, policy=completed(self._given, self._given | (inner.policy or {})))
+        self._built_in = inner.policy or {}
+        own = run_first(self._user, self._shown(lesson))
         given = self._given.keys() | under(USER, self._laid_over).keys()
         own = replace(own, policy={name: array for name, array in (own.policy or {}).items() if name not in given})
         update = self._combined(replace(inner, policy=self._built_in), own)
