@@ -29,6 +29,14 @@ def edited(hashes: dict[str, str]) -> list[str]:
     return [file for file, digest in hashes.items() if Path(file).is_file() and _hash(file) != digest]
 
 
+def is_users(module: str, file: str | None) -> bool:
+    """Whether a module is no part of the standard library, of an installed package or of nashwire."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names or top.startswith(("nashwire", "_sysconfigdata")):
+        return False
+    return not any(f"/{folder}/" in (file or "") for folder in ("site-packages", "dist-packages"))
+
+
 def _hash(file: str) -> str:
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
@@ -49,13 +57,13 @@ def _imported(file: str, package: str) -> Iterator[str]:
 def _files(name: str) -> Iterator[tuple[str, str]]:
     """The file and package of each module along a dotted name."""
     top, *parts = name.split(".")
-    if top in sys.stdlib_module_names or top.startswith("nashwire"):
+    if not is_users(top, None):
         return
     try:
         spec = find_spec(top)
     except ValueError:  # a module without a file, such as a notebook's __main__
         return
-    while spec and {"site-packages", "dist-packages"}.isdisjoint(Path(spec.origin or "").parts):
+    while spec and is_users(top, spec.origin):
         if spec.origin:
             yield spec.origin, spec.parent or ""
         inside = spec.submodule_search_locations

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from nashwire.plugins.imports import edited, file_hashes
+from nashwire.plugins.modules import Modules, values_text
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import read_text
 
@@ -96,7 +97,7 @@ def sources() -> dict[str, str]:
     known = {name: plugin.source for name, plugin in _plugins.items()}
     for name, kind in _classes.items():
         try:
-            known[name] = _PICKLED + base64.b64encode(pickled(kind)).decode()
+            known[name] = _PICKLED + base64.b64encode(pickle.dumps((Modules.of(kind), pickled(kind)))).decode()
         except InputError as error:  # which matters only to a process that uses it
             known[name] = f"{_UNPICKLABLE}{error}"
     return known
@@ -120,9 +121,10 @@ def pickled(code: Callable[..., Any]) -> bytes:
 
 
 def digest_of(code: Callable[..., Any]) -> str:
-    """A hash that changes with a class or function, and with the file that it can be imported from."""
+    """A hash that changes with a class or function, the file that it can be imported from, and that module's data."""
     file = None if code.__module__ == "__main__" else getattr(sys.modules.get(code.__module__), "__file__", None)
-    return hashlib.sha256(pickled(code) + repr(file and sorted(file_hashes(Path(file)).values())).encode()).hexdigest()
+    files = repr(file and sorted(file_hashes(Path(file)).values()))
+    return hashlib.sha256(pickled(code) + (files + values_text(code)).encode()).hexdigest()
 
 
 def inherit(known: dict[str, str]) -> None:
@@ -141,14 +143,22 @@ def resolve(key: str, name: str, base: type[Base]) -> type[Base]:
     if plugin.source.startswith(_UNPICKLABLE):
         raise InputError(f"{key}: {plugin.source.removeprefix(_UNPICKLABLE)}")
     if plugin.kind is None and plugin.source.startswith(_PICKLED):  # only `inherit` makes these, never a user's text
-        kind = pickle.loads(base64.b64decode(plugin.source.removeprefix(_PICKLED)))
-        plugin = _plugins[name.lower()] = plugin._replace(kind=kind)
+        plugin = _plugins[name.lower()] = plugin._replace(kind=_unpickled(key, name, plugin.source))
     elif plugin.kind is None:
         plugin = _plugins[register(plugin.source).lower()]
     if not issubclass(plugin.kind, base):
         raise InputError(f"{key}: {name} must be a subclass of nashwire's {base.__name__}")
     found: type[Base] = plugin.kind
     return found
+
+
+def _unpickled(key: str, name: str, source: str) -> Any:
+    modules, data = pickle.loads(base64.b64decode(source.removeprefix(_PICKLED)))
+    try:
+        modules.adopt()
+        return pickle.loads(data)
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever the user's modules do as they are imported
+        raise InputError(f"{key}: {name} cannot be loaded in another process: {error!r}") from None
 
 
 def refresh(names: Iterable[str]) -> None:
