@@ -27,7 +27,12 @@ from numba.extending import lower_builtin, register_jitable, type_callable
 from numba.np.arrayobj import make_array, populate_array
 
 from nashwire_games import linking
+from nashwire_games.compile_watch import compiling
 from nashwire_schemas import rng
+from nashwire_schemas.errors import InputError
+
+if numba.config.DISABLE_JIT:
+    raise InputError("NUMBA_DISABLE_JIT is set, but this game needs compiled code. Unset it")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -85,7 +90,7 @@ def compiler(*sources: Path, short_loops: bool = False, **options: Any) -> Calla
         linking.ENTRIES[name] = dispatcher
 
         def compile_for(signature: Any) -> Any:
-            with global_compiler_lock, kept.locks:
+            with compiling(), global_compiler_lock, kept.locks:
                 theirs = numba.config.LOOP_VECTORIZE
                 numba.config.LOOP_VECTORIZE = 0 if short_loops else theirs
                 try:

@@ -116,9 +116,9 @@ def tabulated(episode: Episode, *, digest: bool = False) -> Results:
 
 
 def _warm_up(setup: Setup) -> None:
-    """Load the game's own code, so that a time limit does not count that."""
+    """Import the game's own code, so that a time limit does not count that."""
     prepare(setup.table["game"])
-    kit(setup.table["game"]).learner(_game(json.dumps(setup.table)), None).first()
+    kit(setup.table["game"]).learner(_game(json.dumps(setup.table)), None)
 
 
 @lru_cache(maxsize=32)

@@ -9,15 +9,17 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import suppress
 from functools import partial
+from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self, TypeVar
 
 import loky
 
 from nashwire.blas import ONE_THREAD
 from nashwire.plugins.loader import inherit, sources
+from nashwire_games import compile_watch
 from nashwire_schemas.errors import InputError, PeerError
 
 Item = TypeVar("Item")
@@ -27,6 +29,7 @@ MAX_WORKERS = 1024
 CLUSTER_SECONDS = 10.0  # to reach a scheduler
 NO_WORKER_SECONDS = 60.0  # for a cluster to be without any worker
 _BATCH = 16  # items at most: enough to hide a round trip, and few enough to lose
+_WATCH_SECONDS = 0.05  # between looks at a worker that has a time limit
 
 
 def _work(plugins: dict[str, str], function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
@@ -34,14 +37,16 @@ def _work(plugins: dict[str, str], function: Callable[[Item], Result], items: li
     return [function(item) for item in items]
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does."""
+def _serve(parent: int, news: Connection | None) -> None:
+    """Leave Ctrl-C to the parent, and end when it does. `news` tells it when compiling begins and ends."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.25)
         os._exit(1)
 
+    if news:
+        compile_watch.watch(news.send)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -50,35 +55,54 @@ class _Overdue(Exception):
     """An item took longer than the time limit."""
 
 
+class _Process:
+    """One local worker, which starts when it is first given work. A `timed` one says when it compiles."""
+
+    def __init__(self, *, timed: bool) -> None:
+        self._news: Connection | None
+        self._news, theirs = Pipe(duplex=False) if timed else (None, None)
+        self._compiling = False
+        self.pool: Any = loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(), theirs), env=ONE_THREAD)
+
+    def finishes(self, future: Future[Any], seconds: float) -> bool:
+        """Wait for its work, and say if that was done within so many seconds, not counting those of compiling."""
+        assert self._news
+        while seconds > 0 and not future.done():
+            began = time.monotonic()
+            wait([future], _WATCH_SECONDS)
+            compiled = self._compiling
+            while self._news.poll():
+                self._compiling, compiled = self._news.recv(), True
+            seconds -= 0.0 if compiled else time.monotonic() - began
+        return future.done()
+
+
 class _Cores:
     """A pool of one process for each worker, so that a death loses one batch and shows which."""
 
     def __init__(self, count: int, time_limit: float | None, warm_up: Callable[[], object]) -> None:
         self._time_limit, self._warm_up = time_limit, warm_up
-        self._pools = [self._new_pool() for _ in range(count)]
+        self._processes = [_Process(timed=bool(time_limit)) for _ in range(count)]
         self._idle: queue.SimpleQueue[int] = queue.SimpleQueue()
         for place in range(count):
             self._idle.put(place)
 
-    def _new_pool(self) -> Any:
-        return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
-
     def _replace(self, place: int) -> None:
-        pool, self._pools[place] = self._pools[place], self._new_pool()
-        pool.shutdown(kill_workers=True)
+        process, self._processes[place] = self._processes[place], _Process(timed=bool(self._time_limit))
+        process.pool.shutdown(kill_workers=True)
 
     def width(self) -> int:
-        return len(self._pools)
+        return len(self._processes)
 
     def call(self, work: Callable[[], Result]) -> Result | None:
         """The result, or None if the worker died. Raises `_Overdue` at the time limit."""
         place = self._idle.get()
-        pool = self._pools[place]
+        process = self._processes[place]
         try:
             if self._time_limit:
-                pool.submit(self._warm_up).result()
-            future = pool.submit(work)
-            if not wait([future], self._time_limit).done:
+                process.pool.submit(self._warm_up).result()
+            future = process.pool.submit(work)
+            if self._time_limit and not process.finishes(future, self._time_limit):
                 self._replace(place)
                 raise _Overdue(f"it was stopped at the time limit of {self._time_limit:g} s")
             result: Result = future.result()
@@ -90,8 +114,8 @@ class _Cores:
             self._idle.put(place)
 
     def close(self) -> None:
-        for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+        for process in self._processes:
+            process.pool.shutdown(kill_workers=True)
 
 
 class _Cluster:
@@ -162,7 +186,8 @@ class Workers:
 
     `count` is the number of local processes, by default one a core. Each has one BLAS thread, starts when first
     needed, and lasts until the block ends. `cluster` is the address of a Dask scheduler to use instead. A local
-    worker is killed when an item has taken `time_limit` seconds, counted once `warm_up` has returned in it.
+    worker is killed when an item has taken `time_limit` seconds, counted once `warm_up` has returned in it. Time
+    in which it compiles, or waits for another process to compile the same code, does not count.
     """
 
     def __init__(

@@ -3,6 +3,8 @@
 import copy
 import logging
 import time
+from concurrent.futures import Future, wait
+from functools import partial
 
 import numpy as np
 
@@ -18,10 +20,13 @@ from nashwire_platform.runtime.coordinator import Coordinator
 from nashwire_platform.runtime.kernel import Kernel, new_seats
 from nashwire_platform.runtime.network import SLOT
 from nashwire_platform.runtime.simulator import BUILT_IN, CONTROLLED, HOSTED
+from nashwire_platform.runtime.threads import Worker
 from nashwire_platform.runtime.tick import CLOSED, DECIDED, OPENED, STOP, TICK, Log
 
 _MOST_TICKS = 1000  # in one step
 _MOST_SECONDS = 0.05  # of behaviours in one step, so that a slow one does not hold up a pause or a checkpoint
+_LOADING_SECONDS = 0.5  # in which a variant of the tick comes from the cache. One that takes longer is being compiled
+_WHY_IT_WAITS = "a new fault needs another variant of the tick. The run waits for that, usually under a minute"
 
 
 class CompiledRunner(Runner):
@@ -48,9 +53,14 @@ class CompiledRunner(Runner):
         super().__init__(coordinator)
         self._begin(0)
         self._run()  # loading the compiled code is part of start-up, not of a tick
+        self._loaded = self._variant()
+        self._compilation: Future[int] | None = None
 
     def step(self) -> None:
-        self._begin(self.coordinator.begin_ticks(_MOST_TICKS))
+        if not self._compilation:
+            self._begin(self.coordinator.begin_ticks(_MOST_TICKS))
+        if self._variant() != self._loaded and not self._load_variant():
+            return
         until = time.monotonic() + _MOST_SECONDS
         while self._run() == DECIDED:
             if time.monotonic() > until:
@@ -74,6 +84,33 @@ class CompiledRunner(Runner):
         frames = self._seats.frames[self.coordinator.network.expiry >= self.coordinator.tick]
         hosts = {str(seat): np.frombuffer(host.save(), np.uint8) for seat, host in self._hosts.items()}
         return prefixed("", self._kernel.memory()) | prefixed("host ", self._remembered | hosts) | {"frames": frames}
+
+    def _variant(self) -> list[bool]:
+        """Which layers the tick has. An injected fault may add one, and each combination is compiled apart."""
+        return [layer is not None for layer in self.coordinator.layers]
+
+    def _load_variant(self) -> bool:
+        """Compile the tick for the present layers in another thread, so that the run can be stopped meanwhile.
+
+        Waits a moment, and says whether it is ready.
+        """
+        coordinator = self.coordinator
+        if not self._compilation:
+            no_ticks = self._cursor.copy()
+            no_ticks[STOP] = no_ticks[TICK]
+            arguments = self._sim, *coordinator.layers, self._seats, self._adopted, no_ticks, self._log
+            self._compilation = Worker(partial(self._kernel.advance, *arguments)).future
+        if not wait([self._compilation], _LOADING_SECONDS).done:
+            if not self.compiling:
+                coordinator.tell("compiling", None, _WHY_IT_WAITS)
+                logging.getLogger("nashwire").warning("Compiling: %s", _WHY_IT_WAITS)
+            self.compiling = True
+            return False
+        self._compilation.result()
+        if self.compiling:
+            coordinator.tell("compiled")
+        self._loaded, self._compilation, self.compiling = self._variant(), None, False
+        return True
 
     def _begin(self, ticks: int) -> None:
         coordinator, seats, decisions = self.coordinator, self._seats, self.coordinator.decisions

@@ -30,6 +30,13 @@ async def drive(run: Run, broker: Address | EmbeddedBroker | None, quorum_after:
         opener = Twins(run.coordinator) if run.mode == "realtime" and run.game.scenario.channel.is_set else None
         await Clock(run, address, arena, quorum_after, (opener or run.coordinator).open).play()
 
+    cut_off_compiling = False
+
+    def overdue() -> bool:
+        nonlocal cut_off_compiling
+        cut_off_compiling = run.compiling
+        return run.overdue()
+
     try:
         address = await broker.address() if isinstance(broker, EmbeddedBroker) else broker
         async with contextlib.AsyncExitStack() as stack:
@@ -38,11 +45,12 @@ async def drive(run: Run, broker: Address | EmbeddedBroker | None, quorum_after:
                 death.add_done_callback(partial(_fail_unless_begun, run))
                 stack.callback(death.cancel)
             await in_thread(lambda: kit(run.game.scenario.game).prepare(), give_up=asked_to_end)
-            await in_thread(lambda: uvloop.run(play_networked()) if address else _play_local(run), give_up=run.overdue)
+            await in_thread(lambda: uvloop.run(play_networked()) if address else _play_local(run), give_up=overdue)
         if run.leaving:
             await in_thread(run.save, give_up=run.overdue)
     except Hung as hung:
-        run.cut_off = f"The run was at tick {run.coordinator.tick}: {hung}" if run.begun else None
+        if run.begun and not cut_off_compiling:  # compiling is slow, but no fault of the run
+            run.cut_off = f"The run was at tick {run.coordinator.tick}: {hung}"
     except NashwireError as failure:
         run.failure = failure
         if isinstance(failure, PeerError | InputError) and run.info.epoch > 1 and not run.begun:
@@ -57,6 +65,7 @@ def _play_local(run: Run) -> None:
     while not (run.coordinator.outcome or run.stopping or run.leaving):
         if not run.paused:
             runner.step()
+            run.awaits_code = runner.compiling
         elif changed.wait(_FLUSH_SECONDS if run.unsaved else None):
             changed.clear()
         if run.unsaved or time.monotonic() > flush_at:

@@ -17,6 +17,8 @@ from nashwire_schemas.messages import Report
 class Runner(ABC):
     """Call `step` until the coordinator has an outcome."""
 
+    compiling = False  # whether the next tick waits for its code
+
     def __init__(self, coordinator: Coordinator) -> None:
         self.coordinator, coordinator.recall = coordinator, self.recall
         host, pid = socket.gethostname(), os.getpid()
@@ -28,7 +30,7 @@ class Runner(ABC):
 
     @abstractmethod
     def step(self) -> None:
-        """Play one tick or more."""
+        """Play one tick or more, or wait a moment if it is `compiling`."""
 
     @abstractmethod
     def recall(self) -> Arrays:
