@@ -1,6 +1,7 @@
 """The method `neural`. What trains is slow, since it compiles its self-play."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -162,3 +163,33 @@ def test_learning_has_one_digest_locally_over_mqtt_and_in_replay(mosquitto):
     local, lockstep = nashwire_json(*game, "--mode=local"), nashwire_json(*game, "--broker", mosquitto.url)
     assert local["digest"] == lockstep["digest"] == nashwire_json("replay", lockstep["run_id"])["digest"]
     assert local["updates_accepted"] > 5
+
+
+FIT = """
+import hashlib, sys
+import numpy as np
+from nashwire_games.pursuit.chase.network import FEATURES, WEIGHTS
+from nashwire_platform.learners.pursuit.neural import fitter
+
+rng = np.random.default_rng(0)
+work = rng.random((3, WEIGHTS)) / 9, 5, 0.01, rng.normal(size=(4, 64, 2, FEATURES)), rng.normal(size=(4, 64))
+fitted, error = fitter.fit(*work)
+if "kill" in sys.argv:
+    fitter._idle[0]._process.kill()
+    fitted, error = fitter.fit(*work)
+assert np.isfinite(fitted).all() and "jax" not in sys.modules
+print(hashlib.sha256(fitted.tobytes()).hexdigest(), error)
+"""
+
+
+@pytest.mark.slow
+def test_a_fit_does_not_depend_on_the_users_jax_settings_and_survives_the_death_of_its_process():
+    settings = {
+        "JAX_ENABLE_X64": "1",
+        "JAX_PLATFORMS": "cuda",
+        "JAX_DISABLE_JIT": "1",
+        "JAX_NUMPY_RANK_PROMOTION": "raise",
+        "XLA_FLAGS": "--xla_cpu_enable_fast_math=true --xla_cpu_max_isa=SSE4_2",
+    }
+    plain = subprocess.check_output([sys.executable, "-c", FIT, "kill"])
+    assert subprocess.check_output([sys.executable, "-c", FIT], env=os.environ | settings) == plain

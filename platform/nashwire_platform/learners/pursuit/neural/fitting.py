@@ -1,5 +1,12 @@
-"""Regression of the critic on returns, by Adam. Only this module needs the extra `neural`."""
+"""Regression of the critic on returns, by Adam. Only this module needs the extra `neural`.
 
+It runs as a program, which `fitter` starts and sends its work to.
+"""
+
+import contextlib
+import os
+import pickle
+import sys
 from functools import partial
 from typing import Any
 
@@ -49,7 +56,19 @@ def fit(critic: Floats, steps: int, rate: float, z: Floats, targets: Floats) -> 
     `critic` is (3, WEIGHTS): the weights and Adam's two moments, after so many `steps`. Gives the new one, and the
     relative Bellman error of the old one on the first batch.
     """
-    with jax.default_device(jax.devices("cpu")[0]):
-        single = [np.asarray(array, np.float32) for array in (critic, rate, z, targets)]
-        fitted, loss = _descend(single[0], np.int32(min(steps, 2**30)), *single[1:])
+    single = [np.asarray(array, np.float32) for array in (critic, rate, z, targets)]
+    fitted, loss = _descend(single[0], np.int32(min(steps, 2**30)), *single[1:])
     return np.array(fitted, float), float(np.sqrt(2.0 * float(loss)))
+
+
+def serve() -> None:
+    """Answer each pickled tuple of `fit`'s arguments on standard input, until the parent process has gone."""
+    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(2, 1)  # so that nothing that a library prints gets among the answers
+        while True:
+            pickle.dump(fit(*pickle.load(sys.stdin.buffer)), answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    serve()

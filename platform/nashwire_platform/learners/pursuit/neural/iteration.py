@@ -8,6 +8,7 @@ from nashwire_games.interface import Arrays, Floats, Ints
 from nashwire_games.pursuit.chase.network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER, WEIGHTS
 from nashwire_games.pursuit.chase.setting import TARGET, Chase
 from nashwire_games.pursuit.chase.vehicles import DUBINS, MODEL, UNICYCLE
+from nashwire_platform.learners.pursuit.neural.fitter import fit
 
 TRIOS, STEPS = 384, 12  # in a round's self-play
 GOING_ON = 0.6  # the chance that an unfinished game goes on in the next round, so that stalemates get practice
@@ -31,7 +32,6 @@ def untrained(chase: Chase, starts: Floats, rng: np.random.Generator) -> Arrays:
 
 def improve(chase: Chase, horizon: float, memory: Arrays, visited: Floats, rng: np.random.Generator) -> float:
     """Do one round on `memory`, around the joint states `visited` (count, agents, n). Gives the Bellman error."""
-    from nashwire_platform.learners.pursuit.neural.fitting import fit
     from nashwire_platform.learners.pursuit.neural.rollouts import roll_out
 
     critic, rounds = memory["critic"], int(memory["rounds"])
