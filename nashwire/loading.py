@@ -15,6 +15,7 @@ from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import parse_toml, read_text
 from nashwire_schemas.overrides import override
 from nashwire_schemas.policies import PolicyFile
+from nashwire_schemas.scenario import TraceKeys
 from nashwire_schemas.sizes import MAX_VALUES, check_size
 from nashwire_schemas.traces import read_trace
 from nashwire_schemas.validation import validated
@@ -48,6 +49,8 @@ def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, s
         for key, value in {**(overrides or {}), **({} if seed is None else {"seed": seed})}.items():
             check_size(value, key)
             override(table, key, copy.deepcopy(value))
+            if key.lower() == "channel.trace":
+                override(table, "channel.trace_read", None)  # a stored scenario's is of the trace that it had
         if folder is not None:
             _register_plugins(table, find)
         name = next((value for key, value in table.items() if key.lower() == "game"), None)
@@ -57,10 +60,13 @@ def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, s
         parts = kit(name.strip().lower())
         if folder is not None:
             parts.read_files(table, find)
-        trace = _take_trace(table) if folder is not None else None
+        trace, trace_keys = _take_trace(table) if folder is not None else (None, {})
         game = parts.game(validated(parts.scenario_model(), table, source))
-        if trace:  # its rows become ticks, so the game must be known first
-            override(table, "channel.trace", read_trace(find(trace), game.dt, min(game.ticks, MAX_VALUES // 2)))
+        if trace is not None:  # its rows become ticks, so the game must be known first
+            keys = validated(TraceKeys, trace_keys, "channel")
+            delays, reading = read_trace(find(trace), keys, game.dt, min(game.ticks, MAX_VALUES // 2))
+            override(table, "channel.trace", delays)
+            override(table, "channel.trace_read", reading.model_dump())
             game = parts.game(validated(parts.scenario_model(), table, source))
         refresh(plugin_names(game))
         if game.scenario.learner.settings and "use" not in game.scenario.learner.model_fields_set:
@@ -81,11 +87,16 @@ def plugin_names(game: Game) -> list[str]:
     return [name.lower() for name in names if ":" in name]
 
 
-def _take_trace(table: dict[str, Any]) -> str | None:
-    """Remove the name of the channel's trace file from a scenario's table."""
+def _take_trace(table: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """Remove from a scenario's table the name of the channel's trace file, and the keys that say how to read it."""
     channels = [value for key, value in table.items() if key.lower() == "channel" and isinstance(value, dict)]
     named = [(keys, key) for keys in channels for key in keys if key.lower() == "trace" and isinstance(keys[key], str)]
-    return named[0][0].pop(named[0][1]) if named else None
+    if not named:
+        return None, {}
+    channel, key = named[0]
+    if not (file := channel.pop(key)):
+        return None, {}
+    return file, {name: channel.pop(name) for name in list(channel) if name.lower() in TraceKeys.model_fields}
 
 
 def _texts(value: Any) -> Iterator[str]:

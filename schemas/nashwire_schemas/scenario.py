@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BUILT_IN = "builtin"
 MAX_FAULTS = 1000
+MAX_UNUSED_COLUMNS = 20  # of a trace, that are listed
 MAX_PROCESSES = 65  # 64 pursuers and their evader
 
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
@@ -23,6 +24,8 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 # One name or a list of them. A name may have wildcards, as in pursuer-* or left-[2-5].
 _Pattern = Annotated[str, Field(max_length=100), AnyCase]
 Agents = _Pattern | Annotated[list[_Pattern], Field(max_length=1001, fail_fast=True)]
+_Heading = Annotated[str, Field(max_length=200)]
+TimeUnit = Annotated[Literal["s", "ms", "us", "ns"], AnyCase]
 _MAX_PATTERNS = 20
 _MAX_GRAPH_PATTERNS = 5000  # each is matched against every agent, and may join all to all
 
@@ -260,7 +263,51 @@ class Graph(Edges):
         return {tick: edges.table(agents, sides) for tick, edges in [(0, self), *sorted(changes.items())]}
 
 
-class Channel(Table):
+class TraceKeys(Table):
+    """How to read a trace's file, where its headings leave a doubt."""
+
+    trace_delay: _Heading | None = None
+    """The heading of the trace's column of delays, or `none`. By default it is [recognised](traces.md#columns)."""
+    trace_delay_unit: TimeUnit | None = None
+    """The unit of those delays, if the file does not give it."""
+    trace_round_trip: Annotated[Literal["half", "whole"], AnyCase] | None = None
+    """If those delays are round trips: whether a message takes half of one, or the whole."""
+    trace_time: _Heading | None = None
+    """The heading of the trace's column of times. With `none`, each row is a tick."""
+    trace_time_unit: TimeUnit | None = None
+    """The unit of those times, if the file does not give it."""
+    trace_lost: _Heading | None = None
+    """The heading of the trace's column that marks lost messages, or `none`."""
+
+
+class TraceReading(Table):
+    """What was read from a trace's file. The figures are of the ticks that `channel.trace` holds."""
+
+    file: Annotated[str, Field(max_length=300)]
+    """The file's name."""
+    columns: Annotated[str, Field(max_length=1000)]
+    """The columns that were read, and their units."""
+    unused: Annotated[list[_Heading], Field(max_length=MAX_UNUSED_COLUMNS)] = []
+    """The headings of the other columns."""
+    rows: Annotated[int, Field(ge=0)]
+    """How many rows were read."""
+    span: Annotated[float, Field(ge=0)]
+    """The seconds that those rows cover."""
+    repeats: bool
+    """Whether the trace is shorter than the run, and so begins again."""
+    median_delay: Seconds | None = None
+    """The median delay in seconds, unless every message is lost."""
+    loss: Annotated[float, Field(ge=0, le=1)]
+    """The share of the ticks whose message is lost."""
+
+    def in_words(self) -> str:
+        rows = f"{self.rows:,} row{'s' * (self.rows != 1)} over {self.span:g} s{', repeated' * self.repeats}"
+        delay = "no delay" if self.median_delay is None else f"median delay {self.median_delay * 1000:.6g} ms"
+        unused = f" Not used: {', '.join(self.unused)}." if self.unused else ""
+        return f"Trace {self.file}: {self.columns}. {rows}; {delay}; {100 * self.loss:.3g}% lost.{unused}"
+
+
+class Channel(TraceKeys):
     """When and how each agent sends its state."""
 
     period: Seconds = 0.0
@@ -277,8 +324,10 @@ class Channel(Table):
     queue: Annotated[int, Field(ge=0, le=100_000)] = 8
     """How many messages may wait for the bandwidth. A further one is not sent."""
     trace: Annotated[list[Annotated[float, Field(ge=-1, le=1e9)]], Field(fail_fast=True)] = []
-    """Recorded delay and loss: the path of a [CSV file](network.md#traces), or a delay in seconds for each tick, with
+    """Recorded delay and loss: the path of a [CSV file](traces.md), or a delay in seconds for each tick, with
     -1 for a loss."""
+    trace_read: TraceReading | None = None
+    """What was read from that file. nashwire writes this table into the stored scenario."""
 
     @property
     def is_set(self) -> bool:
@@ -288,6 +337,11 @@ class Channel(Table):
     def _coherent(self) -> Self:
         if self.queue != 8 and not self.bandwidth:
             raise ValueError("queue is for messages that wait for the bandwidth. Add a bandwidth, or remove it")
+        for key in TraceKeys.model_fields:
+            if getattr(self, key) is not None:
+                raise ValueError(f"{key} says how to read a trace's file. Name a CSV file in trace, or remove it")
+        if self.trace_read and not self.trace:
+            raise ValueError("trace_read describes a trace, and there is none. Remove it")
         return self
 
 

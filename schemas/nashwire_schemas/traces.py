@@ -1,85 +1,143 @@
-"""Recorded traces of a link's delay and loss, as CSV."""
+"""Recorded traces of a link's delay and loss: from a CSV file to a delay for each tick."""
 
 import csv
 import itertools
 import math
-import re
-from collections.abc import Iterator
+import statistics
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 from nashwire_schemas.errors import InputError
+from nashwire_schemas.scenario import MAX_UNUSED_COLUMNS, TraceKeys, TraceReading
+from nashwire_schemas.trace_columns import Column, Columns, choose_columns, is_known
+from nashwire_schemas.trace_table import NO_ANSWER, SECONDS_IN, Clock, Row, quantity, read_table
 
 LOST = -1.0
-_UNITS = {"": 1.0, "_s": 1.0, "_ms": 1e-3, "_us": 1e-6}
-_COMMENT = re.compile(r"#(?!n/a$|[\w/]+[!?]$)")  # but not a spreadsheet's error, such as #N/A or #REF!
-_TRUTH = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_SAMPLED_ROWS = 200  # by which columns and units are judged
+_LONGEST_DELAY, _LATEST_TIME = 1e9, 1e15  # seconds
 
 
-def read_trace(path: Path, dt: float, ticks: int) -> list[float]:
-    """The delay in seconds of each tick's message, or `LOST`, for at most `ticks` ticks. No more of the file is read.
+class Trace(NamedTuple):
+    delays: list[float]  # of each tick's message, in seconds, or `LOST`
+    reading: TraceReading
+
+
+class _Sample(NamedTuple):
+    """One row of a trace."""
+
+    line: int
+    time: Decimal | None  # in seconds. Decimal, since a float has too few digits for a tick of a date
+    delay: float
+
+
+def read_trace(path: Path, keys: TraceKeys, dt: float, ticks: int) -> Trace:
+    """A file's delays for at most `ticks` ticks, and what was read. The rest of a long file is not read."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            headings, rows, delimiter = read_table(file.readline, is_known)
+            first = list(itertools.islice(rows, _SAMPLED_ROWS))
+            if not first:
+                raise InputError("there is no row below the headings")
+            found = [Column(i, name, [row.cells[i] for row in first], delimiter) for i, name in enumerate(headings)]
+            columns = choose_columns(found, keys, ticks * dt)
+            delays, count = _by_tick(_samples(itertools.chain(first, rows), columns), dt, ticks)
+    except (OSError, ValueError, csv.Error) as error:
+        reason = getattr(error, "strerror", None) or "save it as CSV in UTF-8"
+        raise InputError(f"{path}: cannot be read: {reason}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    arrived = [delay for delay in delays if delay != LOST]
+    reading = TraceReading(
+        file=path.name.encode(errors="replace").decode(),
+        columns=columns.in_words(),
+        unused=[column.heading[:60] for column in columns.unused[:MAX_UNUSED_COLUMNS]],
+        rows=count,
+        span=float(f"{len(delays) * dt:.12g}"),
+        repeats=len(delays) < ticks,
+        median_delay=statistics.median(arrived) if arrived else None,
+        loss=(len(delays) - len(arrived)) / len(delays),
+    )
+    return Trace(delays, reading)
+
+
+def _by_tick(samples: Iterable[_Sample], dt: float, ticks: int) -> tuple[list[float], int]:
+    """The delay of each tick, and how many rows those come from.
 
     A row holds from its time to that of the next, and the last for as long as the one before. With no times, each row
     is a tick.
     """
     delays: list[float] = []
-    first = before = last = gap = held = math.nan
+    start, count, timed = None, 0, False
+    last, gap, held = 0.0, 0.0, 0.0
+
+    def ticks_before(seconds: float) -> int:
+        return math.ceil(min(seconds / dt, ticks) - 1e-6)
+
+    for line, time, delay in samples:
+        start, timed = time if start is None else start, time is not None
+        now = count * dt if time is None or start is None else float(time - start)
+        if now < last:
+            raise InputError(f"line {line}: the time goes back. Sort the rows by time")
+        delays += [held] * (ticks_before(now) - len(delays))
+        if len(delays) >= ticks:
+            return delays, count
+        last, gap, held, count = now, now - last or gap, delay, count + 1
+    if timed and count > 1 and not gap:
+        raise InputError('all rows have the same time. Pick another column with channel.trace_time, or "none"')
+    delays += [held] * max(1, ticks_before(last + (gap or dt)) - len(delays))
+    return delays, count
+
+
+def _samples(rows: Iterable[Row], columns: Columns) -> Iterator[_Sample]:
+    clock = Clock()
+    for row in rows:
+        time = _time(row, columns.time, columns.time_unit, clock) if columns.time else None
+        yield _Sample(row.line, time, _delay(row, columns))
+
+
+def _time(row: Row, column: Column, unit: str | None, clock: Clock) -> Decimal:
+    if unit:
+        seconds = _seconds(row, column, unit, "time")
+        if abs(seconds) >= _LATEST_TIME:
+            raise _bad_cell(row, column, "time", "Check its unit")
+        return seconds
     try:
-        for count, (line, time, delay) in enumerate(_rows(path)):
-            first = time if count == 0 else first
-            before, last = last, count * dt if math.isnan(time) else time - first
-            if last < before:
-                raise InputError(f"{path}: line {line}: the time goes back. Sort the rows by time")
-            gap = last - before if last > before else gap
-            delays += [held] * (math.ceil(min(last / dt, ticks) - 1e-6) - len(delays))
-            held = delay
-            if len(delays) >= ticks:
-                return delays
-    except (OSError, UnicodeDecodeError, csv.Error) as error:
-        reason = getattr(error, "strerror", None) or "save it as CSV in UTF-8"
-        raise InputError(f"{path}: cannot be read: {reason}") from None
-    if math.isnan(held):
-        raise InputError(f"{path}: there is no row below the headings")
-    end = math.ceil(min((last + (dt if math.isnan(gap) else gap)) / dt, ticks) - 1e-6)
-    return delays + [held] * max(1, end - len(delays))
+        moment = clock.seconds(row.cells[column.index])
+    except ValueError as doubt:
+        raise _bad_cell(row, column, "time", f"Here {doubt}") from None
+    if moment is None:
+        raise _bad_cell(row, column, "time", "Write it as 2025-03-01T10:00:00.5 or 10:00:00.5")
+    return moment
 
 
-def _rows(path: Path) -> Iterator[tuple[int, float, float]]:
-    """Each row's line, time (NaN if there is none) and delay."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        start = list(itertools.islice(file, 20))
-        delimiter = max(",;\t", key="".join(start).count)
-        reader = csv.reader(itertools.chain(start, file), delimiter=delimiter)
-        rows = ([cell.strip().lower() for cell in row] for row in reader if any(map(str.strip, row)))
-        rows = (row for row in rows if not _COMMENT.match(row[0]))
-        units = {name + unit: (name, size) for name in ("time", "delay") for unit, size in _UNITS.items()}
-        top = (["_".join(re.split(r"[\s()]+", cell)).strip("_") for cell in row] for row in itertools.islice(rows, 20))
-        headings = next((row for row in top if {*units, "lost", "loss"} & set(row)), [])  # below any titles
-        columns = {units[name][0]: (index, units[name][1]) for index, name in enumerate(headings) if name in units}
-        lost = next((index for index, name in enumerate(headings) if name in ("lost", "loss")), None)
-        if "delay" not in columns and lost is None:
-            raise InputError(
-                f"{path}: no row names the columns, and the file begins with {''.join(start).strip()[:60]!r}. Use "
-                "delay or delay_ms, and if you like time or time_ms, and lost"
-            )
+def _delay(row: Row, columns: Columns) -> float:
+    if columns.lost:
+        lost = columns.lost.has_lost(row.cells[columns.lost.index])
+        if lost is None:
+            remedy = 'Write 0 or 1. For a rate of loss, set channel.trace_lost to "none" and add a loss fault'
+            raise _bad_cell(row, columns.lost, "loss", remedy)
+        if lost:
+            return LOST
+    if not columns.delay:
+        return 0.0
+    if row.cells[columns.delay.index] in NO_ANSWER:
+        return LOST
+    seconds = _seconds(row, columns.delay, columns.delay_unit, "delay")
+    if seconds == -SECONDS_IN[columns.delay_unit]:
+        return LOST
+    if not 0 <= seconds <= _LONGEST_DELAY:
+        raise _bad_cell(row, columns.delay, "delay", "Write a number from 0 up, or -1 for a lost message")
+    return float(seconds / 2 if columns.round_trip == "half" else seconds)
 
-        def number(row: list[str], name: str, missing: float) -> float:
-            if name not in columns:
-                return missing
-            try:
-                value = float(row[columns[name][0]]) * columns[name][1]
-            except ValueError:
-                value = math.nan
-            if not 0 <= value < 1e15:
-                raise InputError(
-                    f"{path}: line {reader.line_num}: the {name} is {row[columns[name][0]][:40]!r}. Write a number "
-                    "from 0 up, with a point for decimals"
-                )
-            return value
 
-        for row in rows:
-            row += [""] * (len(headings) - len(row))
-            if any(row[len(headings) :]) or (lost is not None and row[lost] not in _TRUTH):
-                raise InputError(f"{path}: line {reader.line_num}: give a cell for each heading, and 0 or 1 for lost")
-            blank = "delay" in columns and row[columns["delay"][0]] in ("", "nan", "na", "inf")
-            gone = blank or (lost is not None and _TRUTH[row[lost]])
-            yield reader.line_num, number(row, "time", math.nan), LOST if gone else number(row, "delay", 0.0)
+def _seconds(row: Row, column: Column, unit: str, role: str) -> Decimal:
+    found = quantity(row.cells[column.index], column.mark)
+    if found is None:
+        raise _bad_cell(row, column, role, "Write a number, with a point for decimals and no mark between thousands")
+    return found.number * SECONDS_IN[found.unit or unit]
+
+
+def _bad_cell(row: Row, column: Column, role: str, remedy: str) -> InputError:
+    return InputError(f"line {row.line}: the {role} is {row.cells[column.index][:40]!r}. {remedy}")

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,6 +12,7 @@ from datetime import UTC, datetime
 
 from msgspec.json import encode
 
+from nashwire_games.compile_watch import is_compiling
 from nashwire_games.interface import Game
 from nashwire_games.learner import Learner, Update
 from nashwire_platform.runtime.coordinator import Coordinator
@@ -59,6 +61,8 @@ class Run:
         self.coordinator = Coordinator(game, learner, self.id, info.epoch, submit, wall_clock)
         self.dropped = self.coordinator.dropped = info.dropped
         self.paused = self.stopping = self.leaving = False
+        self.awaits_code = False  # another thread compiles its next tick
+        self._thread = 0  # the identifier of the thread that plays
         self.unsaved = False  # a control has changed since the last checkpoint
         self.expected = set(range(len(game.agents)))  # the seats that the first tick waits for
         self.on_change: Callable[[], None] = lambda: None  # wakes the thread that plays
@@ -88,8 +92,14 @@ class Run:
     def begun(self) -> bool:
         return self._info.status != "waiting"
 
+    @property
+    def compiling(self) -> bool:
+        """Whether it has begun, and stands still until some code has been compiled."""
+        return self._info.status == "running" and (self.awaits_code or is_compiling(self._thread))
+
     def begin(self) -> None:
         """The first tick is about to open."""
+        self._thread = threading.get_ident()
         self._info.status, self._since = "running", time.perf_counter()
 
     def pause(self, paused: bool) -> None:
@@ -188,7 +198,11 @@ class Run:
             **coordinator.result(coordinator.layout.parts(rows)),
         }
         result["errors"] = [*result["errors"], *map(str, filter(None, (self.cut_off, self.failure)))]
-        return result, self.game.conclusion(result)
+        conclusion = self.game.conclusion(result)
+        if reading := self.game.scenario.channel.trace_read:
+            result["trace"] = reading.model_dump()
+            conclusion = [*conclusion, reading.in_words()]
+        return result, conclusion
 
     def _write(self, *, checkpoint: bool) -> None:
         coordinator, saved = self.coordinator, None

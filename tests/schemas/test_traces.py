@@ -1,0 +1,147 @@
+"""Traces as people save them. The expected delays are worked out by hand from the files."""
+
+import random
+
+import pytest
+
+import nashwire
+from nashwire import InputError
+from nashwire.loading import load_game
+from nashwire_schemas.scenario import TraceKeys
+from nashwire_schemas.traces import read_trace
+from support import ROOT
+
+FILES = ROOT / "tests/data/traces"
+CLEAN = [0.02, 0.02, -1, 0.0305]  # at 0.5 s a tick
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, dt=0.5, ticks=40, **keys):
+        path = FILES / text if text.endswith(".csv") else tmp_path / "trace.csv"
+        if not text.endswith(".csv"):
+            path.write_text(text, newline="", encoding="utf-8")
+        return read_trace(path, TraceKeys(**{f"trace_{key}": value for key, value in keys.items()}), dt, ticks)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("file", "keys", "delays"),
+    [
+        ("right.csv", {}, [0.18, 0.24, -1, 0.2]),
+        ("rtt-lost.csv", {"round_trip": "whole"}, [0.18, 0.24, -1, 0.2]),
+        ("rtt-lost.csv", {"round_trip": "half"}, [0.09, 0.12, -1, 0.1]),
+        ("ns.csv", {}, [0.18, 0.24, -1]),
+        ("epoch-ms.csv", {"time_unit": "ms"}, [0.02] * 4 + [0.4] * 4),
+        ("bare-ms.csv", {"delay_unit": "MS"}, [0.018, 0.018, 0.022, 0.022, 0.019, 0.019, 0.031, 0.031]),
+        ("bare-ms.csv", {"delay_unit": "s", "time": "none"}, [18, 22, 19, 31]),
+        ("latency.csv", {}, [0.0194, 0.0194, 0.022, 0.022]),
+        ("tshark.csv", {}, [0.0201]),
+        ("tshark.csv", {"round_trip": "half"}, [0.01005]),
+        ("timeout.csv", {}, [0.02, 0.02, -1, -1, 0.02, 0.02]),
+        ("minus1.csv", {}, [0.02, 0.02, -1, -1, 0.02, 0.02]),
+        ("decimal-comma.csv", {}, [0.0125, 0.08]),
+    ],
+)
+def test_a_file_gives_its_delays(read, file, keys, delays):
+    assert read(file, **keys).delays == delays
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,delay\n0,0.02\n1,\n1.5,0.0305\n",
+        "delay_us\tnote\n20000\ta\n#paused\n20000\nnan\n30500\n",
+        "\ufeffTime (ms); Delay (ms) ;Lost\r\n\r\n5000;20;no\r\n6000;0;YES\r\n6500;30,5;0\r\n;;\r\n",
+        "sep=,\nLatency of the lab's Wi-Fi,\nDate,2025-03-01\nt,latencyMs\n0,20\n1,*\n1.5,30.5\n",
+        "# time delay_ms\n0.000e+00  2.000e+01\n1.000e+00 -1.000e+00\n1.500e+00  3.050e+01\n",
+        "time,delay\ns,ms\n0,20\n1,N/A\n1.5,30.5\n",
+        "elapsed,one-way delay\n0,20 ms\n1,Request timed out\n1.5,30500 µs\n",
+        "delay_ms\n20\n20,0\nlost\n30,5\n",
+        ",ts,owd [ms],jitter_ms,status\n0,1700000000.1,20,3,OK\n1,1700000001.1,0,3,Timeout\n2,1700000001.6,30.5,3,OK\n",
+        "time_ns,delay_ms,received\n1700000000000000001,20,1\n1700000001000000001,0,0\n1700000001500000001,30.5,1\n",
+        "when,delay_ms\n2025-03-01T10:00:00Z,20\n2025-03-01 11:00:01+01:00,\n2025/03/01 10:00:01.5,30.5\n",
+        "Date,Time,Delay (ms)\n1/2/25,11:59:59 PM,20\n2/2/25,12:00:00 AM,\n2/2/25,12:00:00.5 AM,30.5\n",
+        "time,delay_ms,rtt_ms\n0,20,41\ntime,delay_ms,rtt_ms\n1,,\n1.5,30.5,60\n",
+        'time,delay_us\n0,"20,000.0"\n1,\n1.5,"30,500"\n',
+    ],
+)
+def test_other_spellings_read_as_the_clean_file(read, text):
+    assert read(text).delays == CLEAN
+
+
+def test_keys_pick_columns_whose_headings_are_unknown(read):
+    text, keys = "at,Transit (ms),gone\n0,20,0\n1,5,1\n1.5,30.5,0\n", {"delay": "transit", "time": "AT", "lost": "gone"}
+    assert read(text, **keys).delays == CLEAN
+    assert read("lost,rssi\n0,-60\n1,-80\n", delay="none").delays == read("seq,lost\n1,0\n2,1\n").delays == [0, -1]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "message"),
+    [
+        ("rtt-lost.csv", {}, "'rtt_ms' is a round trip.*channel.trace_round_trip"),
+        ("epoch-ms.csv", {}, 'milliseconds since 1970.*channel.trace_time_unit to "ms"'),
+        ("bare-ms.csv", {}, "milliseconds.*channel.trace_delay_unit"),
+        ("latency\n0.4\n", {}, "milliseconds or in seconds.*channel.trace_delay_unit"),
+        ("time,delay_ms\n0,1\n100,2\n200,3\n", {}, "steps of 100 could be milliseconds"),
+        ("time,delay_ms\n" + "".join(f"{10 * row},1\n" for row in range(50)), {}, "steps of 10 could be milliseconds"),
+        ("time,delay_ms\n45717.41666,1\n45717.41668,2\n", {}, "spreadsheet"),
+        ("A title\nat,transit\n0,20\n", {}, "The headings are 'at', 'transit'. Pick one with channel.trace_delay"),
+        ("time,transit_ms,lost\n0,20,0\n", {}, "no heading names a delay"),
+        ("start_ms,delay_ms\n0,9\n50,8\n90,9\n", {}, "'start_ms' may hold one.*channel.trace_time"),
+        ("up_delay_ms,down_delay_ms\n1,2\n", {}, "'up_delay_ms', 'down_delay_ms'. Pick one with channel.trace_delay"),
+        ("right.csv", {"delay": "late"}, "no column is called 'late'. The headings are 'time_s', 'seq'"),
+        ("right.csv", {"delay_unit": "s"}, "is s, but 'delay_ms' is in ms"),
+        ("latency.csv", {"time_unit": "s"}, "trace_time_unit has no effect"),
+        ("0,20\n1,22\n", {}, "no row names the columns"),
+        ("delay\n", {}, "no row below"),
+        ("time,delay\n#N/A,1\n", {}, "line 2: the time is '#n/a'"),
+        ("time,delay\n1,0\n0,0\n", {}, "line 3: the time goes back"),
+        ("time,delay\n1,0\n1,0.1\n", {}, "all rows have the same time"),
+        ("time,delay_ms\n0,12,5\n", {}, "line 2 has more cells"),
+        ('delay_ms,note\n"1,234",a\n', {}, "line 2: the delay is '1,234'"),
+        ("delay_ms\n-0.3\n", {}, "line 2: the delay is '-0.3'"),
+        ("delay_ms,loss\n20,0.05\n", {}, "line 2: the loss is '0.05'.*rate of loss"),
+        ("t,delay_ms\n01/02/2025 10:00:00,1\n02/02/2025 10:00:01,1\n", {}, "line 3.*either order"),
+        ("x" * 200_000, {}, "longer than the limit"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_doubt_or_a_mistake_is_named(read, text, keys, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **keys)
+
+
+def test_the_delays_do_not_depend_on_units_origin_or_the_order_of_columns(read):
+    rng = random.Random(1)
+    for _ in range(30):
+        rows = [(rng.randint(1, 4), rng.choice([None, rng.randint(0, 900)])) for _ in range(rng.randint(2, 9))]
+        rows[-1] = rows[-2][0], rows[-1][1]  # the last row holds for as long as the one before
+        (time_unit, per_tick), (unit, per_ms) = rng.choices([("ms", 1), ("us", 1000), ("ns", 10**6)], k=2)
+        tick, lines = rng.choice([0, 170_000_000_000]), [[f"Time ({time_unit})", f"latency_{unit}", "host"]]
+        for ticks, delay in rows:
+            lines.append([str(tick * 10 * per_tick), "timeout" if delay is None else str(delay * per_ms), "a"])
+            tick += ticks
+        order, delimiter = rng.sample(range(3), 3), rng.choice(",;\t")
+        text = "".join(delimiter.join(line[index] for index in order) + "\n" for line in lines)
+        expected = [-1 if delay is None else delay / 1000 for ticks, delay in rows for _ in range(ticks)]
+        assert read(text, dt=0.01).delays == expected, text
+
+
+def test_a_run_says_and_stores_what_it_read():
+    keys = {"channel.trace": str(FILES / "rtt-lost.csv"), "channel.trace_round_trip": "half", "duration": 0.6}
+    result = nashwire.run("pursuit", mode="local", set=keys)
+    said = {"file": "rtt-lost.csv", "unused": ["seq"], "rows": 2, "span": 0.6, "median_delay": 0.09, "loss": 0}
+    assert result["trace"].items() >= said.items()
+    stored = nashwire.load(result["run_id"])
+    assert "'rtt_ms' in ms, a round trip" in stored.info.conclusion[-1]
+    assert "2 rows over 0.6 s; median delay 90 ms; 0% lost. Not used: seq." in stored.info.conclusion[-1]
+    again = load_game(stored.scenario).scenario.channel
+    assert (again.trace, again.trace_read.model_dump()) == ([0.09] * 50 + [0.12] * 10, result["trace"])
+    assert load_game(stored.scenario, {"channel.trace": [0.1]}).scenario.channel.trace_read is None
+
+
+def test_a_key_for_a_file_is_refused_without_one():
+    with pytest.raises(InputError, match="trace_delay_unit says how to read a trace's file"):
+        load_game("pursuit", {"channel.trace": [20], "channel.trace_delay_unit": "ms"})
