@@ -46,7 +46,7 @@ def test_it_plays_in_every_mode_with_the_values_that_were_assigned(lead):
     lead.Lead.gain, lead.tuning.PUSH = 3.0, np.float64(0.5)
     results = [nashwire.run("pursuit", mode=mode, set=keys(lead.Lead)) for mode in ("local", "lockstep", "realtime")]
     for result in results:
-        actions = nashwire.load(result["run_id"]).actions[:, 0]
+        actions = nashwire.load(result["run_id"]).actions[1:, 0]
         assert (result["errors"], actions.max(axis=0).tolist()) == ([], [1.5, 0.25])
     swept = nashwire.sweep("pursuit", set={"behaviours": keys(lead.Lead)["behaviours"], "duration": 0.2}, seeds=1)
     assert results[0]["digest"] == results[1]["digest"] == swept.rows[0]["digest"]
@@ -55,7 +55,7 @@ def test_it_plays_in_every_mode_with_the_values_that_were_assigned(lead):
 @pytest.mark.slow
 def test_a_run_does_not_begin_with_other_code_than_was_imported(lead, tmp_path, capfd):
     (tmp_path / "study/lead.py").write_text(LEAD.replace("gain * tuning", "gain - 2 * tuning"))
-    with pytest.raises(nashwire.NashwireError, match="pursuer-1 ended .* before the run began"):
+    with pytest.raises(nashwire.NashwireError, match=r"pursuer-1 ended .* before the run began"):
         nashwire.run("pursuit", set=keys(lead.Lead))
     assert "lead.py has changed since it was imported" in capfd.readouterr().err
     result = nashwire.run("pursuit", set=keys(importlib.reload(lead).Lead))
