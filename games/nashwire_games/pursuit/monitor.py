@@ -66,7 +66,10 @@ class PursuitMonitor(Monitor):
         self._judge_motion(steps, lying)
         suspects = [seat for seat in np.flatnonzero(lying | (self.strikes > 1)).tolist() if seat < agents - 1]
         suspects = [seat for seat in suspects if seat not in self._rules.external]
-        self.accused = {seat: self._reason(seat) for seat in suspects} if 2 * len(suspects) < agents else {}
+        newly = [seat for seat in suspects if seat not in self.accused]
+        if 2 * len(newly) >= agents or len(suspects) == agents - 1:  # the check may be at fault, so nobody is added
+            suspects = [seat for seat in suspects if seat in self.accused]
+        self.accused = {seat: self._reason(seat) for seat in suspects}
         return self.accused
 
     def _all_fit(self, steps: _Steps) -> bool:

@@ -49,6 +49,25 @@ def test_a_pursuer_that_stops_lying_is_cleared(bias):
     assert episode.coordinator.decisions.metrics["pursuers"] == 3
 
 
+def lie(agent, at, **keys):
+    return {"kind": "false_data", "agent": agent, "bias": [5, 0, 0, 0], "at": at} | keys
+
+
+@pytest.mark.parametrize(
+    ("lies", "expected"),
+    [
+        ([], []),
+        ([lie("pursuer-1", 0.5), lie("pursuer-2", 1)], [("accused", "pursuer-1"), ("accused", "pursuer-2")]),
+        ([lie("pursuer-1", 0.5), lie("pursuer-[23]", 1)], [("accused", "pursuer-1")]),
+        ([lie("pursuer-1", 0.5, until=1)], [("accused", "pursuer-1"), ("cleared", "pursuer-1")]),
+        ([lie("*", 0.5)], []),
+    ],
+)
+def test_a_liar_stays_accused_for_as_long_as_it_lies(lies, expected):
+    game = load_game("pursuit", {"faults": lies, "duration": 1.7, "noise.sensor": 0.001})
+    assert [verdict[:2] for verdict in verdicts(Episode(game, compiled=False))] == expected
+
+
 @pytest.mark.slow
 def test_several_liars_in_a_large_team_are_all_found():
     stuck = {"kind": "stuck", "agent": "pursuer-1[1-5]"}
