@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import cast
 
-import numpy as np
-
 from nashwire.experiments.design import Design, Load
+from nashwire.games.pursuit import shaping
 from nashwire_games.interface import Floats, Game
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_schemas.pursuit import PursuitScenario
@@ -24,8 +23,4 @@ class PursuitDesign(Design):
 
     @staticmethod
     def potential(game: Game, states: Floats) -> Floats:
-        """An evader's distance from the nearest pursuer, and the negative of a pursuer's from the nearest evader."""
-        pursuit, evading = cast(PursuitGame, game), np.char.startswith(game.agents, "evader")
-        places = pursuit.bodies(states)[..., : pursuit.scenario.dynamics.position]
-        gaps = np.linalg.norm(places[:, ~evading, None] - places[:, None, evading], axis=-1)
-        return np.hstack([-gaps.min(axis=2), gaps.min(axis=1)])
+        return shaping.potential(cast(PursuitGame, game), states)
