@@ -19,8 +19,8 @@ class PursuitReader(Reader):
         return sum(name.startswith("pursuer") for name in self.header.agents)
 
     def shared(self, states: Floats) -> Arrays:
-        """A chase's assignment and tally. The verdict's columns are in the result."""
-        kept = "assignment:", "captor:", "collisions", "target_distance"
+        """A chase's assignment, its collisions and the distance from any target. The verdict is in the result."""
+        kept = "assignment:", "captor:", "collisions", *(["target_distance"] if self.scenario.get("target") else [])
         return {name: column for name, column in super().shared(states).items() if name.startswith(kept)}
 
     def orders(self, states: Floats) -> Floats | None:

@@ -67,6 +67,8 @@ class Reference:
         """Figures on a policy for this team. The evader's gains count only if it plays them."""
         if self.nash is None:
             return {}
+        if not team[:-1].any():  # with no pursuer there are no gains to compare
+            return dict.fromkeys(("exploitability", "exploitable_without_bound", "nash_distance"))
         gains: Arrays = {name: policy[name] for name in ("own", "shared", "dense_gains") if name in policy}
         key, nash = (b"".join(array.tobytes() for array in (*gains.values(), team)), evader), self.best_play(team)
         if (found := self._assessed.get(key)) is None:
