@@ -48,7 +48,8 @@ class Dynamics(Table):
     B: Matrix | None = None
     """Its n by m input matrix."""
     position: Annotated[int, Field(ge=1)] | None = None
-    """How many of a state's first entries are its position. Velocities, if any, come next."""
+    """How many of a state's first entries are its position. Velocities, if any, come next. A linear model needs it,
+    and so does a model of your own with more than two entries."""
 
 
 class Obstacle(Table):
@@ -68,7 +69,8 @@ class Safety(Table):
     margin: Size = 0.1
     """The clearance that it keeps."""
     rate: Annotated[float, Field(ge=1e-9, le=1e9)] = 2.0
-    """The gap beyond that margin may shrink by this many times itself in a second."""
+    """The gap beyond that margin may shrink by this many times itself in a second. It is at most 0.5 / `dt`, and the
+    default is lowered to that."""
 
 
 class Change(Table):
@@ -128,7 +130,7 @@ class Evader(Body):
     """How a `nash` evader learns [on its own](pursuit.md#each-side-alone). By default it shares the pursuers'
     learner."""
     effort: Size = 1.0
-    """The size of a random or fleeing evader's control. For a fleeing vehicle, a share of its top speed."""
+    """The size of a random or fleeing evader's control. For a fleeing vehicle, a share of its top speed, up to 1."""
     script: Annotated[list[Step], Field(max_length=10_000)] = []
     """The steps of a scripted evader."""
 
@@ -153,7 +155,8 @@ class Pursuer(Body):
 
 
 class Scatter(Table):
-    """An agent with no `state` starts at random, uniformly within plus and minus these bounds."""
+    """An agent with no `state` starts at random, uniformly within plus and minus these bounds, and beyond the
+    `capture_radius` of the other side."""
 
     position: Size = 12.0
     """On each entry of its position."""
@@ -174,7 +177,8 @@ class PursuitLearning(Learning):
     """How the agents of a pursuit game learn."""
 
     interval: Annotated[float, Field(gt=0, le=1e9)] = 0.4
-    """Seconds between updates. By default 0.71 over the [game's rate](pursuit.md#units), which is 0.4 in `pursuit`."""
+    """Seconds between updates, rounded to ticks. By default 0.71 over the [game's rate](pursuit.md#units), which is 0.4
+    in `pursuit`."""
     method: Method = "adp"
     """The [learning method](pursuit.md#learners). `none` keeps the first policy, and is the default beside
     `learner.use`."""
@@ -259,6 +263,16 @@ class PursuitScenario(Scenario):
         shaped = any(body.radius or body.max_control for body in self.entries().values())
         return shaped or bool(self.obstacles) or not self.is_one_linear_game
 
+    @property
+    def is_cluttered(self) -> bool:
+        """Whether it has an obstacle, or an agent with a radius."""
+        return bool(self.obstacles) or any(body.radius for body in self.entries().values())
+
+    @property
+    def safety_rate(self) -> float:
+        """`safety.rate`, with its default lowered so that at most half of a gap may close in one tick."""
+        return min(self.safety.rate, 0.5 / self.dt)
+
     def as_table(self) -> dict[str, Any]:
         table = super().as_table()
         if self.evaders:  # a default that is written out would hide the one in `evader`
@@ -296,7 +310,7 @@ class PursuitScenario(Scenario):
         linear = [body for body in bodies if self.model_of(body) == "linear"]
         still = not linear or (self.dynamics.position or 0) >= len(self.dynamics.A or ())
         methods = {learner.method, *(evader.method or learner.method for evader in evaders.values())}
-        cluttered, placed = self.obstacles or any(body.radius for body in bodies), all(body.state for body in bodies)
+        cluttered, placed = self.is_cluttered, all(body.state for body in bodies)
         no_linear = "no agent's model is `linear`"
         idle: dict[str, tuple[object, str]] = {
             "learner.first_weights": (learner.first_weights and "paper" not in methods, "`paper` is not the method"),
@@ -349,4 +363,23 @@ class PursuitScenario(Scenario):
         for key, ticks in ({"changes": [change.tick(self.dt) for change in self.changes]} | scripts).items():
             if len(set(ticks)) < len(ticks):
                 raise ValueError(f"{key}: two entries fall on one tick, so one has no effect. Part them, or shorten dt")
+        return self
+
+    @model_validator(mode="after")
+    def _no_key_would_be_capped(self) -> Self:
+        too_fast = "rate" in self.safety.model_fields_set and self.safety.rate > self.safety_rate * (1 + 1e-9)
+        if too_fast and self.is_cluttered:
+            raise ValueError(
+                f"safety.rate is {self.safety.rate:g}, but a filter that acts once a tick can keep no more than "
+                f"0.5 / dt = {self.safety_rate:g}. Lower it, or shorten dt"
+            )
+        if "interval" in self.learner.model_fields_set and round(self.learner.interval / self.dt) < 1:
+            raise ValueError(
+                f"learner.interval is {self.learner.interval:g} s, but the learner can update only once a tick of "
+                f"{self.dt:g} s. Raise it, or shorten dt"
+            )
+        vehicles = any(self.model_of(body) != "linear" for body in self.entries().values())
+        for key, evader in self.evader_entries().items():
+            if vehicles and evader.play == "fleeing" and evader.effort > 1:
+                raise ValueError(f"{key}.effort is a share of a fleeing vehicle's top speed. Make it at most 1")
         return self

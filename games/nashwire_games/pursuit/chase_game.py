@@ -3,13 +3,13 @@
 import numpy as np
 
 from nashwire_games.interface import Floats, Trajectory
-from nashwire_games.pursuit.chase import safety
 from nashwire_games.pursuit.chase.assignment import Matching
-from nashwire_games.pursuit.chase.referee import COLLISIONS, TALLY, Referee, scatter
-from nashwire_games.pursuit.chase.setting import SIZE, as_lists, as_message
+from nashwire_games.pursuit.chase.referee import COLLISIONS, TALLY, Referee
+from nashwire_games.pursuit.chase.setting import as_lists, as_message
+from nashwire_games.pursuit.chase.starts import has_room, place, scatter
 from nashwire_games.pursuit.chase.vehicles import RADIUS, STATES
 from nashwire_games.pursuit.chase_world import ChaseWorld
-from nashwire_games.pursuit.fleet import UNLIMITED, Vehicle, build_chase, read_vehicles
+from nashwire_games.pursuit.fleet import UNLIMITED, Vehicle, build_chase, read_vehicles, with_chase_defaults
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.rules import tick_count
 from nashwire_games.pursuit.tick import VERDICT_SIZE
@@ -24,6 +24,7 @@ class ChaseGame(PursuitGame):
     rules_version = 3
 
     def __init__(self, scenario: PursuitScenario) -> None:
+        scenario = with_chase_defaults(scenario)
         found = read_vehicles(scenario)
         self._equip(scenario, found, [0] * sum(entry.count for entry in scenario.entries().values()))
         super().__init__(scenario)
@@ -50,20 +51,24 @@ class ChaseGame(PursuitGame):
 
     def _check_starts(self) -> None:
         super()._check_starts()
-        chase, radii, remedy = (
-            self.chase,
-            self.chase.fleet.vehicles[:, RADIUS],
-            "Move it, or leave more room to scatter it",
-        )
+        chase, radii, drawn = self.chase, self.chase.fleet.vehicles[:, RADIUS], self.placings[1][:, 0] > 0
+        points, sides = self.starts[:, : chase.position], self.sides()
         for number, obstacle in enumerate(self.scenario.obstacles, 1):
-            distances = np.linalg.norm(self.starts[:, : len(obstacle.centre)] - obstacle.centre, axis=1)
-            if (inside := distances < chase.obstacles[number - 1, SIZE] + radii).any():
-                raise InputError(f"obstacles.{number}: {self.agents[inside.argmax()]} starts inside it. {remedy}")
+            distances = np.linalg.norm(points[:, : len(obstacle.centre)] - obstacle.centre, axis=1)
+            for seat in np.flatnonzero(distances < obstacle.radius + radii)[:1]:
+                if drawn[seat]:
+                    raise self._no_room(seat)
+                raise InputError(f"obstacles.{number}: {self.agents[seat]} starts inside it. Move one of them")
+        if self.scenario.target:
+            arrived = np.linalg.norm(points - chase.target, axis=1) <= chase.radius
+            for seat in np.flatnonzero(arrived & drawn & np.array(sides, bool))[:1]:
+                raise self._no_room(seat)
         if chase.crowded:
-            points, sides = self.starts[:, : chase.position], self.sides()
             close = np.linalg.norm(points[:, None] - points, axis=2) < radii[:, None] + radii
             for seat, other in np.argwhere(np.tril(close & np.equal.outer(sides, sides), -1))[:1]:
-                raise InputError(f"radius: {self.agents[seat]} starts in contact with {self.agents[other]}. {remedy}")
+                if drawn[seat] or drawn[other]:
+                    raise self._no_room(seat if drawn[seat] else other)
+                raise InputError(f"radius: {self.agents[seat]} starts in contact with {self.agents[other]}. Move it")
 
     def books(self, states: Floats) -> Floats:
         """The referee's part of one world state or of many."""
@@ -126,16 +131,12 @@ class ChaseGame(PursuitGame):
         return [f"Collisions: {summary['collisions']}."] if self.chase.crowded or self.scenario.obstacles else []
 
     def _safety_notes(self) -> list[str]:
-        chase, cramped = as_lists(self.chase), []
+        chase = as_lists(self.chase)
         if not chase.filtered:
             return ["The safety filter is off."] if chase.crowded or chase.obstacles else []
-        for seat, x in enumerate(self.starts.tolist()):
-            safety.refuge(chase, seat, x, safety.safer_side(chase, seat, x, 0.0), mine := [0.0] * 8)
-            gaps = [
-                safety.gap_to_teammate(chase, mine, other, self.starts[other].tolist())
-                for other in range(len(self.agents) if chase.crowded else 0)
-                if safety.can_collide(chase, seat, other)
-            ]
-            cramped += [self.agents[seat]] * (min([safety.clearance(chase, mine), *gaps]) < 0)
+        bodies = self.starts.tolist()
+        for seat, body in enumerate(bodies):
+            place(chase, seat, body)
+        cramped = [name for seat, name in enumerate(self.agents) if not has_room(chase, seat, bodies, 0.0)]
         warning = f" It cannot answer for {', '.join(cramped[:5])}, with no room to stop or circle at the start."
         return [f"The safety filter keeps a margin of {chase.margin:g} m.{warning if cramped else ''}"]

@@ -17,6 +17,7 @@ from nashwire_games.pursuit.chase import (
     objectives,
     referee,
     safety,
+    starts,
     tracking,
     vehicles,
 )
@@ -33,6 +34,7 @@ def register(*modules: ModuleType, inlined: bool = True) -> None:
 
 
 register(tick)
-register(assignment, control, exact, formula, network, objectives, referee, safety, tracking, vehicles, inlined=False)
+register(assignment, control, exact, formula, network, objectives, referee, inlined=False)
+register(safety, starts, tracking, vehicles, inlined=False)
 _compiled = compiler(*SOURCES, _nrt=False)
 reassign, keep_books = _compiled(referee.reassign), _compiled(referee.keep_books)

@@ -18,6 +18,7 @@ from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.nash import Solution, first_policy
 from nashwire_games.pursuit.lq.reference import Reference
 from nashwire_games.pursuit.lq.riccati import NoSolution
+from nashwire_games.pursuit.model import check_work
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.pursuit import Dynamics, Evader, Pursuer, PursuitScenario
 
@@ -25,6 +26,16 @@ _MOST_PAIRS = 400
 _HOPELESS = 1e3  # a pair with no saddle point is valued at this many times its game against a coasting evader
 
 Solve = Callable[[Mask], Solution | None]
+
+
+class _LinearGame(PursuitGame):
+    """Its starts are set by the chase that it belongs to."""
+
+    def _scattered(self, seed: int) -> Floats:
+        return self.placings[0]
+
+    def _check_starts(self) -> None:
+        pass
 
 
 def linear_games(scenario: PursuitScenario) -> tuple[list[PursuitGame], list[int]]:
@@ -50,17 +61,20 @@ def linear_games(scenario: PursuitScenario) -> tuple[list[PursuitGame], list[int
     }
     if linear:
         common |= {"dynamics": scenario.dynamics, "changes": scenario.changes}
-    games, known, kinds = list[PursuitGame](), dict[str, int](), []
+    alike, kinds = dict[str, tuple[int, str, Evader]](), []  # each kind's number, first key and table
     for key, entry in scenario.evader_entries().items():
         evader = Evader(**entry.model_dump(include=kept), R=2 * weight if entry.R is None and not weighed else entry.R)
-        if known.setdefault(repr(evader), len(games)) == len(games):
-            try:
-                games.append(PursuitGame(PursuitScenario.model_construct(**common, evader=evader)))
-            except InputError as error:
-                raise InputError(str(error).replace("evader.", f"{key}.")) from None
-            if len(games) * (len(games[0].lq.B) - 1) > _MOST_PAIRS:
-                raise InputError(f"{key}: the weights make more than {_MOST_PAIRS} different pairs. Let more be alike")
-        kinds += [known[repr(evader)]] * entry.count
+        kinds += [alike.setdefault(repr(evader), (len(alike), key, evader))[0]] * entry.count
+    if linear:
+        check_work(scenario, len(alike))
+    games = list[PursuitGame]()
+    for _, key, evader in alike.values():
+        try:
+            games.append(_LinearGame(PursuitScenario.model_construct(**common, evader=evader)))
+        except InputError as error:
+            raise InputError(str(error).replace("evader.", f"{key}.")) from None
+        if len(alike) * (len(games[0].lq.B) - 1) > _MOST_PAIRS:
+            raise InputError(f"{key}: the weights make more than {_MOST_PAIRS} different pairs. Let more be alike")
     return games, games[0].lq.kind[:-1].tolist() + kinds
 
 

@@ -1,6 +1,7 @@
 """A scenario's vehicles, obstacles and objective as a checked `Chase`."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ _OBJECTIVES = {"quadratic": QUADRATIC, "time": TIME, "target": TARGET}
 _TURN_RATE = 2.0  # rad/s, unless it is given
 _TILT, _CLIMB, _MOST_TILT = 0.5, 5.0, 1.4  # a quadrotor's limits in rad and m/s^2 unless they are given
 _MOST_INPUTS = 4  # of a user's vehicle, whose tracking tries 3^m controls
+_MOST_MODELS, _MOST_SOURCE = 100, 1_000_000  # different models of a user's, and the characters of all those
 _MOST_STEPS = 1000  # of the integrator in a tick
 
 
@@ -34,10 +36,40 @@ class Vehicle(NamedTuple):
     B: Floats | None = None
 
 
-def position_size(scenario: PursuitScenario) -> int:
+def with_chase_defaults(scenario: PursuitScenario) -> PursuitScenario:
+    """The scenario with `dynamics.position` and `safety.rate` as the chase is played, so that a run stores those.
+
+    Raises `InputError` if it has more agents or models than the limits allow.
+    """
+    _check_size(scenario)
+    dynamics = scenario.dynamics.model_copy(update={"position": _position_size(scenario)})
+    safety = scenario.safety.model_copy(update={"rate": scenario.safety_rate} if scenario.is_cluttered else {})
+    return scenario.model_copy(update={"dynamics": dynamics, "safety": safety})
+
+
+def _check_size(scenario: PursuitScenario) -> None:
+    for side, most in ("pursuers", MAX_PURSUERS), ("evaders", MAX_EVADERS):
+        if (count := sum(entry.count for entry in getattr(scenario, side))) > most:
+            raise InputError(f"{side}: {count:,} are more than the limit of {most:,}. Use fewer")
+    models = map(scenario.model_of, scenario.entries().values())
+    own = {(model.source, model.function) for model in models if isinstance(model, Formula)}
+    if len(own) > _MOST_MODELS or sum(len(source) for source, _ in own) > _MOST_SOURCE:
+        raise InputError(
+            f"model: a scenario may have {_MOST_MODELS} different models of your own, of {_MOST_SOURCE:,} characters "
+            "in all. Let more agents share one"
+        )
+
+
+def _position_size(scenario: PursuitScenario) -> int:
     """As it is given, or else 3 where all can leave the plane and one does, and otherwise 2."""
     if scenario.dynamics.position:
         return scenario.dynamics.position
+    for key, body in scenario.entries().items():
+        if isinstance(model := scenario.model_of(body), Formula) and (n := len(_formula(key, body, model)[1])) > 2:
+            raise InputError(
+                f"dynamics.position is missing. The model of {key} has a state of {n} entries: say whether its "
+                "position is the first 2 or the first 3, as in dynamics.position = 2"
+            )
     models = [(scenario.model_of(body), len(body.state or ())) for body in scenario.entries().values()]
     free = all(model in ("simple", "quadrotor") and size != 2 for model, size in models)
     return 3 if free and any(model == "quadrotor" or size == 3 for model, size in models) else 2
@@ -45,13 +77,15 @@ def position_size(scenario: PursuitScenario) -> int:
 
 def read_vehicles(scenario: PursuitScenario) -> list[Vehicle]:
     """One for each of the scenario's `entries`, whose `dynamics.position` is filled in."""
-    for side, most in ("pursuers", MAX_PURSUERS), ("evaders", MAX_EVADERS):
-        if (count := sum(entry.count for entry in getattr(scenario, side))) > most:
-            raise InputError(f"{side}: {count:,} are more than the limit of {most:,}. Use fewer")
-    return [
-        (_linear if scenario.model_of(body) == "linear" else _vehicle)(key, body, scenario)
-        for key, body in scenario.entries().items()
-    ]
+    mixed, cluttered, known, found = not _all_linear(scenario), scenario.is_cluttered, dict[str, Vehicle](), []
+    for key, body in scenario.entries().items():
+        if scenario.model_of(body) != "linear":
+            found.append(_vehicle(key, body, scenario))
+            continue
+        if (motion := repr((body.B, body.max_acceleration, body.max_speed, body.max_control))) not in known:
+            known[motion] = _linear(key, body, scenario, mixed=mixed, cluttered=cluttered)
+        found.append(known[motion])
+    return found
 
 
 def build_chase(scenario: PursuitScenario, found: list[Vehicle], kinds: list[int]) -> Chase:
@@ -66,9 +100,9 @@ def build_chase(scenario: PursuitScenario, found: list[Vehicle], kinds: list[int
     if not linear and vehicles.steps_in(scenario.dt) > _MOST_STEPS:
         raise InputError(f"dt: a vehicle's tick is at most {_MOST_STEPS * vehicles.LONGEST_STEP:g} s. Shorten it")
     program: list[list[float]] = []
-    rows, spans, m = [], dict[str, list[int]](), max(len(one.limits) for one in found)
+    rows, spans, m = [], dict[int, list[int]](), max(len(one.limits) for one in found)
     for body, one in zip(bodies, found, strict=True):
-        if (key := repr(one.program)) not in spans:
+        if (key := id(one.program)) not in spans:  # alike models share one translation
             spans[key] = [len(program), len(program) + len(one.program)]
             program += one.program
         sizes = len(one.entries), len(one.limits)
@@ -92,7 +126,7 @@ def build_chase(scenario: PursuitScenario, found: list[Vehicle], kinds: list[int
         "kinds": kinds,
         "filtered": safety.filter and (crowded or bool(scenario.obstacles)),
         "crowded": crowded,
-        "rate": min(safety.rate, 0.5 / scenario.dt),
+        "rate": scenario.safety_rate,
         "margin": float(safety.margin),
         "braking": by_seat(scenario, [one.braking for one in found]),
     }
@@ -141,21 +175,21 @@ def _limits(key: str, body: Body, own: list[float]) -> Floats:
     return limits
 
 
-def _linear(key: str, body: Body, scenario: PursuitScenario) -> Vehicle:
+def _linear(key: str, body: Body, scenario: PursuitScenario, *, mixed: bool, cluttered: bool) -> Vehicle:
+    """A linear body. It is `mixed` with vehicles, or not; in a `cluttered` game it must be able to avoid things."""
     (A, p, moving), B = linear_motion(scenario), input_matrix(key, body, scenario)
     limits, norm = _limits(key, body, [UNLIMITED] * B.shape[1]), body.max_acceleration or 0.0
     vehicle = Vehicle(vehicles.LINEAR, _names(p, moving, len(A)), linear_reach(scenario), limits, norm, B=B)
     if (scenario.bounds or body.max_speed) and 2 * p > len(A):
         raise InputError("bounds and max_speed need a state with a velocity after its position. Remove them")
-    if not _all_linear(scenario) and not body.max_speed:
+    if mixed and not body.max_speed:
         raise InputError(f"{key}.max_speed is missing. Among vehicles, every agent needs one")
-    cluttered = scenario.obstacles or any(other.radius for other in scenario.entries().values())
-    if _all_linear(scenario) and not cluttered:
+    if not mixed and not cluttered:
         return vehicle
     if p > 3:
         raise InputError("dynamics.position: obstacles, radii and vehicles need a position of at most 3 entries")
     steers = np.linalg.svd(B[moving : moving + p], compute_uv=False)
-    if (len(steers) < p or steers[-1] <= 1e-12 * steers[0]) and (scenario.safety.filter or not _all_linear(scenario)):
+    if (len(steers) < p or steers[-1] <= 1e-12 * steers[0]) and (scenario.safety.filter or mixed):
         raise InputError(
             f"{key}: to steer and to keep it safe, its B must act on every axis of its position or of its velocity. "
             "Give it a `model` of your own"
@@ -198,22 +232,33 @@ def _vehicle(key: str, body: Body, scenario: PursuitScenario) -> Vehicle:
         braking = min(vehicles.GRAVITY * math.tan(least[:2].min()), least[2])
         return Vehicle(vehicles.QUADROTOR, [*_names(3, 3, 6), "roll", "pitch"], reach(8), limits, braking=braking)
     assert isinstance(model, Formula)
-    if not body.max_control or len(body.max_control) > _MOST_INPUTS:
-        raise InputError(
-            f"{key}.max_control: give the limit of each input of f(x, u), of which it may have {_MOST_INPUTS}"
-        )
-    program, own = _program(key, model, len(body.max_control))
+    program, own = _formula(key, body, model)
     if (n := len(own)) < p:
         raise InputError(f"{key}: f(x, u) gives {n} rates, but a state begins with a position of {p} entries")
-    limits = _limits(key, body, [UNLIMITED] * len(body.max_control))
+    limits = _limits(key, body, [UNLIMITED] * len(body.max_control or ()))
     plain = _names(p, 0, n)
     names = [name if i >= p and name and name not in plain else plain[i] for i, name in enumerate(own)]
     return Vehicle(vehicles.CUSTOM, names, reach(n), limits, braking=speed, program=program)
 
 
+def _formula(key: str, body: Body, model: Formula) -> tuple[tuple[list[float], ...], list[str]]:
+    """The program of a user's model, and the names that it gives to the entries of its state."""
+    if not body.max_control or len(body.max_control) > _MOST_INPUTS:
+        raise InputError(
+            f"{key}.max_control: give the limit of each input of f(x, u), of which it may have {_MOST_INPUTS}"
+        )
+    return _program(key, model, len(body.max_control))
+
+
 def _program(key: str, model: Formula, inputs: int) -> tuple[tuple[list[float], ...], list[str]]:
     try:
-        rows, names = translate(model.source, model.function, inputs)
+        return _translated(model.source, model.function, inputs)
     except ValueError as error:
         raise InputError(f"{key}: its model cannot be used: {error}") from None
+
+
+@lru_cache(maxsize=_MOST_MODELS)
+def _translated(source: str, function: str, inputs: int) -> tuple[tuple[list[float], ...], list[str]]:
+    """Many tables may share a model. Callers do not change what this gives."""
+    rows, names = translate(source, function, inputs)
     return tuple(rows), names

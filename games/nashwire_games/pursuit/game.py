@@ -7,11 +7,12 @@ import numpy as np
 from nashwire_games.connectivity import isolated
 from nashwire_games.interface import Arrays, Belief, Floats, Game, Mask, Monitor, Trajectory
 from nashwire_games.pursuit import narration
+from nashwire_games.pursuit.chase.starts import part_sides
 from nashwire_games.pursuit.lq.nash import Solution, idle_policy
 from nashwire_games.pursuit.lq.parameters import LQParameters
 from nashwire_games.pursuit.lq.reference import Reference
 from nashwire_games.pursuit.lq.scores import regrets
-from nashwire_games.pursuit.model import changed_plants, linear_reach, matrices, placings, starts
+from nashwire_games.pursuit.model import changed_plants, first_draw, linear_reach, matrices, placings
 from nashwire_games.pursuit.monitor import PursuitMonitor
 from nashwire_games.pursuit.rules import Rules
 from nashwire_games.pursuit.tick import CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED, NASH, VERDICT_SIZE, phase_at, sense
@@ -80,7 +81,9 @@ class PursuitGame(Game):
         return float(np.sqrt(np.square(offsets).sum() / max(1, len(offsets)))) or self.scenario.capture_radius or 1.0
 
     def _scattered(self, seed: int) -> Floats:
-        return starts(seed, *self.placings)
+        bodies, (given, reach) = first_draw(seed, *self.placings).tolist(), (part.tolist() for part in self.placings)
+        part_sides(seed, self.lq.position, self.scenario.capture_radius, given, reach, bodies)
+        return np.array(bodies)
 
     def _bound_observations(self) -> None:
         """Walls and top speeds bound what an agent sees, if a state has nothing else and no sensor adds to it."""
@@ -98,6 +101,17 @@ class PursuitGame(Game):
                 f"bounds: {self.agents[outside.argmax()]} starts outside them. Widen them, or change its state or "
                 "scatter.position"
             )
+        pursuers, points, drawn = self.rules.pursuers, self.starts[:, : self.position_size], self.placings[1][:, 0] > 0
+        caught = np.linalg.norm(points[:pursuers, None] - points[pursuers:], axis=2) < self.rules.radius
+        for seat, evader in np.argwhere(caught & (drawn[:pursuers, None] | drawn[pursuers:]))[:1]:
+            raise self._no_room(seat if drawn[seat] else pursuers + evader)
+
+    def _no_room(self, seat: int) -> InputError:
+        """The refusal of a random start that no draw made clear."""
+        return InputError(
+            f"scatter.position: there is no room to start {self.agents[seat]} clear of all else. Raise it and any "
+            "bounds, use fewer agents or obstacles, or lower a radius or the capture_radius"
+        )
 
     def sides(self) -> list[int]:
         return [int(seat >= self.rules.pursuers) for seat in range(len(self.agents))]

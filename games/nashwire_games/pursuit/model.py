@@ -15,6 +15,7 @@ from nashwire_schemas.pursuit import MAX_PURSUERS, MAX_STACKED_STATES, Body, Pur
 _FEW_KINDS = 16
 _MAX_REDUCED_STATES = 1600
 _MAX_ENTRIES = 10_000_000
+_MAX_WORK = 500_000_000  # the sum of n cubed over the matrix exponentials that loading a game takes
 
 
 def linear_motion(scenario: PursuitScenario) -> tuple[Floats, int, int]:
@@ -35,6 +36,16 @@ def input_matrix(key: str, agent: Body, scenario: PursuitScenario) -> Floats:
     return _matrix(f"{key}.B" if agent.B else "dynamics.B", rows, len(scenario.dynamics.A or ()), len(rows[0]))
 
 
+def check_work(scenario: PursuitScenario, evader_kinds: int) -> None:
+    """Refuse linear dynamics that would take seconds to discretise, for each change and each kind of evader."""
+    n, phases = len(scenario.dynamics.A or ()), 1 + len(scenario.changes)
+    if (work := n**3 * phases * evader_kinds) > _MAX_WORK:
+        raise InputError(
+            f"dynamics.A: {n} states cubed, times {phases} different A, times {evader_kinds} different evaders is "
+            f"{work:,}, and the limit is {_MAX_WORK:,}. Use fewer states or changes, or let more evaders be alike"
+        )
+
+
 def matrices(scenario: PursuitScenario) -> tuple[Floats, LQParameters, list[int]]:
     """A, the other parameters, and the length of each kind's control."""
     A, p, moving = linear_motion(scenario)
@@ -47,6 +58,8 @@ def matrices(scenario: PursuitScenario) -> tuple[Floats, LQParameters, list[int]
             f"pursuers: their value matrices would have {entries:,} entries, and the limit is {_MAX_ENTRIES:,}. "
             "Use fewer pursuers, states or changes"
         )
+
+    check_work(scenario, 1)
 
     kinds: dict[str, int] = {}
     parts: list[tuple[Floats, Floats, Floats]] = []
@@ -126,8 +139,8 @@ def linear_reach(scenario: PursuitScenario) -> Floats:
     return np.where(in_position, scenario.scatter.position, scenario.scatter.velocity)
 
 
-def starts(seed: int, given: Floats, reach: Floats) -> Floats:
-    """Each agent's first state, from its `placings`."""
+def first_draw(seed: int, given: Floats, reach: Floats) -> Floats:
+    """The first attempt at every agent's start, from its `placings`."""
     seats, indices = cast(Any, np.indices(given.shape))
     return np.where(
         reach.any(axis=1, keepdims=True), (2.0 * rng.uniform(seed, START, seats, 0, indices) - 1.0) * reach, given

@@ -1,6 +1,7 @@
 """A pursuit game with vehicles, several evaders, or an objective of time or target."""
 
 import copy
+import math
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from nashwire_games.pursuit.chase.referee import COLLISIONS, TARGET_DISTANCE, TI
 from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC, TARGET, TIME, TRACK, as_lists
 from nashwire_games.pursuit.chase_game import ChaseGame
 from nashwire_games.pursuit.duels import duel_policy, linear_games, prior
-from nashwire_games.pursuit.fleet import position_size, read_vehicles
+from nashwire_games.pursuit.fleet import read_vehicles, with_chase_defaults
 from nashwire_games.pursuit.game import PursuitGame, with_stated
 from nashwire_games.pursuit.lq.parameters import LQParameters
 from nashwire_games.pursuit.lq.riccati import NoSolution
@@ -36,9 +37,8 @@ class TeamGame(ChaseGame):
     """Its policy is made of the `linear_games`' duels. Its own `lq` only says how the linear bodies move."""
 
     def __init__(self, scenario: PursuitScenario) -> None:
-        dynamics = scenario.dynamics.model_copy(update={"position": position_size(scenario)})
-        scenario = scenario.model_copy(update={"dynamics": dynamics})
-        found = read_vehicles(scenario)
+        scenario = with_chase_defaults(scenario)
+        dynamics, found = scenario.dynamics, read_vehicles(scenario)
         self.linear_games, kinds = linear_games(scenario)
         self._equip(scenario, found, kinds)
         chase, first, self.kinds = self.chase, self.linear_games[0], np.array(kinds)
@@ -182,6 +182,13 @@ class TeamGame(ChaseGame):
                 f"`{self.scenario.objective}`. Leave the key out to track the linear policy, or use the method `neural`"
             )
 
+    def optimal_ending(self) -> tuple[float, float | None]:
+        """For a solved game of time or target with one evader: when optimal play ends, and how far from any target."""
+        chase, end = as_lists(self.chase), [0.0, 0.0]
+        chase.seen[:] = self.starts.tolist()
+        time = meeting_point(chase, [1.0] * chase.pursuers, chase.pursuers, end)
+        return time, math.dist(end, chase.target) if chase.objective == TARGET else None
+
     def _nash_value(self, assignment: Ints) -> float | None:
         """The sum of the values of each evader's linear game with its own pursuers, if that leaves no agent out."""
         total, pursuers = 0.0, self.chase.pursuers
@@ -231,7 +238,7 @@ class TeamGame(ChaseGame):
         return with_stated(results | dict.fromkeys(_LINEAR_ONLY), metrics)
 
     def introduction(self) -> list[str]:
-        chase, several = as_lists(self.chase), len(self.agents) > self.chase.pursuers + 1
+        chase, several = self.chase, len(self.agents) > self.chase.pursuers + 1
         lines = [f"A pursuer captures by coming within {chase.radius:g} m of {'an' if several else 'the'} evader."]
         if self.why_unsolved:
             lines.append(f"No exact solution is known for {self.why_unsolved}.")
@@ -240,9 +247,7 @@ class TeamGame(ChaseGame):
                 "No exact solution of the whole game is known: `exact` solves each evader's with its own pursuers."
             )
         elif chase.objective != QUADRATIC:
-            chase.seen[:], end = self.starts.tolist(), [0.0, 0.0]
-            time = meeting_point(chase, [1.0] * chase.pursuers, chase.pursuers, end)
-            miss = float(np.hypot(*np.subtract(end, chase.target))) if chase.objective == TARGET else None
+            time, miss = self.optimal_ending()
             ending = f"the capture comes at {time:.5g} s" + (f", {miss:.5g} m from the target" if miss else "")
             lines.append(f"Under optimal play {'the evader reaches the target' if miss == 0 else ending}.")
         return lines + self._safety_notes()

@@ -13,13 +13,12 @@ from nashwire_games.compiling import callable_from_compiled, rows_of
 from nashwire_games.interface import Floats, Ints, Mask
 from nashwire_games.pursuit import compiled
 from nashwire_games.pursuit import tick as arithmetic
-from nashwire_games.pursuit.chase import control, referee, vehicles
+from nashwire_games.pursuit.chase import control, referee, starts, vehicles
 from nashwire_games.pursuit.chase.setting import Chase, Tactics
 from nashwire_games.pursuit.rules import Evasions
-from nashwire_games.pursuit.tick import NASH, START, VERDICT_SIZE, judge, move, phase_at, sense, start_verdict, survey
+from nashwire_games.pursuit.tick import NASH, VERDICT_SIZE, judge, move, phase_at, sense, start_verdict, survey
 from nashwire_platform.runtime.network import Network, copy
 from nashwire_platform.runtime.simulator import Seats
-from nashwire_schemas.rng import uniform
 
 # A world's figures: its length scale, the cost of the last tick, and in a chase what each agent's filter remembers.
 SCALE, COST, SIDES = range(3)
@@ -221,12 +220,11 @@ def _world(sim: Pursuit) -> tuple[Floats, Floats]:
 def _start(sim: Pursuit, extra: Extra | None, seed: int) -> float:
     s, (bodies, books) = sim.setting, _world(sim)
     if extra is not None:
-        referee.scatter(extra.chase, seed, s.starts, s.reach, bodies)
+        starts.scatter(extra.chase, seed, s.starts, s.reach, bodies)
         return referee.open_books(extra.chase, bodies, s.moving, books)
     for seat in range(len(bodies)):
-        for i in range(bodies.shape[1]):
-            reach = s.reach[seat, i]
-            bodies[seat, i] = (2.0 * uniform(seed, START, seat, 0, i) - 1.0) * reach if reach else s.starts[seat, i]
+        starts.draw(seed, seat, 0, s.starts[seat], s.reach[seat], bodies[seat])
+    starts.part_sides(seed, s.position, s.radius, s.starts, s.reach, bodies)
     return start_verdict(bodies, (len(bodies) - 1, len(bodies) - 1), s.position, s.moving, s.radius, s.dt, books)
 
 

@@ -36,7 +36,7 @@ def scripted(evader, controls, dt=0.01):
             "dt": dt,
             "duration": 0.5 * len(controls),
             "capture_radius": 0,
-            "dynamics": {"model": "simple"},
+            "dynamics": {"model": "simple", "position": 2},
             "learner": {"method": "none"},
             "pursuers": [{"state": [500, 0], "max_speed": 1}],
             "evader": {"max_speed": 40, "play": "scripted", "script": script} | evader,

@@ -157,6 +157,65 @@ def test_the_referee_counts_each_contact_once_even_between_ticks():
     assert [event.tick for event in events(episode, "collision")] == [4, 10, 12]
 
 
+@pytest.mark.parametrize("model", ["simple", "unicycle", "dubins", "quadrotor"])
+def test_the_filter_keeps_a_vehicle_that_drives_at_an_obstacle_clear_of_it(model):
+    state, control = {
+        "simple": ([0, 0], [1, 0]),
+        "unicycle": ([0, 0, 0], [1, 0]),
+        "dubins": ([0, 0, 0], [0]),
+        "quadrotor": ([0] * 8, [0, 0.3, 0]),
+    }[model]
+    script = [{"at": 0, "control": control}]
+    keys = {
+        "dt": 0.05,
+        "duration": 5,
+        "obstacles": [{"centre": [4, 0.1], "radius": 1}],
+        "pursuers.1.state": [-50, 0],
+        "evader": {"model": model, "state": state, "max_speed": 1, "radius": 0.2, "play": "scripted", "script": script},
+    }
+
+    def least_gap(episode):
+        places = episode.coordinator.game.bodies(episode.trajectory.states)[:, 1, :2]
+        return np.linalg.norm(places - [4, 0.1], axis=1).min() - 1.2
+
+    filtered, bare = (play(CHASES / "straight.toml", keys | {"safety.filter": on}) for on in (True, False))
+    assert least_gap(bare) < 0 < 0.09 < least_gap(filtered) < 1
+    assert (filtered.result["collisions"], bare.result["collisions"]) == (0, 1)
+
+
+def test_the_default_rate_of_the_filter_fits_a_long_tick_and_is_stored_as_played():
+    table = load_game("pursuit-teams", {"dt": 0.5}).scenario.as_table()
+    assert table["safety"]["rate"] == 1
+    assert load_game(table).chase.rate == 1
+
+
+PLANE = {
+    "model": {"source": "def f(x, u): return [20 * cos(x[3]), 20 * sin(x[3]), 20 * u[1], u[0]]"},
+    "max_speed": 20,
+    "max_control": [0.3, 0.25],
+}
+
+
+def test_a_users_model_of_more_than_two_entries_says_how_many_are_its_position():
+    level = {"state": [200, 0, 900, math.pi], "play": "scripted", "script": [{"at": 0, "control": [0, 0]}]}
+    keys = {"dt": 0.1, "duration": 8, "pursuers": [PLANE | {"state": [0, 0, 100, 0]}], "evader": PLANE | level}
+    with pytest.raises(InputError, match=r"dynamics\.position is missing\. The model of pursuers\.1 has a state of 4"):
+        load_game(CHASES / "straight.toml", keys)
+    keys |= {"dynamics.position": 3, "faults": [{"kind": "crash", "agent": "evader"}]}
+    result = play(CHASES / "straight.toml", keys).result
+    # Climbing at 5 m/s and closing at 40 m/s, it passes the line of sight at this distance.
+    assert result["closest_distance"] == pytest.approx((800 * 40 - 200 * 5) / math.hypot(40, 5), abs=1)
+    assert not result["captured"]
+
+
+def test_a_figure_with_nothing_to_measure_is_null():
+    result = play("pursuit", {"faults": [{"kind": "crash", "agent": "pursuer-*"}], "duration": 1}).result
+    assert (result["nash_distance"], result["exploitability"]) == (None, None)
+    for name, has_target in ("pursuit-cutters", False), ("pursuit-guards", True):
+        stored = library.load(library.run(name, mode="local", set={"duration": 0.1})["run_id"])
+        assert ("target_distance" in stored.shared) == has_target
+
+
 def collisions(seeds, keys):
     """In a cluttered game for each seed. It has one model, or a mix of all."""
     models, total = [model for model in VEHICLES if model != "bicycle"], 0
@@ -337,6 +396,10 @@ def test_a_hundred_against_a_hundred_are_assigned_alike_by_messages_and_compiled
         ({"obstacles": [{"centre": [0, 0], "radius": 1}]}, "pursuer-1 starts inside it"),
         ({"obstacles": [{"centre": [5, 5, 5], "radius": 1}]}, "a position has 2"),
         ({"pursuers": [{"state": [0, 0]}]}, "pursuers.1.max_speed is missing"),
+        ({"evader.radius": 0.1, "safety.rate": 100}, "safety.rate is 100, but .* = 50"),
+        ({"evader.radius": 0.1, "safety.rate": 2, "dt": 0.5}, "safety.rate is 2, but .* = 1"),
+        ({"evader.play": "fleeing", "evader.effort": 1.5}, "evader.effort is a share"),
+        ({"learner.interval": 0.001}, "learner.interval is 0.001 s"),
     ],
 )
 def test_a_chase_that_cannot_be_played_is_refused(keys, message):

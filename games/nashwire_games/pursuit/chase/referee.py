@@ -1,4 +1,4 @@
-"""The world's part of a chase: starts, motion, captures, collisions, cost, and the platform's assignment.
+"""The world's part of a chase: motion, captures, collisions, cost, and the platform's assignment.
 
 The `books` are the world's state after the bodies: the `orders` of a frame, each evader's time of capture, the tally,
 and the verdict on the whole game, whose captor and time are those of the last evader.
@@ -10,15 +10,7 @@ from typing import Any, NamedTuple
 from nashwire_games.pursuit.chase.assignment import Matching, assign, is_outdated
 from nashwire_games.pursuit.chase.control import extrapolate
 from nashwire_games.pursuit.chase.objectives import forfeit, quadratic_cost
-from nashwire_games.pursuit.chase.safety import (
-    MINE,
-    can_collide,
-    clearance,
-    gap_to_teammate,
-    overrun,
-    refuge,
-    safer_side,
-)
+from nashwire_games.pursuit.chase.safety import can_collide
 from nashwire_games.pursuit.chase.setting import DIMENSIONS, QUADRATIC, SIZE, TARGET, TIME, Chase
 from nashwire_games.pursuit.chase.vehicles import LINEAR, MODEL, QUADROTOR, RADIUS, SPEED, STATES, integrate, limit
 from nashwire_games.pursuit.tick import (
@@ -26,7 +18,6 @@ from nashwire_games.pursuit.tick import (
     CAPTURE_TIME,
     CLOSEST,
     DIVERGED,
-    START,
     VERDICT_SIZE,
     Belief,
     Matrix,
@@ -38,12 +29,10 @@ from nashwire_games.pursuit.tick import (
     shorten,
     start_verdict,
 )
-from nashwire_schemas.rng import uniform
 
 TALLY = "collisions", "target_distance", "tick_cost"
 COLLISIONS, TARGET_DISTANCE, TICK_COST = range(-VERDICT_SIZE - len(TALLY), -VERDICT_SIZE)  # from the end of the books
 VERDICT, BEFORE, AFTER = 14, 12, 13  # rows of `Chase.work`
-_ATTEMPTS = 1000
 
 
 class Referee(NamedTuple):
@@ -54,28 +43,6 @@ class Referee(NamedTuple):
     values: Any  # (kinds of pursuer, kinds of evader, n, n): the policy's value matrices of one against one
     matching: Matching
     ticks: int  # of a run that does not end early
-
-
-def scatter(chase: Chase, seed: int, starts: Matrix, reach: Matrix, bodies: Matrix) -> None:
-    """Draw each entry that has a `reach`, again and again until the body's refuge is clear of all that it could hit."""
-    for seat in range(len(bodies)):
-        x = bodies[seat]
-        for attempt in range(_ATTEMPTS):
-            for i in range(len(x)):
-                spread = reach[seat][i]
-                x[i] = (2.0 * uniform(seed, START, seat, attempt, i) - 1.0) * spread if spread else starts[seat][i]
-            if reach[seat][0] == 0.0 or not (len(chase.obstacles) or chase.crowded):
-                break
-            refuge(chase, seat, x, safer_side(chase, seat, x, 0.0), chase.work[MINE])
-            least, needed = clearance(chase, chase.work[MINE]), chase.margin + overrun(chase, seat)
-            for other in range(len(bodies)):
-                if least <= needed:
-                    break
-                if (other < seat or reach[other][0] == 0.0) and can_collide(chase, seat, other):
-                    theirs = bodies[other] if other < seat else starts[other]
-                    least = min(least, gap_to_teammate(chase, chase.work[MINE], other, theirs))
-            if least > needed:
-                break
 
 
 def open_books(chase: Chase, bodies: Matrix, moving: int, books: Vector) -> float:

@@ -34,6 +34,7 @@ LEFT, RIGHT = 1.0, -1.0
 # Rows of `Chase.work`. The first three are the columns' gains G in q' = drift + G u.
 TOWARD = 15
 DRIFT, MINE, THEIRS, AHEAD, RATES, REST, NORMAL, BACKUP, TRIAL = range(3, 12)
+ROUNDING = 1.0 + 1e-9  # widens a bound
 _NUDGE = 1e-6
 _SWEEPS = 30
 DELAY = 0.2  # the delay in an agent's own loop that is allowed for, times the rate
@@ -121,12 +122,20 @@ def gap(mine: Vector, centre: Vector, dimensions: int, size: float, normal: Vect
     return float(distance - size - mine[REACH] + min(0.0, lead))
 
 
-def clearance(chase: Chase, mine: Vector) -> float:
-    """A refuge's least barrier against the obstacles and the walls, without the margin."""
-    least = math.inf
+def extent(mine: Vector) -> float:
+    """A bound, with room for rounding, on how far a refuge and its lead reach from its centre. Infinite if unknown."""
+    bound = (mine[REACH] + abs(mine[LEAD]) + abs(mine[LEAD + 1]) + abs(mine[LEAD + 2])) * ROUNDING
+    return float(bound if bound < math.inf else math.inf)
+
+
+def clearance(chase: Chase, mine: Vector, enough: float) -> float:
+    """A refuge's least barrier against the obstacles and the walls, without the margin, or `enough` if that is less."""
+    least, x, y, near = enough, mine[0], mine[1], extent(mine)
     for index in range(len(chase.obstacles)):
         obstacle = chase.obstacles[index]
-        least = min(least, gap(mine, obstacle, int(obstacle[DIMENSIONS]), obstacle[SIZE], chase.work[NORMAL]))
+        within = near + (obstacle[SIZE] + abs(least)) * ROUNDING
+        if abs(x - obstacle[0]) <= within and abs(y - obstacle[1]) <= within:
+            least = min(least, gap(mine, obstacle, int(obstacle[DIMENSIONS]), obstacle[SIZE], chase.work[NORMAL]))
     for i in range(len(chase.bounds)):
         least = min(least, chase.bounds[i] - mine[REACH] - max(abs(mine[i]), abs(mine[i] + mine[LEAD + i])))
     return least
@@ -147,9 +156,9 @@ def safer_side(chase: Chase, seat: int, x: Vector, kept: float) -> float:
         return LEFT
     mine = chase.work[MINE]
     refuge(chase, seat, x, LEFT, mine)
-    left = clearance(chase, mine)
+    left = clearance(chase, mine, math.inf)
     refuge(chase, seat, x, RIGHT, mine)
-    right = clearance(chase, mine)
+    right = clearance(chase, mine, math.inf)
     if kept != 0.0 and max(left, right) < chase.margin + overrun(chase, seat):
         return kept
     return LEFT if left >= right else RIGHT

@@ -12,6 +12,7 @@ from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC
 from nashwire_games.pursuit.duels import duel_policy
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.team_game import TeamGame
+from nashwire_games.pursuit.tick import NOT_FINITE
 from nashwire_platform.learners.pursuit.base import CARRIED, PursuitLearner
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import completed
@@ -51,7 +52,9 @@ class Teams(Learner):
         return Update(self._policy())
 
     def update(self, lesson: Lesson) -> Update:
-        game, experience, updates = self.game, self._as_linear(lesson.experience), []
+        finite = (np.abs(lesson.experience.sensed) < NOT_FINITE).all(axis=1)  # all but the last of a run that diverged
+        experience = self._as_linear(Experience._make(column[finite] for column in lesson.experience))
+        game, updates = self.game, []
         for name, learner in self._learners.items():
             kind = int(name.split(".")[1])
             linear, seats = game.linear_games[kind], game.seats_of(kind)
