@@ -1,6 +1,8 @@
 """`nashwire.train`: rounds of episodes, each played by the platform's own learner from the round's policy."""
 
 import fcntl
+import hashlib
+import json
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -36,10 +38,22 @@ RECENT = 200  # episodes
 
 
 class Checkpoint(Table):
-    format: Literal[2]
+    """Training so far. One of format 2 has no checksum, and is from a release whose training cannot be resumed."""
+
+    format: Literal[2, 3]
     training: str  # a hash of all that decides the result
     scores: list[int | float | None]
     policy: PolicyFile
+    checksum: str | None = None
+
+    @classmethod
+    def of(cls, training: str, scores: list[Any], policy: PolicyFile) -> "Checkpoint":
+        checkpoint = cls(format=3, training=training, scores=scores, policy=policy)
+        return checkpoint.model_copy(update={"checksum": checkpoint.right_checksum()})
+
+    def right_checksum(self) -> str:
+        scores = [None if score is None else score + 0.0 for score in self.scores]
+        return hashlib.sha256(json.dumps([self.training, scores, self.policy.checksum]).encode()).hexdigest()
 
 
 def _lesson_of(score: Callable[[Episode], float | None], episode: Episode) -> Results:
@@ -91,7 +105,15 @@ def _reserved(target: Path) -> Iterator[None]:
 def _resume(path: Path, fingerprint: str) -> Checkpoint | None:
     if not os.path.lexists(path):
         return None
-    found = validated(Checkpoint, parse_json(read_text(path, MAX_POLICY_BYTES), str(path)), str(path))
+    text, remedy = read_text(path, MAX_POLICY_BYTES), "Remove it to begin again, or choose another --out"
+    try:
+        found = validated(Checkpoint, parse_json(text, str(path)), str(path))
+    except InputError:
+        raise InputError(f"{path} is damaged, or is no checkpoint. {remedy}") from None
+    if (found.format, found.checksum) == (2, None):
+        raise InputError(f"{path} is from an earlier release, and only that can resume it. {remedy}")
+    if (found.format, found.checksum) != (3, found.right_checksum()):
+        raise InputError(f"{path} is damaged: it does not match its checksum. {remedy}")
     if found.training != fingerprint:
         raise InputError(f"{path} is from training with other settings. Use those, remove it, or choose another --out")
     return found
@@ -163,7 +185,7 @@ def train(
         while len(scores) < count:
             if scores and learned and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 file, saved = PolicyFile.of(game, learned), time.monotonic()
-                _save(aside, Checkpoint(format=2, training=fingerprint, scores=scores, policy=file))
+                _save(aside, Checkpoint.of(fingerprint, scores, file))
             setups = [replace(each, policy=design.facing(learned, index)) for index, each in enumerate(setups)]
             numbers = range(len(scores), min(count, len(scores) + size))
             results = pool.map(partial(_play, setups, design.score, first_seed), numbers, episodes.failed)

@@ -1,12 +1,14 @@
 """Policy files: named arrays of numbers as JSON, which can hold no code."""
 
+import hashlib
+import json
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol, TypeAlias
+from typing import Annotated, Any, Literal, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from nashwire_schemas import format1
 from nashwire_schemas.errors import InputError
@@ -39,11 +41,30 @@ class StoredArray(Table):
 
 
 class PolicyFile(Table):
-    """A policy, as stored and as sent over HTTP."""
+    """A policy, as stored and as sent over HTTP. One that is written or edited by hand has no `checksum`."""
 
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     game: Annotated[str, AnyCase]
+    checksum: Annotated[str, Field(max_length=100), AnyCase] | None = None
     arrays: dict[str, StoredArray]
+
+    @model_validator(mode="after")
+    def _undamaged(self) -> Self:
+        if self.checksum not in (None, self._right_checksum()):
+            raise ValueError(
+                "this policy is damaged: it does not match its checksum. Restore it from a copy or, if you changed it "
+                'on purpose, remove its "checksum"'
+            )
+        return self
+
+    def _right_checksum(self) -> str:
+        """The SHA-256 of what the file says, however it is spelt: in any layout or order of keys, and with 0 for -0."""
+        arrays = sorted(self.arrays.items())
+        outline = [(name, array.shape, array.labels, len(array.values)) for name, array in arrays]
+        digest = hashlib.sha256(json.dumps([self.format, self.game, outline]).encode())
+        for _, array in arrays:
+            digest.update((np.array(array.values) + 0.0).astype("<f8").tobytes())
+        return digest.hexdigest()
 
     @classmethod
     def of(cls, game: _Game, policy: _Arrays) -> "PolicyFile":
@@ -57,7 +78,8 @@ class PolicyFile(Table):
             name: StoredArray(shape=list(array.shape), values=array.ravel().tolist(), labels=labels.get(name, []))
             for name, array in policy.items()
         }
-        return cls(format=2, game=game, arrays=arrays)
+        file = cls(format=3, game=game, arrays=arrays)
+        return file.model_copy(update={"checksum": file._right_checksum()})
 
     @classmethod
     def read(cls, path: Path) -> "PolicyFile":
@@ -95,7 +117,10 @@ def _reordered(name: str, array: NDArray[Any], axis: int, old: list[str], new: l
         )
     for label in sorted(places.keys() - set(new)):
         if array.take(places[label], axis).any():
-            raise InputError(f"policy: {name!r} has a number for {label!r}, which this game does not have. Set it to 0")
+            raise InputError(
+                f"policy: {name!r} has a number for {label!r}, which this game does not have. Set it to 0, and remove "
+                "any checksum"
+            )
     if not array.size:  # its other axes may be of any length, and `completed` refuses it
         return array
     padded = np.insert(array, len(old), 0.0, axis)

@@ -129,7 +129,9 @@ def test_a_network_a_chase_or_a_task_plays_and_can_be_stored_or_is_refused(varia
 def test_a_network_as_a_policy_plays_or_is_refused(data, tmp_path_factory):
     game, path = load_game("keepaway"), tmp_path_factory.getbasetemp() / "network.json"
     layers = [(np.ones((1, FEATURE_COUNT)), [0.5]), (np.ones((SKILL_COUNT, 1)), np.arange(SKILL_COUNT))]
-    sound = PolicyFile.labelled("soccer", arrays_of(layers, relu=True, epsilon=0.1), {}).model_dump()
+    sound = PolicyFile.labelled("soccer", arrays_of(layers, relu=True, epsilon=0.1), {}).model_dump(
+        exclude={"checksum"}
+    )
     path.write_text(json.dumps(data.draw(altered(sound))))
     with contextlib.suppress(InputError):
         assert np.isfinite(play(game, load_policy(path, game)).record.drain().rows).all()
@@ -152,7 +154,7 @@ def test_a_formula_plays_or_is_refused(source):
 @given(data=st.data())
 def test_a_policy_file_plays_or_is_refused(name, data, tmp_path_factory):
     game, path = game_of(name), tmp_path_factory.getbasetemp() / "policy.json"
-    sound = PolicyFile.of(game, build_learner(game, None).first().policy).model_dump()
+    sound = PolicyFile.of(game, build_learner(game, None).first().policy).model_dump(exclude={"checksum"})
     path.write_text(json.dumps(data.draw(altered(sound))))
     with contextlib.suppress(InputError):
         play(game, load_policy(path, game))

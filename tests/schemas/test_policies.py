@@ -1,3 +1,4 @@
+import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -51,3 +52,37 @@ def test_a_new_array_takes_its_default_and_an_old_one_of_zeros_is_dropped():
     for misfit in {"gain": np.ones(3)}, {"gain": np.ones(2), "gone": np.ones(1)}, {}:
         with pytest.raises(InputError, match="Use a policy made for"):
             completed(misfit, defaults)
+
+
+def saved(tmp_path, text):
+    (tmp_path / "policy.json").write_bytes(text.encode())
+    return tmp_path / "policy.json"
+
+
+SOUND = PolicyFile.of(game(["a", "b"], None), {"table": np.array([[0.1, -0.0], [2.0, 1e-9]]), "more": np.ones(1)})
+
+
+def test_no_changed_character_of_a_policy_file_gives_other_numbers(tmp_path):
+    text, refused = SOUND.model_dump_json(), 0
+    for place, letter in enumerate(text):
+        for other in "", chr(ord(letter) ^ 1):
+            try:
+                assert PolicyFile.read(saved(tmp_path, text[:place] + other + text[place + 1 :])) == SOUND
+            except InputError:
+                refused += 1
+    assert refused > 1.9 * len(text)
+
+
+def test_a_policy_file_in_another_layout_is_not_damaged(tmp_path):
+    text = json.dumps(SOUND.model_dump(exclude_defaults=True), indent=4, sort_keys=True)
+    text = text.replace("-0.0", "0").replace("2.0", "2").replace("1e-09", "0.000000001")
+    assert PolicyFile.read(saved(tmp_path, "\ufeff" + text.replace("\n", "\r\n"))) == SOUND
+
+
+def test_an_edited_policy_file_plays_once_its_checksum_is_removed(tmp_path):
+    table = SOUND.model_dump()
+    table["arrays"]["more"]["values"] = [5.0]
+    with pytest.raises(InputError, match=r'policy.json: this policy is damaged.* remove its "checksum"'):
+        PolicyFile.read(saved(tmp_path, json.dumps(table)))
+    del table["checksum"]
+    assert PolicyFile.read(saved(tmp_path, json.dumps(table))).arrays_for(game())["more"].tolist() == [5]

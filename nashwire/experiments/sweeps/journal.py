@@ -1,10 +1,13 @@
 """The cells that a sweep has finished, kept in its folder so that it can be resumed.
 
-The file is JSON lines: a header, and then [point, seed, results] for each cell.
+The file is JSON lines: a header, and then [point, seed, results] for each cell. Each stands in a list with a checksum,
+the CRC-32 of all entries so far. So a line that was changed, removed or moved is noticed. Lines that are missing at the
+end are played again, as after a kill.
 """
 
 import fcntl
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,14 +17,14 @@ from nashwire_schemas.errors import InputError, PeerError
 from nashwire_schemas.messages import Json
 
 NAME = "cells.jsonl"
-FORMAT = 1
+FORMAT = 2
 
 
 class Journal:
     """`done` has the results by point and seed. Without a file they are only kept there."""
 
     def __init__(self, file: IO[bytes] | None = None) -> None:
-        self._file = file
+        self._file, self._checksum = file, 0
         self.done: dict[tuple[int, int], dict[str, Json]] = {}
 
     def add(self, point: int, seed: int, results: dict[str, Json]) -> None:
@@ -31,12 +34,44 @@ class Journal:
             self.write([point, seed, results])
 
     def write(self, entry: Json) -> None:
-        line = json.dumps(entry).encode() + b"\n"
+        if not self._file:
+            return
+        line = json.dumps([entry, self._summed(entry)]).encode() + b"\n"
         try:
-            while self._file and line:  # as a disk fills up, a write takes only a part
+            while line:  # as a disk fills up, a write takes only a part
                 line = line[self._file.write(line) :]
         except OSError as error:
             raise PeerError(f"{NAME} cannot be written: {error.strerror}. Make room, and resume") from None
+
+    def read(self, lines: list[bytes], path: Path) -> Json:
+        """Take in the cells of these lines, and give the header, or None if there is none yet."""
+        header = None
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            try:
+                stored = json.loads(line)
+                if header is None and isinstance(stored, dict):
+                    return stored  # of format 1, which only its own release resumes
+                entry, checksum = stored
+                sound = checksum == self._summed(entry)
+            except (ValueError, TypeError, RecursionError):
+                sound = False
+            if not sound:
+                raise InputError(
+                    f"{path} is damaged in line {number:,}. Delete that line and all after it to play their cells "
+                    "again, or choose another folder with --out"
+                )
+            if header is None:
+                header = entry
+            else:
+                point, seed, results = entry
+                self.done[point, seed] = results
+        return header
+
+    def _summed(self, entry: Json) -> int:
+        self._checksum = zlib.crc32(json.dumps(entry).encode(), self._checksum)
+        return self._checksum
 
 
 @contextmanager
@@ -61,16 +96,14 @@ def open_journal(folder: Path | None, fingerprint: str) -> Iterator[Journal]:
         file.seek(0)
         *lines, torn = file.readall().split(b"\n")
         journal, header = Journal(file), {"format": FORMAT, "sweep": fingerprint}
-        try:
-            if (lines or torn) and json.loads(lines[0]) != header:
-                raise InputError(
-                    f"--out {folder} holds a different sweep: the scenario, a file that it names, the grid, the first "
-                    f"seed or the version of nashwire has changed. {other}"
-                )
-            journal.done = {(point, seed): dict(results) for point, seed, results in map(json.loads, lines[1:])}
-        except (ValueError, TypeError, IndexError, RecursionError):
-            raise InputError(f"{path} is damaged. {other}") from None
+        if torn and not lines:
+            raise InputError(f"{path} is damaged in line 1. Empty it to begin again, or choose another folder")
+        if (found := journal.read(lines, path)) not in (None, header):
+            raise InputError(
+                f"--out {folder} holds a different sweep: the scenario, a file that it names, the grid, the first "
+                f"seed or the version of nashwire has changed. {other}"
+            )
         file.truncate(file.tell() - len(torn))  # the line that was being written when the sweep was killed
-        if not lines:
+        if found is None:
             journal.write(header)
         yield journal
