@@ -1,9 +1,11 @@
-"""What releases 0.1.0 and 0.2.0 stored, in format 1, still opens."""
+"""What releases stored still opens: 0.1.0 and 0.2.0 in format 1, and 0.3.0 in format 2."""
 
 import csv
 import gzip
 import hashlib
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +22,28 @@ from nashwire_platform.store import Store
 from nashwire_platform.store.database import Connection
 from nashwire_platform.store.locks import RunLocks
 from nashwire_schemas.policies import PolicyFile
-from support import ROOT, nashwire_json
+from support import ROOT, nashwire_json, until
 from support import nashwire as command
 
 DATA = Path(__file__).parent / "data" / "released"
 # By run, what 0.2.0 itself read from its store: the conclusion, the API's last state, and SHA-256 of two exports.
 RUNS = json.loads((DATA / "store-1-of-0.2.0.json").read_text())
 IDS = {name: run["run_id"] for name, run in RUNS.items()}
+# The same of 0.3.0: status, conclusion, the API's graph, and SHA-256 of each export. Its `chase` has a user's model and
+# names no position, `network` has a graph, a bandwidth and a trace, and `safety` has a rate too high for its ticks.
+RUNS_2 = json.loads((DATA / "store-2.json").read_text())
+KILLED_UPGRADE = """
+import os, sys
+from nashwire_platform.store import Store, database
+
+class Dying(database.Connection):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.set_trace_callback(lambda statement: sys.argv[1] in statement and os.kill(os.getpid(), 9))
+
+database.Connection = Dying
+Store()
+"""
 
 
 def unpack(name, path):
@@ -39,6 +56,11 @@ def unpack(name, path):
 def old_store(home, monkeypatch):
     monkeypatch.setattr(loader, "_plugins", {})
     return unpack("store-1-of-0.2.0.db.gz", home / "nashwire.db")
+
+
+@pytest.fixture
+def store_2(home):
+    return unpack("store-2.db.gz", home / "nashwire.db")
 
 
 def test_a_store_of_format_1_is_served_and_replays(home, serve):
@@ -156,3 +178,98 @@ def test_a_policy_of_format_1_follows_its_numbers_to_a_new_order(monkeypatch):
     monkeypatch.setattr(game, "policy_labels", lambda: {"tuning": [None, names]})
     moved = PolicyFile(**table).arrays_for(game)["tuning"]
     assert moved[0, [0, names.index("possession"), names.index("keeper_depth")]].tolist() == [0, 1, 30]
+
+
+@pytest.mark.parametrize("name", RUNS_2)
+def test_a_run_of_format_2_is_exported_to_the_bytes_that_its_release_wrote(store_2, name, tmp_path):
+    stored = RUNS_2[name]
+    files = export(stored["run_id"], tmp_path, ["csv"], force=False)
+    assert {file.stem: hashlib.sha256(file.read_bytes()).hexdigest() for file in files} == stored["csv"]
+    info = Store().info(stored["run_id"])
+    assert (info.status, info.conclusion, info.marked) == (stored["status"], stored["conclusion"], name == "soccer")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RUNS_2)
+def test_a_run_of_format_2_is_drawn_and_its_digests_hold(store_2, name, tmp_path):
+    run, ticks = RUNS_2[name]["run_id"], RUNS_2[name]["ticks"]
+    assert len(nashwire.load(run).states) == ticks + 1
+    assert len(plot(run, tmp_path, ["svg"], None, force=False)) >= 3
+    replayed = nashwire.replay(run)
+    assert (replayed["matches"], replayed["ticks"]) == (True, ticks)
+
+
+@pytest.mark.slow
+def test_a_platform_serves_runs_of_format_2_and_says_why_it_resumes_none(store_2, serve):
+    api = serve("platform")
+    for run in RUNS_2.values():
+        if run["status"] == "interrupted":
+            until(lambda run=run: f"{run['run_id']} cannot be resumed: another release stored" in api.process.output)
+    for run in RUNS_2.values():
+        path = f"/api/runs/{run['run_id']}"
+        assert api.json(f"{path}/news")["info"]["status"] == run["status"]
+        assert api.json(f"{path}/graph") == run["graph"] | {"next": None}
+        assert api.json(f"{path}/trajectory")["ticks"] == list(range(run["ticks"] + 1))
+        assert api.json(f"{path}/policies/latest")["format"] == 3
+
+
+def test_an_upgraded_store_has_the_tables_of_a_new_one(store_2, tmp_path):
+    def outline(store):
+        db = Connection(store.home / "nashwire.db")
+        names = sorted(db.execute("SELECT type, name FROM sqlite_master"))
+        return [(name, db.execute(f"PRAGMA table_info({name})").fetchall()) for _, name in names]
+
+    unpack("store-1.db.gz", tmp_path / "oldest/nashwire.db")
+    assert outline(Store()) == outline(Store(tmp_path / "oldest")) == outline(Store(tmp_path / "new"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE runs SET info = replace(info, 'finished', 'stopped') WHERE run = ?",
+        "DELETE FROM setups WHERE run = ?",
+        "DELETE FROM events WHERE run = ? AND number = 1",
+        "UPDATE decisions SET number = 'x' WHERE run = ? AND number = 1",
+        "DELETE FROM chunks WHERE run = ? AND first > 0",
+    ],
+)
+def test_an_upgrade_does_not_vouch_for_what_was_plainly_damaged(store_2, change):
+    statuses = {run["run_id"]: run["status"] for run in RUNS_2.values()}
+    with Connection(store_2) as db:
+        assert db.execute(change, (RUNS_2["network"]["run_id"],)).rowcount
+    statuses[RUNS_2["network"]["run_id"]] = "damaged"
+    assert {info.run_id: info.status for info in Store().runs(check=True)} == statuses
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sample", "statement", "left"),
+    [
+        ("store-2.db.gz", "CREATE TRIGGER events_update", 2),
+        ("store-2.db.gz", "UPDATE runs SET", 2),
+        ("store-2.db.gz", "COMMIT", 2),
+        ("store-1-of-0.2.0.db.gz", "UPDATE setups", 1),
+        ("store-1-of-0.2.0.db.gz", "INSERT INTO checksums", 2),
+    ],
+)
+def test_an_upgrade_that_is_killed_is_done_by_the_next_command(home, tmp_path, sample, statement, left):
+    file, unbroken = unpack(sample, home / "nashwire.db"), unpack(sample, tmp_path / "unbroken/nashwire.db")
+    assert subprocess.run([sys.executable, "-c", KILLED_UPGRADE, statement]).returncode == -9
+    assert Connection(file).execute("PRAGMA user_version").fetchone() == (left,)
+    runs = Store().runs(check=True)
+    assert runs == Store(unbroken.parent).runs()
+    assert {info.status for info in runs} == {"finished", "interrupted"}
+
+
+def test_an_older_release_that_still_has_the_store_open_cannot_add_to_it(store_2):
+    older = Connection(store_2)
+    older.execute("SELECT * FROM runs").fetchall()
+    Store()
+    with pytest.raises(older.IntegrityError, match="a newer release has upgraded it"):
+        older.execute("INSERT INTO runs (run, info, checksum) VALUES ('new', '{}', 0)")
+
+
+def test_a_policy_of_format_2_plays_as_it_did(tmp_path):
+    policy = unpack("policy-2.json.gz", tmp_path / "policy.json")
+    result = nashwire.run("pursuit", mode="local", policy=policy, set={"learner.method": "none"})
+    assert (result["capture_time"], result["cost"]) == pytest.approx((3.7595713392674788, 24.44589967441733))

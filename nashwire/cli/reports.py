@@ -68,4 +68,6 @@ def replay(run_id: RunId, plugins: options.Plugins = None, as_json: options.AsJs
         print(f"All {result['ticks']:,} ticks match. Digest {result['digest']}")
     else:
         print(f"The replay differs from the record, first at tick {result['first_difference']}.")
+    if result["damaged"] and not as_json:
+        print(f"The {result['damaged']}.")
     raise Exit(0 if result["matches"] else 1)

@@ -9,10 +9,10 @@ import typer
 from nashwire.cli import options
 from nashwire.cli.reports import RunId
 from nashwire.cli.terminal import format_table, print_json, printable, say
-from nashwire_schemas.errors import InputError
-from nashwire_schemas.runs import UNFINISHED, RunInfo
+from nashwire_schemas.runs import RunInfo
 
 Limit = Annotated[int, typer.Option(min=1, max=2**40, help="How many to list.")]
+Check = Annotated[bool, typer.Option("--check", help="Read each run whole, and exit with status 1 if one is damaged.")]
 RunIds = Annotated[list[str], typer.Argument(metavar="RUN_ID...")]
 _LISTED, _SHOWN_ROWS = 20, 40
 
@@ -20,29 +20,31 @@ app = typer.Typer(rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)
-def runs(context: typer.Context, limit: Limit = _LISTED, as_json: options.AsJson = False) -> None:
+def runs(context: typer.Context, limit: Limit = _LISTED, check: Check = False, as_json: options.AsJson = False) -> None:
     """List, show, mark and delete stored runs. On its own, it lists them."""
     if context.invoked_subcommand is None:
-        list_runs(limit, as_json)
-    elif as_json or limit != _LISTED:
-        raise typer.BadParameter(f"give --json or --limit after `{context.invoked_subcommand}`, if it takes them")
+        list_runs(limit, check, as_json)
+    elif as_json or check or limit != _LISTED:
+        raise typer.BadParameter(f"give the options after `{context.invoked_subcommand}`, if it takes them")
 
 
 @app.command("list")
-def list_runs(limit: Limit = _LISTED, as_json: options.AsJson = False) -> None:
+def list_runs(limit: Limit = _LISTED, check: Check = False, as_json: options.AsJson = False) -> None:
     """List stored runs, newest first."""
     from nashwire_platform.store import Store
 
     store = Store()
-    found = store.runs(limit + 1)
+    found = store.runs(limit, check=check)
     if as_json:
-        print_json({"runs": found[:limit]})
+        print_json({"runs": found})
     elif found:
-        print(format_table([["RUN", "NAME", "MODE", "SEED", "TICKS", "STATUS", "RESULT"], *map(_row, found[:limit])]))
+        print(format_table([["RUN", "NAME", "MODE", "SEED", "TICKS", "STATUS", "RESULT"], *map(_row, found)]))
     else:
         say(f"The store in {store.home} has no runs. Play one with `nashwire run`.")
-    if found[limit:]:
+    if store.runs(1, offset=limit):
         say("There are older runs. Raise --limit to list them.")
+    if check and any(info.status == "damaged" for info in found):
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -54,6 +56,7 @@ def show(run_id: RunId, plugins: options.Plugins = None, as_json: options.AsJson
     register_all(plugins)
     store = Store()
     info = store.find(run_id)
+    store.check(info.run_id)
     scenario, agents, events = store.scenario(info.run_id), store.agents(info.run_id), store.events(info.run_id)
     header = store.header(info.run_id)
     if plugins and info.result and header.release is None:  # format 1 kept no words for a user's game
@@ -98,11 +101,9 @@ def delete(run_ids: RunIds) -> None:
     """Delete runs for good. If an id is unknown or its run is being played, none is deleted."""
     from nashwire_platform.store import Store
 
-    store, wanted = Store(), dict.fromkeys(run_ids)
-    if playing := [run_id for run_id in wanted if store.info(run_id).status in UNFINISHED]:
-        raise InputError(f"nothing was deleted, since {', '.join(playing)} is being played. Stop it first")
+    wanted = dict.fromkeys(run_ids)
+    Store().delete(*wanted)
     for run_id in wanted:
-        store.delete(run_id)
         print(f"Deleted {run_id}")
 
 

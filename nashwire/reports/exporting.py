@@ -41,7 +41,7 @@ def _tables(store: Store, info: RunInfo, reader: Reader) -> dict[str, Parts]:
     result = brief.pop("result") or {}
     brief |= {"release": header.release, "rules_version": header.rules_version}
     run_columns = _columns_of(RunInfo) | {"release": str, "rules_version": int}
-    del run_columns["result"]
+    del run_columns["result"], run_columns["compiling"], brief["compiling"]
 
     def paged(read: Callable[..., list[Any]], row: Callable[..., dict[str, Any]]) -> Iterator[_Rows]:
         pages = takewhile(bool, (read(run, start, _PAGE_ROWS) for start in count(0, _PAGE_ROWS)))

@@ -11,7 +11,7 @@ from nashwire.reports.reader import reader_for
 from nashwire.reports.stored import id_of
 from nashwire_games.interface import Game
 from nashwire_platform.runtime import replay as stepping
-from nashwire_platform.store import Store
+from nashwire_platform.store import Damaged, Store
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.runs import RunHeader
@@ -22,19 +22,24 @@ def replay(run_id: str | Mapping[str, Any]) -> dict[str, Any]:
     """Play a stored run again from its record, and give what `nashwire replay --json` prints.
 
     If today's rules cannot play it, only its digests are checked: `checked` is then "digests", and `reason` says why.
+    `damaged` is null, or says that the record is not as it was stored. Damage to any other part is an error.
 
     Args:
         run_id: As in `load`.
     """
     store = Store()
-    info = store.find(id_of(run_id))
+    info = store.find(id_of(run_id), whatever_its_record=True)
     header, scenario = store.header(info.run_id), store.scenario(info.run_id)
     game, reason = _game_to_step(header, scenario)
     header = reader_for(header, scenario).header
     outcome = stepping.replay(header, store.unchecked_chunks(info.run_id), game)
     result = {"run_id": info.run_id, **asdict(outcome), "recorded_digest": info.digest}
-    if outcome.matches and (info.digest not in (None, outcome.digest) or outcome.ticks < info.ticks):
-        result |= {"matches": False, "first_difference": outcome.ticks + 1}  # the end of the record is missing
+    try:
+        store.check(info.run_id)
+        result["damaged"] = None
+    except Damaged as damage:
+        first = outcome.ticks + 1 if outcome.matches else outcome.first_difference  # the record's end may be missing
+        result |= {"matches": False, "first_difference": first, "damaged": str(damage)}
     return result | {"checked": "ticks" if game else "digests", "reason": reason}
 
 

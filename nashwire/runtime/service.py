@@ -180,9 +180,12 @@ class Service:
 
     async def _resume(self, info: RunInfo) -> bool:
         def restore() -> Run:
+            self._store.check(info.run_id)
+            if not self._store.is_of_this_release(info.run_id):
+                raise InputError("another release stored it. All that it played can still be read")
             game = load_game(self._store.scenario(info.run_id))
             if not self._store.can_resume(info.run_id, game):
-                raise InputError("it was stored by another release, or under other rules")
+                raise InputError("it began under other rules or settings. All that it played can still be read")
             first = self._store.policy_file(info.run_id, 0)
             learner = build_learner(game, first.arrays_for(game) if first else None)
             if not self._store.locks.take(info.run_id) or self._store.info(info.run_id).status not in UNFINISHED:

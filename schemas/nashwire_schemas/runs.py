@@ -75,6 +75,7 @@ class RunInfo:
     conclusion: list[str] = field(default_factory=list)  # the result in words
     series: str | None = None  # shared by the episodes that carry on from each other
     marked: bool = False  # by a user, so that `--keep` spares it
+    compiling: bool = False  # a live run waits for its code to be compiled
 
 
 @dataclass(frozen=True, slots=True)

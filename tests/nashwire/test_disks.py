@@ -16,6 +16,7 @@ from nashwire import InputError
 from nashwire.reports.exporting import export
 from nashwire_platform.store import Store
 from nashwire_platform.store.database import Connection
+from nashwire_platform.store.room import OPENING_BYTES
 from support import ENDLESS, NASHWIRE, sets
 
 COMPILED = """
@@ -52,7 +53,8 @@ class Disk:
 
     def fill(self, leaving=0):
         space = os.statvfs(self.path)
-        (self.path / "filler").write_bytes(bytes(space.f_bavail * space.f_frsize - leaving))
+        with (self.path / "filler").open("ab") as file:
+            file.write(bytes(space.f_bavail * space.f_frsize - leaving))
 
     def remount(self, how):
         self.run("mount", "-o", f"remount,bind,{how}", self.folder)
@@ -83,6 +85,31 @@ def test_a_run_that_fills_the_disk_fails_and_damages_nothing(disk, room):
     assert [info.status for info in store.runs()] in (["finished"], ["interrupted", "finished"])
     with contextlib.closing(Connection(store.home / "nashwire.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("filled_by", ["another program", "a run"])
+def test_deleting_a_run_makes_room_on_a_full_disk(disk, filled_by):
+    disk.run("mount", "-t", "tmpfs", "-o", "size=24m", "disk", disk.folder)
+    play = "run", "pursuit", "--mode=local", "--json", "--set=capture_radius=0", "--set=learner.method=none"
+    first, *others = (json.loads(disk.nashwire(*play, "--set=duration=120").stdout)["run_id"] for _ in range(3))
+    if filled_by == "a run":
+        disk.nashwire(*play, "--set=duration=3000", status=1)
+    disk.fill()
+    file = disk.path / "home/nashwire.db"
+    size, record = file.stat().st_size, 12_000 * 33 * 8
+    assert shutil.disk_usage(disk.path).free == 0
+    assert first in disk.nashwire("runs").stdout
+    disk.fill()
+    disk.nashwire("runs", "delete", first)
+    assert file.stat().st_size < size - record
+    assert shutil.disk_usage(disk.path).free > record - OPENING_BYTES
+    listed = json.loads(disk.nashwire("runs", "--check", "--json").stdout)["runs"]
+    assert [run["run_id"] for run in listed if run["status"] == "finished"] == others[::-1]
+    disk.nashwire(*play, "--set=duration=1")
+    disk.fill()
+    disk.nashwire("runs", "delete", *others)
+    assert shutil.disk_usage(disk.path).free > 2 * record
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import nashwire as package
 from nashwire.loading import load_game
 from nashwire_platform.record import Record
 from nashwire_platform.runtime.run import new_info
-from nashwire_platform.store import Batch, Damaged, Store, database
+from nashwire_platform.store import Batch, Damaged, Store, database, runs
 from nashwire_platform.store.database import Connection
 from nashwire_platform.store.locks import turn_to_write
 from nashwire_schemas.runs import Decision
@@ -20,8 +20,8 @@ from support import ENDLESS, nashwire, nashwire_json
 @pytest.mark.slow
 def test_commands_that_start_together_share_a_new_store():
     with ThreadPoolExecutor(4) as pool:
-        runs = list(pool.map(lambda seed: nashwire_json("run", "pursuit", "--mode=local", "--seed", seed), range(4)))
-    assert {(info.run_id, info.seed) for info in Store().runs()} == {(run["run_id"], i) for i, run in enumerate(runs)}
+        played = list(pool.map(lambda seed: nashwire_json("run", "pursuit", "--mode=local", "--seed", seed), range(4)))
+    assert {(info.run_id, info.seed) for info in Store().runs()} == {(run["run_id"], i) for i, run in enumerate(played)}
 
 
 def test_a_store_of_a_later_format_is_left_alone(home):
@@ -193,7 +193,7 @@ def test_a_live_run_plays_on_while_the_store_is_locked(home, serve):
 def test_a_process_that_exits_stops_waiting_for_the_store(home, monkeypatch):
     store, game = Store(), load_game("pursuit")
     monkeypatch.setattr(database, "PATIENCE", 0.01)
-    monkeypatch.setattr(database, "_PATIENCE_AT_EXIT", 0.01)
+    monkeypatch.setattr(runs, "_PATIENCE_AT_EXIT", 0.01)
     with turn_to_write(home, lambda: 1.0):
         adding = store.add(new_info(game, "local"), game)
         with pytest.raises(TimeoutError):

@@ -9,6 +9,8 @@ from fastapi.responses import JSONResponse
 from msgspec.json import encode
 
 from nashwire_platform.runtime.hub import Hub
+from nashwire_platform.store import Damaged
+from nashwire_schemas.runs import RunInfo
 
 
 async def _hub(request: Request) -> Hub:
@@ -30,6 +32,13 @@ class Problem:
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+
+
+def sound_info(hub: Hub, run_id: str) -> RunInfo:
+    """The run's info. No part of a damaged run is served."""
+    if (info := hub.info(run_id)).status == "damaged":
+        raise Damaged(info.error)
+    return info
 
 
 def as_json(value: Any) -> Response:

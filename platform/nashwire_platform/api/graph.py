@@ -1,13 +1,24 @@
 """A run's communication graph, live or stored."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count, takewhile
+from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Response
+import orjson
+from fastapi import APIRouter, Query, Response
 
-from nashwire_platform.api.common import TheHub, as_json
-from nashwire_schemas.runs import Event
-from nashwire_schemas.scenario import Graph, named_seats
+from nashwire_platform.api.common import TheHub, sound_info
+from nashwire_platform.store import Store
+from nashwire_schemas.messages import Json
+from nashwire_schemas.runs import Event, RunHeader
+from nashwire_schemas.scenario import Edges, named_seats, whole_ticks
+
+# A page ends with the change that passes one of these.
+MAX_PAGE_EDGES = 100_000  # listed: about a megabyte
+_MAX_PAGE_PAIRS = 20_000_000  # looked at
+_EVENTS_AT_ONCE = 10_000
 
 router = APIRouter(prefix="/api/runs", tags=["read"])
 
@@ -32,27 +43,56 @@ class EdgeFault:
 
 @dataclass
 class GraphHistory:
-    """With a `range`, an edge holds only while its ends are within it. `faults` are those that have begun."""
+    """With a `range`, an edge holds only while its ends are within it. `faults` are those that have begun.
+
+    `next` is the tick of the first change that did not fit this page, or null.
+    """
 
     changes: list[EdgeList]
     range: float | None
     faults: list[EdgeFault]
+    next: int | None
 
 
 @router.get("/{run_id}/graph", response_model=GraphHistory)
-def graph(hub: TheHub, run_id: str) -> Response:
-    """Who hears whom throughout the run."""
-    dt, header = hub.info(run_id).dt, hub.store.header(run_id)
-    agents = tuple(header.agents)
-    keys = Graph.model_validate(hub.store.scenario(run_id)["graph"]) if header.sides else Graph()  # 0.2.0 had neither
-    changes = [
-        EdgeList(tick, None if table.sum() == table.size - len(table) else np.argwhere(np.triu(table)).tolist())
-        for tick, table in keys.tables(agents, header.sides, dt).items()
-    ]
-    return as_json(GraphHistory(changes, keys.range, _edge_faults(hub.store.events(run_id), agents)))
+def graph(hub: TheHub, run_id: str, start: Annotated[int, Query(ge=0, le=2**40)] = 0) -> Response:
+    """Who hears whom from the tick `start` on. If that is too much for one page, go on from `next`."""
+    dt, header = sound_info(hub, run_id).dt, hub.store.header(run_id)
+    keys = hub.store.scenario(run_id)["graph"] if header.sides else {}  # 0.2.0 had neither
+    timeline = {0: keys} | {whole_ticks(change["at"], dt): change for change in keys.get("changes", [])}
+    changes, following = _page(timeline, header, start)
+    faults = _edge_faults(_events(hub.store, run_id), tuple(header.agents))
+    page = GraphHistory(changes, keys.get("range"), faults, following)
+    return Response(orjson.dumps(page, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
 
 
-def _edge_faults(events: list[Event], agents: tuple[str, ...]) -> list[EdgeFault]:
+def _page(timeline: dict[int, dict[str, Json]], header: RunHeader, start: int) -> tuple[list[EdgeList], int | None]:
+    """The changes from the one in force at `start` on, and the tick of the first that is left out.
+
+    Their keys are taken as they were stored, since today's rules may refuse them.
+    """
+    first, agents = max(tick for tick in timeline if tick <= start), tuple(header.agents)
+    changes: list[EdgeList] = []
+    listed = 0
+    for tick in sorted(tick for tick in timeline if tick >= first):
+        if listed >= MAX_PAGE_EDGES or len(changes) * len(agents) ** 2 >= _MAX_PAGE_PAIRS:
+            return changes, tick
+        keys = timeline[tick]
+        table = Edges.model_construct(edges=keys.get("edges"), shape=keys.get("shape")).table(agents, header.sides)
+        pairs: Any = None  # an array, which takes a tenth of the memory of lists
+        if table.sum() < table.size - len(table):
+            pairs = np.ascontiguousarray(np.argwhere(np.triu(table)))
+            listed += len(pairs)
+        changes.append(EdgeList(tick, pairs))
+    return changes, None
+
+
+def _events(store: Store, run_id: str) -> Iterator[Event]:
+    for page in takewhile(bool, (store.events(run_id, first, _EVENTS_AT_ONCE) for first in count(0, _EVENTS_AT_ONCE))):
+        yield from page
+
+
+def _edge_faults(events: Iterable[Event], agents: tuple[str, ...]) -> list[EdgeFault]:
     """Only the events tell of injected faults. They name an edge as `A - B`, where an end may be `A1, A2`."""
     faults: list[EdgeFault] = []
     standing: dict[tuple[str, str], list[EdgeFault]] = {}

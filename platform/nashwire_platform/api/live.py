@@ -11,7 +11,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from msgspec.json import encode
 
-from nashwire_platform.api.common import TheHub
+from nashwire_platform.api.common import TheHub, sound_info
 from nashwire_platform.runtime.hub import Hub
 from nashwire_platform.runtime.run import Run
 from nashwire_platform.runtime.threads import in_thread
@@ -106,6 +106,6 @@ def _of_live(run: Run) -> Snapshot:
 
 
 def _of_stored(hub: Hub, run_id: str) -> Snapshot:
-    info, (picture, policy) = hub.info(run_id), hub.last_state(run_id)
+    info, (picture, policy) = sound_info(hub, run_id), hub.last_state(run_id)
     statuses: list[str] = [agent.status for agent in hub.agents(run_id)]
     return Snapshot(run_id, info.status, info.ticks, info.ticks * info.dt, policy, picture, statuses)

@@ -12,7 +12,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 from msgspec import Raw
 from numpy.typing import NDArray
 
-from nashwire_platform.api.common import Limit, Offset, TheHub, as_json
+from nashwire_platform.api.common import Limit, Offset, TheHub, as_json, sound_info
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import PolicyFile
 from nashwire_schemas.runs import AgentState, Decision, Event, RunHeader, RunInfo
@@ -62,32 +62,34 @@ def run(hub: TheHub, run_id: str) -> Response:
 @router.get("/runs/{run_id}/scenario", response_model=dict[str, Any])
 def scenario(hub: TheHub, run_id: str) -> Response:
     """Every key, with the defaults filled in."""
+    sound_info(hub, run_id)
     return as_json(hub.store.scenario(run_id))
 
 
 @router.get("/runs/{run_id}/header", response_model=RunHeader)
 def header(hub: TheHub, run_id: str) -> Response:
     """The release and rules that played the run, the names of its columns, and its resolved settings."""
-    hub.info(run_id)
+    sound_info(hub, run_id)
     return as_json(hub.reader(run_id).header)
 
 
 @router.get("/runs/{run_id}/agents", response_model=list[AgentState])
 def agents(hub: TheHub, run_id: str) -> Response:
+    sound_info(hub, run_id)
     return as_json(hub.agents(run_id))
 
 
 @router.get("/runs/{run_id}/events", response_model=list[Event])
 def events(hub: TheHub, run_id: str, offset: Offset = 0, limit: Limit = 10_000) -> Response:
     """Oldest first."""
-    hub.info(run_id)
+    sound_info(hub, run_id)
     return as_json(hub.store.events(run_id, offset, limit))
 
 
 @router.get("/runs/{run_id}/policies", response_model=list[Decision])
 def policies(hub: TheHub, run_id: str, offset: Offset = 0, limit: Limit = 10_000) -> Response:
     """Each update of the learner, oldest first. One that failed its checks has no version."""
-    hub.info(run_id)
+    sound_info(hub, run_id)
     return as_json(hub.store.decisions(run_id, offset, limit))
 
 
@@ -113,8 +115,8 @@ def trajectory(
     with_actions: Annotated[bool, Query(alias="actions", description="False leaves `actions` empty.")] = True,
 ) -> Response:
     """Every `step`th tick from `start` to just before `stop`. If that is too much for one page, go on from `next`."""
-    reader = hub.reader(run_id)
-    layout, end = reader.layout, hub.info(run_id).ticks + 1
+    end, reader = sound_info(hub, run_id).ticks + 1, hub.reader(run_id)
+    layout = reader.layout
     if stop is not None and stop < start:
         raise InputError("stop must not come before start")
     end = end if stop is None else min(stop, end)
@@ -151,6 +153,7 @@ def _encoded(rows: NDArray[Any], convert: Callable[[NDArray[Any]], Any] = np.asc
 
 
 def _policy(hub: TheHub, run_id: str, version: int | None) -> PolicyFile:
+    sound_info(hub, run_id)
     if file := hub.store.policy_file(run_id, version):
         return file
     raise HTTPException(404, f"run {run_id} has no such policy")

@@ -10,6 +10,8 @@ from nashwire_platform.runtime.run import Run
 from nashwire_schemas.runs import AgentState, Decision, Event, RunInfo
 from nashwire_schemas.scenario import named_seats
 
+MAX_NEWS = 2000  # events, and decisions, in one answer
+
 router = APIRouter(prefix="/api", tags=["read"])
 Known = Annotated[int, Query(ge=0, le=2**40, description="How many the caller already has.")]
 
@@ -31,7 +33,8 @@ class StandingFault:
 class News:
     """`controllable`: this platform plays the run. `conclusion` is its result in words, once it has one.
 
-    `traffic` has the `messages` and `bytes` that the agents have sent, if that is known.
+    `traffic` has the `messages` and `bytes` that the agents have sent, if that is known. `more` says that further
+    events or decisions are to be had at once.
     """
 
     info: RunInfo
@@ -42,6 +45,7 @@ class News:
     decisions: list[Decision]
     conclusion: list[str]
     traffic: dict[str, int]
+    more: bool
 
 
 @router.get("/live", response_model=list[RunInfo])
@@ -56,6 +60,10 @@ async def live(hub: TheHub) -> Response:
 def news(hub: TheHub, run_id: str, events: Known = 0, decisions: Known = 0) -> Response:
     """All that changes in a run but its state, in one answer, with only the events and decisions that are new."""
     run, info = hub.live.get(run_id), hub.info(run_id)  # a run leaves `live` only once all of it is stored
+    if info.status == "damaged":
+        return as_json(News(info, False, [], [], [], [], [], {}, False))
+    new_events = hub.store.events(run_id, events, MAX_NEWS + 1)
+    new_decisions = hub.store.decisions(run_id, decisions, MAX_NEWS + 1)
     totals = run.coordinator.traffic if run else info.result or {}
     return as_json(
         News(
@@ -63,10 +71,11 @@ def news(hub: TheHub, run_id: str, events: Known = 0, decisions: Known = 0) -> R
             controllable=run is not None,
             agents=hub.agents(run_id),
             faults=_standing(run) if run else [],
-            events=hub.store.events(run_id, events),
-            decisions=hub.store.decisions(run_id, decisions),
+            events=new_events[:MAX_NEWS],
+            decisions=new_decisions[:MAX_NEWS],
             conclusion=info.conclusion,
             traffic={name: totals[name] for name in ("messages", "bytes") if totals.get(name) is not None},
+            more=max(len(new_events), len(new_decisions)) > MAX_NEWS,
         )
     )
 

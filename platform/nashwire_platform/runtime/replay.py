@@ -25,6 +25,9 @@ def replay(header: RunHeader, chunks: Iterable[Chunk], game: Game | None) -> Rep
     count = 0
     differences: list[int] = []
     for chunk in chunks:
+        if (chunk.first, chunk.rows.shape[1]) != (count, layout.width):  # one is missing, or is not of this run
+            differences.append(count)
+            break
         rows = chunk.rows.copy()
         if stepper:
             found = stepper.recompute(count, layout.parts(rows))

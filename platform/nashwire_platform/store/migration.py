@@ -1,138 +1,109 @@
-"""Upgrades a store of format 1, whose runs have no header. Records, and so their digests, stay as they are.
+"""Makes a new store, and brings an older one to today's format.
 
-What format 1 left to the code of its day is frozen here: the columns of each game, and its results in words.
+Each step from one format to the next is one transaction, so a kill leaves a whole store of one of the two.
 """
 
-import hashlib
 import sqlite3
 import zlib
 from contextlib import suppress
+from pathlib import Path
 
-import numpy as np
 from msgspec.json import decode, encode
 
-from nashwire_platform.store.failures import UNREADABLE
+from nashwire_platform.store import parts
+from nashwire_platform.store.database import PAGE_BYTES, PART_TABLES, Database
+from nashwire_platform.store.failures import Damaged, decoding
 from nashwire_platform.store.locks import RunLocks
-from nashwire_schemas import format1
-from nashwire_schemas.errors import PeerError
-from nashwire_schemas.messages import Json
-from nashwire_schemas.runs import AgentState, Event, RunHeader, RunInfo
+from nashwire_platform.store.parts import Contents, Summary, checksum
+from nashwire_platform.store.room import fill_reserve
+from nashwire_platform.store.writing import last_chunk, seal
+from nashwire_schemas.errors import InputError, PeerError
+from nashwire_schemas.runs import RunInfo
 
-RENAMED_METHODS = {"adp": "sysid"}  # from a `learner.method` of format 1 to its name today
+FORMAT = 3
 
-_SOCCER = "soccer", "robocup"
-_STATEMENTS = (
-    "ALTER TABLE runs ADD checksum INTEGER",
-    "ALTER TABLE runs ADD marked INTEGER NOT NULL DEFAULT 0",
-    "ALTER TABLE setups ADD header TEXT",
-    "DELETE FROM checkpoints",  # they lack what an exact restart needs
-    "PRAGMA user_version = 2",
-)
+_ChecksumRow = tuple[str, str, int, int]
 
 
-def migrate(db: sqlite3.Connection, locks: RunLocks) -> None:
-    """Upgrade the store within the caller's transaction, unless another process has just done so."""
-    if db.execute("PRAGMA user_version").fetchone()[0] != 1:
+def prepare(database: Database, locks: RunLocks) -> None:
+    """Leave the store in today's format, or raise."""
+    if _format_of(database) == FORMAT:
         return
-    for statement in _STATEMENTS:
-        db.execute(statement)
+    with database.turn() as db:  # from here on, ask again: another process may have been first
+        if _format_of(database) == 0:
+            db.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;")
+            with database.transaction(_schema()):
+                pass
+        if _format_of(database) < FORMAT:
+            _refuse_if_played(db, locks)
+        if _format_of(database) == 1:
+            from nashwire_platform.store.format_1 import add_headers
+
+            with database.transaction():
+                add_headers(db)
+        if _format_of(database) == 2:
+            _add_checksums(database)
+        fill_reserve(database.home)
+
+
+def _format_of(database: Database) -> int:
+    if (found := database.pragma("user_version")) > FORMAT:
+        raise InputError(f"{database.home}: the store has format {found}, and this release reads {FORMAT}. Upgrade")
+    return found
+
+
+def _schema() -> str:
+    """The statements that add all that a store lacks, with triggers that note every change to a part of a run."""
+    statements = [Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")]
+    note = "INSERT INTO suspects (run) VALUES ({}.run) ON CONFLICT (run) DO UPDATE SET damage = NULL;"
+    for table in PART_TABLES:
+        for change, rows in ("INSERT", ["new"]), ("UPDATE", ["old", "new"]), ("DELETE", ["old"]):
+            body = " ".join(map(note.format, rows))
+            statements.append(f"CREATE TRIGGER {table}_{change.lower()} AFTER {change} ON {table} BEGIN {body} END;")
+    return "\n".join([*statements, f"PRAGMA user_version = {FORMAT};"])
+
+
+def _refuse_if_played(db: sqlite3.Connection, locks: RunLocks) -> None:
     for (run,) in db.execute("SELECT run FROM runs").fetchall():
         if locks.is_held(run):
             raise PeerError(f"the store needs an upgrade, but an older release is playing run {run}. Stop that first")
-        with suppress(*UNREADABLE, LookupError):  # it gets no checksum, and so shows as damaged
-            _migrate_run(db, run)
 
 
-def _migrate_run(db: sqlite3.Connection, run: str) -> None:
-    def column(query: str) -> list[Json]:
-        return [value for (value,) in db.execute(query, (run,))]
+def _add_checksums(database: Database) -> None:
+    """From format 2. No part is written again, so this takes little room. A run that is damaged stays so.
 
-    info = decode(column("SELECT info FROM runs WHERE run = ?")[0], type=RunInfo)
-    scenario = decode(column("SELECT scenario FROM setups WHERE run = ?")[0], type=dict[str, Json])
-    if scenario["game"] == "pursuit":
-        header, method = _pursuit_header(scenario), scenario["learner"]["method"]
-        scenario["learner"]["method"] = RENAMED_METHODS.get(method, method)
-    elif scenario["game"] in _SOCCER:
-        header = _soccer_header(scenario, info)
-    else:  # nothing tells where a user's state ends and the actions begin, so all of it counts as state
-        seats = column("SELECT states FROM agents WHERE run = ?") or ["[]"]
-        agents = [agent.id for agent in decode(seats[0], type=list[AgentState])]
-        (width,) = column("SELECT length(rows) / count / 8 FROM chunks WHERE run = ? LIMIT 1") or [0]
-        header = RunHeader(None, 1, agents, _numbered("column", 0, width - len(agents) - 1), [], {}, {})
-
-    info.resumable = False
-    if info.episode:
-        info.series = hashlib.sha256(encode(scenario | {"seed": None})).hexdigest()[:16]
-    if result := info.result:
-        info.conclusion = _conclusion(scenario, result)
-        events = [decode(event, type=Event) for event in column("SELECT event FROM events WHERE run = ?")]
-        raised = [f"{event.agent}: {event.detail}" for event in events if event.detail.startswith("it raised ")]
-        unknown = ["updates_accepted", "updates_rejected", "messages", "bytes"]
-        if scenario["game"] == "pursuit":
-            unknown += ["exploitability", "pursuer_regret", "evader_regret", "exploitable_without_bound"]
-            unknown += ["bellman_error"]
-        added = {"errors": raised + ([info.error] if info.error else [])} | dict.fromkeys(unknown)
-        info.result = result | {key: value for key, value in added.items() if key not in result}
-    text, setup = encode(info), (encode(scenario).decode(), encode(header).decode(), run)
-    db.execute("UPDATE setups SET scenario = ?, header = ? WHERE run = ?", setup)
-    db.execute("UPDATE runs SET info = ?, checksum = ? WHERE run = ?", (text.decode(), zlib.crc32(text), run))
+    All is read first, since SQLite ends a transaction's writes once it has met a broken page.
+    """
+    db, sealed, sums = database.connection, [], []
+    query = "SELECT serial, run, CAST(info AS BLOB), marked, x'', checksum FROM runs"
+    for old in [Summary(*row) for row in db.execute(query)]:
+        with suppress(Damaged), decoding(old.run, "summary"):
+            if zlib.crc32(old.info_json) == old.checksum:
+                contents, own_sums = _survey(db, old.run, decode(old.info_json, type=RunInfo))
+                sealed.append(old._replace(contents_json=encode(contents)))
+                sums += own_sums
+    with database.transaction(f"ALTER TABLE runs ADD contents TEXT; {_schema()}"):
+        db.executemany("INSERT INTO checksums VALUES (?, ?, ?, ?)", sums)
+        for summary in sealed:
+            seal(db, summary)
+        db.execute("DELETE FROM suspects")
 
 
-def _numbered(name: str, start: int, stop: int) -> list[str]:
-    return [f"{name}_{index + 1}" for index in range(start, stop)]
-
-
-def _pursuit_header(scenario: dict[str, Json]) -> RunHeader:
-    dynamics, pursuers = scenario["dynamics"], scenario["pursuers"]
-    n, p = len(dynamics["A"]), dynamics["position"]
-    m = max(len((body.get("B") or dynamics["B"])[0]) for body in (*pursuers, scenario["evader"]))
-    entries = list("xyz"[:p]) if p <= 3 else []
-    if 2 * p <= n and all(np.array_equal(part["A"][:p], np.eye(p, n, p)) for part in (dynamics, *scenario["changes"])):
-        entries += [f"v{axis}" for axis in entries]
-    entries += _numbered("state", len(entries), n)
-    agents = [f"pursuer-{index + 1}" for index in range(sum(pursuer["count"] for pursuer in pursuers))] + ["evader"]
-    columns = [f"{agent}.{entry}" for agent in agents for entry in entries]
-    columns += ["captor", "capture_time", "closest_distance", "diverged"]
-    return RunHeader(None, 1, agents, columns, _numbered("action", 0, m), {}, {})
-
-
-def _soccer_header(scenario: dict[str, Json], info: RunInfo) -> RunHeader:
-    def team(size: int) -> list[str]:
-        return [f"{side}-{index + 1}" for side in ("left", "right") for index in range(size)]
-
-    names, agents = format1.soccer_names(), team(scenario["players"])
-    columns = names["shared"] + [f"{player}.{entry}" for player in team(11) for entry in names["player"]]
-    unknown = agents if info.mode == "imported" else agents[11:] if scenario["game"] == "robocup" else []
-    return RunHeader(None, 1, agents, columns, names["action"], format1.policy_labels("soccer"), {}, unknown)
-
-
-def _conclusion(scenario: dict[str, Json], result: dict[str, Json]) -> list[str]:
-    if scenario["game"] == "pursuit":
-        lines = [
-            "{captor} captured the evader at {capture_time:.3f} s."
-            if result["captured"]
-            else "No capture. The closest approach was {closest_distance:.4g} m.",
-            "The run diverged: positions outgrew the precision of floats."
-            if result["cost"] is None
-            else "Cost {cost:.6f}, {nash_gap:+.4g} from the Nash value. Control effort {control_effort:.4g}.",
-        ]
-        if result["game_value"] is not None:
-            lines.append(
-                "The learner puts the game's value at {game_value:.6f} (exact: {nash_value:.6f}). "
-                "Its gains are {nash_distance:.1e} from Nash, relative."
-            )
-    elif scenario["game"] in _SOCCER:
-        shoot_out = ", and {shoot_out[0]} : {shoot_out[1]} on penalties" if result.get("shoot_out") else ""
-        lines = [
-            "{teams[0]} {score[0]} : {score[1]} {teams[1]}" + shoot_out + "."
-            if "teams" in result
-            else "Left ({left[style]}) {score[0]} : {score[1]} right ({right[style]}).",
-            "{shots} shots and {completed_passes} completed passes; "
-            "the ball was in play {play_on_share:.0%} of the time.",
-        ]
-    else:
-        lines = []
-    with suppress(TypeError):  # JSON has null where a figure was not finite
-        if lines:
-            return [line.format_map(scenario | result) for line in lines]
-    return [", ".join(f"{key}: {value}" for key, value in result.items() if key not in ("run_id", "digest"))]
+def _survey(db: sqlite3.Connection, run: str, info: RunInfo) -> tuple[Contents, list[_ChecksumRow]]:
+    """What a run of format 2 holds or, where its summary or a gap shows that something is missing, should hold."""
+    rows, digest = last_chunk(db, run)
+    rows = max(rows, info.ticks + 1) if info.ticks else rows
+    contents = Contents({}, rows=rows, digest=info.digest or digest, upgraded=True)
+    for name in parts.SINGLES:
+        if row := parts.unchecked_single(db, run, name):
+            contents.checksums[name] = checksum(run, name, *row)
+    if "scenario" not in contents.checksums:
+        raise Damaged.of(run, "scenario")
+    sums: list[_ChecksumRow] = []
+    counts = dict.fromkeys(parts.NUMBERED, 0)
+    for part, (table, columns) in parts.NUMBERED.items():
+        for number, *values in db.execute(f"SELECT number, {columns} FROM {table} WHERE run = ?", (run,)):
+            sums.append((run, part, number, checksum(run, part, number, *values)))
+            counts[part] = max(counts[part], number + 1)
+    contents.events, contents.decisions = counts["events"], counts["decisions"]
+    return contents, sums

@@ -2,8 +2,9 @@ CREATE TABLE IF NOT EXISTS runs (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,
     run TEXT NOT NULL UNIQUE,
     info TEXT NOT NULL,  -- JSON
-    checksum INTEGER,  -- CRC-32 of info
-    marked INTEGER NOT NULL DEFAULT 0
+    checksum INTEGER,  -- of the other columns
+    marked INTEGER NOT NULL DEFAULT 0,
+    contents TEXT  -- JSON: what the other tables hold of this run
 );
 
 CREATE TABLE IF NOT EXISTS setups (
@@ -50,3 +51,28 @@ CREATE TABLE IF NOT EXISTS checkpoints (
     notes TEXT NOT NULL,  -- JSON
     arrays BLOB NOT NULL
 );
+
+-- One for each event, decision and policy.
+CREATE TABLE IF NOT EXISTS checksums (
+    run TEXT NOT NULL REFERENCES runs (run) ON DELETE CASCADE,
+    part TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (run, part, number)
+) WITHOUT ROWID;
+
+-- Runs that another program has changed, or in which a reader has found damage. A list of runs checks only these.
+CREATE TABLE IF NOT EXISTS suspects (
+    run TEXT PRIMARY KEY,
+    serial INTEGER,  -- if its row in `runs` is gone
+    damage TEXT  -- what was found; NULL until it is checked
+) WITHOUT ROWID;
+
+CREATE TRIGGER IF NOT EXISTS runs_deleted AFTER DELETE ON runs BEGIN
+    REPLACE INTO suspects (run, serial) VALUES (old.run, old.serial);
+END;
+
+-- A process of an older release may have had the store open since before its upgrade.
+CREATE TRIGGER IF NOT EXISTS older_release BEFORE INSERT ON runs WHEN new.contents IS NULL BEGIN
+    SELECT raise(ABORT, 'a newer release has upgraded it');
+END;

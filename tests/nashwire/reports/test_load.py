@@ -16,7 +16,7 @@ from nashwire_games.pursuit.game import PursuitGame
 from nashwire_platform.record import Layout
 from nashwire_platform.runtime.run import new_info
 from nashwire_platform.store import Store
-from nashwire_platform.store.database import Connection
+from support.stores import restate_scenario
 
 
 def test_a_loaded_run_obeys_the_dynamics_and_has_its_history(chase):
@@ -74,8 +74,7 @@ def test_the_public_names_are_listed():
 
 
 def test_reading_builds_no_game_and_takes_a_scenario_that_is_refused_today(chase, home, tmp_path, monkeypatch):
-    with Connection(home / "nashwire.db") as db:
-        db.execute("UPDATE setups SET scenario = json_set(scenario, '$.forgotten', 1)")
+    restate_scenario("latest", forgotten=1)
     assert nashwire.replay("latest")["checked"] == "digests"
     monkeypatch.setattr(PursuitGame, "__init__", lambda *_: pytest.fail("the game was built"))
     run = nashwire.load("latest")

@@ -8,8 +8,8 @@ from PIL import Image, ImageSequence
 import nashwire as library
 from nashwire.reports.plotter import plotter
 from nashwire.reports.plotting import plot
-from nashwire_platform.store.database import Connection
 from support import ROOT, nashwire, table
+from support.stores import restate_scenario
 
 
 def texts(path):
@@ -80,8 +80,7 @@ def test_a_users_game_may_have_figures_of_its_own(tmp_path):
 
 
 def test_a_control_character_in_a_teams_name_stays_text(match, home, tmp_path):
-    with Connection(home / "nashwire.db") as db:
-        db.execute("UPDATE setups SET scenario = json_set(scenario, '$.teams', json_array(?, 'B'))", ("A\x1b[2J",))
+    restate_scenario("latest", teams=["A\x1b[2J", "B"])
     plot("latest", tmp_path, ["svg"], None, force=False)
     assert "left (A?[2J)" in texts(tmp_path / "match.svg")
 

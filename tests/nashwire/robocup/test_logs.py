@@ -280,8 +280,8 @@ def test_an_imported_logs_actions_are_unknown(saved, tmp_path):
 def test_a_killed_import_leaves_nothing(saved):
     program = (
         "import os, sys, nashwire\n"
-        "from nashwire_platform.store import database\n"
-        "database._insert_chunk = lambda *_: os.kill(os.getpid(), 9)\n"
+        "from nashwire_platform.store import writing\n"
+        "writing.RunWriter.append_chunk = lambda *_: os.kill(os.getpid(), 9)\n"
         "nashwire.import_log(sys.argv[1])"
     )
     assert subprocess.run([sys.executable, "-c", program, saved(LOG)]).returncode == -9

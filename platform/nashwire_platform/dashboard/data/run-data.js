@@ -47,6 +47,7 @@ export class RunData {
       if (!rest.controllable) rest.faults = this.faults ?? []; // between two episodes, those that will carry over
       Object.assign(this, rest, { events: this.events.concat(events), decisions: this.decisions.concat(decisions) });
       this.revision++;
+      if (rest.more) await fetchNews();
     };
     return (this.#news = this.#news.then(fetchNews, fetchNews));
   }

@@ -55,7 +55,8 @@ function faultLabel({ fault, agents, ends }, everyone) {
   return `${groups.map(named).join(" – ")}: ${faultWords(fault)}`;
 }
 
-function graphWords({ edges, more, onlyFaulty }) {
+function graphWords({ edges, more, onlyFaulty, loading }) {
+  if (loading) return "Loading the graph…";
   const count = (wanted) => edges.filter(({ state }) => state === wanted).length;
   const faulty = ["cut", "impaired"].filter(count).map((state) => `${count(state)} ${state}`);
   const size = `${more ? "Over " : ""}${whole(edges.length)} edge${edges.length === 1 ? "" : "s"}`;
