@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nashwire_schemas.errors import InputError, NashwireError
+from nashwire_schemas.leftovers import temporary_folder
 
 if TYPE_CHECKING:
     from nashwire_schemas.messages import Json
@@ -87,11 +87,11 @@ def main(folder: Path, arguments: list[str]) -> None:
         sys.exit(0 if any(folder.glob(_CODE)) else "error: the compiled code was not kept")
     if len(arguments) != 2 or arguments[1] not in map(str, range(1, COACH + 1)):
         sys.exit(f"error: give the server's host, and a number from 1 to {COACH}")
-    with tempfile.TemporaryDirectory() as cache:  # Numba reads only a cache that it could write to
+    with temporary_folder() as cache:  # Numba reads only a cache that it could write to
         for file in folder.glob(_CODE):
-            (copy := Path(cache, file.parent.name)).mkdir(exist_ok=True)
+            (copy := cache / file.parent.name).mkdir(exist_ok=True)
             shutil.copyfile(file, copy / file.name)
-        _load(Path(cache), orders)
+        _load(cache, orders)
     try:
         print(json.dumps(take_part(arguments[0], int(arguments[1]), orders)))
     except NashwireError as error:

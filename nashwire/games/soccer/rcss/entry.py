@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from importlib.metadata import files
 from importlib.util import find_spec
@@ -17,6 +16,7 @@ from nashwire.games.soccer.rcss.team import Registration, orders_of
 from nashwire_agents.rcss import entrant
 from nashwire_games.interface import Arrays, Game
 from nashwire_schemas.errors import InputError, PeerError
+from nashwire_schemas.leftovers import process_group, temporary_folder
 
 SCRIPTS = {
     "start": """#!/bin/sh
@@ -78,9 +78,10 @@ def _freeze(folder: Path, work: Path) -> None:
 
 
 def _run(name: str, *command: str | Path) -> None:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise PeerError(f"{name} failed. Its output ends: {done.stderr.strip()[-600:]}")
+    with process_group(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        complaint = process.communicate()[1].decode(errors="replace").strip()
+    if process.returncode:
+        raise PeerError(f"{name} failed. Its output ends: {complaint[-600:]}")
 
 
 def build(
@@ -91,13 +92,13 @@ def build(
         raise InputError(f"{folder} exists. Remove it, or name a new folder")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".nashwire-", dir=folder.absolute().parent) as work:
-            (made := Path(work, "entry")).mkdir()
+        with temporary_folder(within=folder.absolute().parent) as work:
+            (made := work / "entry").mkdir()
             write_scripts(made, game, policy, entry, country)
             if sys.platform != "linux" or not find_spec("PyInstaller"):
                 raise InputError("an entry is made on Linux, by PyInstaller: pip install 'nashwire[tournament]'")
             tell("Gathering Python and the libraries.")
-            _freeze(made, Path(work))
+            _freeze(made, work)
             tell("Compiling the players.")
             _run("The entry's program", made / "bin/player", entrant.COMPILE)
             paths = [path for path in (made, *made.rglob("*")) if not path.is_symlink()]

@@ -9,13 +9,14 @@ import json
 import os
 import re
 import select
-import signal
 import socket
 import struct
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from nashwire_schemas.leftovers import process_group
 
 SERVER_OUTPUT, TEAM_OUTPUTS = "server.txt", ("left.txt", "right.txt")
 JOIN_SECONDS = 300.0  # a team may have to compile first
@@ -26,21 +27,13 @@ _JOINED = re.compile(r"^A new \(v\d+\) player", re.MULTILINE)
 
 def _start(stack: contextlib.ExitStack, command: list[str], folder: Path, output: str) -> subprocess.Popen[bytes]:
     """Start a process, whose whole group ends with the stack."""
-
-    def end() -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
     try:
         with Path(output).open("wb") as file:
-            process = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True
+            return stack.enter_context(
+                process_group(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
             )
     except OSError as error:
         sys.exit(f"{command[0]} cannot be started: {error.strerror}")
-    stack.callback(end)
-    return process
 
 
 def _pause() -> None:

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from nashwire.games.soccer.rcss import match_runner
 from nashwire.games.soccer.rcss.logs import import_log
 from nashwire.games.soccer.rcss.troubles import illegal_commands, missed_cycles, two_legged_dashes
 from nashwire_schemas.errors import InputError, NashwireError, PeerError
+from nashwire_schemas.leftovers import temporary_folder
 
 # The server listens on every interface, so a match gets a network with only loopback. With processes of its own too,
 # nothing that a script starts outlives the match, and a script that kills by name reaches nothing else.
@@ -137,7 +137,7 @@ def play(fixture: Fixture, matches: int, keep: Path | None, tell: Callable[[dict
     try:
         for number in range(matches):
             with contextlib.ExitStack() as stack:
-                folder = _new_folder(keep) if keep else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                folder = _new_folder(keep) if keep else stack.enter_context(temporary_folder())
                 results.append(play_match(fixture, folder, swapped=number % 2 == 1))
                 (folder / "result.json").write_text(json.dumps(results[-1]) + "\n")
             tell(results[-1])
