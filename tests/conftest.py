@@ -7,7 +7,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import pytest
 from hypothesis import settings
 
-from support import NASHWIRE, Api, Mosquitto, Process, free_port, until
+from support import NASHWIRE, Api, Mosquitto, Process, free_port, mosquitto_program, until
 
 settings.register_profile("nashwire", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("nashwire")
@@ -48,7 +48,7 @@ def embedded(request, tmp_path, monkeypatch):
         (tmp_path / "bin/mosquitto").symlink_to(shutil.which("false"))
         monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     else:
-        Mosquitto(tmp_path).kill()  # skips the test where there is none
+        mosquitto_program()  # skips the test where there is none
     return request.param
 
 

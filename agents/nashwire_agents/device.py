@@ -14,6 +14,7 @@ from pathlib import Path
 from nashwire_agents.agent import Agent, PlayerFactory, PlayerFailed
 from nashwire_broker.address import Address
 from nashwire_broker.link import Link
+from nashwire_broker.probe import check_sizes
 from nashwire_schemas.errors import InputError, NashwireError, PeerError
 from nashwire_schemas.messages import (
     MALFORMED,
@@ -34,6 +35,7 @@ from nashwire_schemas.topics import Topics, checked_name
 _BEAT_SECONDS = 0.5
 # Many seats take turns to say hello, or they would flood a broker just when it is behind.
 _HELLOS_PER_BEAT, _BEATS_PER_TURN = 4, 8
+_SAFE_BYTES = 1024  # a broker that limits messages to less fails on the welcome, which the platform checks
 
 log = logging.getLogger("nashwire")
 
@@ -73,7 +75,7 @@ class Device:
             will=(self._bye_topic, self._bye("its connection was lost")),
         )
         self._stop = asyncio.Event()
-        self._heard = False
+        self._heard = self._muted = False
         self._played: set[str] = set()
         self._turns = deque(self._agents.values())
         self._failed: set[str] = set()
@@ -85,10 +87,11 @@ class Device:
     async def play(self, heartbeat: Path | None = None) -> None:
         """The `heartbeat` file is touched twice a second while the broker is connected."""
         link = asyncio.create_task(self._link.maintain(self._patience, self._patience))
+        sizes = asyncio.create_task(self._check_sizes())
         stop = asyncio.create_task(self._stop.wait())
-        heard_at = time.monotonic()
+        tasks, heard_at = [link, sizes, stop], time.monotonic()
         try:
-            while not (await asyncio.wait([link, stop], timeout=_BEAT_SECONDS, return_when="FIRST_COMPLETED"))[0]:
+            while not (await asyncio.wait(tasks, timeout=_BEAT_SECONDS, return_when="FIRST_COMPLETED"))[0]:
                 if not self._link.ready or (self._heard and any(agent.run for agent in self._turns)):
                     heard_at = time.monotonic()
                 elif time.monotonic() - heard_at > self._patience:
@@ -97,15 +100,25 @@ class Device:
                 self._heard, self._played = False, set()
                 if heartbeat and self._link.ready:
                     _touch(heartbeat)
-            if link.done():
-                link.result()
+            next(task for task in tasks if task.done()).result()
             if self._failed:
                 raise NashwireError(f"{', '.join(sorted(self._failed))} failed, as shown above")
         finally:
             self.on_halt()
             await self._link.drain(self._bye_topic, self._bye("it left"))
-            link.cancel()
-            stop.cancel()
+            for task in tasks:
+                task.cancel()
+
+    async def _check_sizes(self) -> None:
+        """If the broker will not take this process's reports, tell the platform that its seats have failed."""
+        try:
+            await check_sizes(self._link, self._topics.echo, _SAFE_BYTES)
+        except InputError as error:
+            self._muted = True  # each such report costs the connection
+            await asyncio.sleep(_BEAT_SECONDS)
+            for agent in self._agents.values():
+                self._link.publish(self._topics.sent_by(agent.name, "bye"), self._bye(str(error), failed=True), 1)
+            raise
 
     def _unanswered(self) -> PeerError:
         """Mosquitto grants every subscription, and drops without a word what a login has no right to."""
@@ -129,7 +142,7 @@ class Device:
                 self._send(agent, agent.hello(ready=True))
 
     def _bye(self, reason: str, *, failed: bool = False) -> bytes:
-        """For one seat whose behaviour has `failed`, or else for all."""
+        """For one seat that has `failed`, or else for all."""
         return encode(
             Bye(
                 v=PROTOCOL,
@@ -186,7 +199,7 @@ class Device:
 
     def _send_reports(self, reports: list[tuple[str, Report]]) -> None:
         """In as few messages as the limit on their size allows."""
-        if not reports:
+        if not reports or self._muted:
             return
         name, first = reports[0]
         if len(reports) == 1:

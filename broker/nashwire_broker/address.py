@@ -1,10 +1,7 @@
 """Where a broker is, and how to log in to it."""
 
-import os
-import secrets
 import shlex
 import ssl
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -93,11 +90,3 @@ def read_login(file: Path) -> tuple[str, str]:
     if not colon:
         raise InputError(f"{file}: a login file holds one line, USER:PASSWORD")
     return username, password
-
-
-def temporary_login() -> Path:
-    """A new file with a random login, which only this user can read. The caller removes it."""
-    descriptor, name = tempfile.mkstemp(".login", "nashwire-")
-    with os.fdopen(descriptor, "w") as file:
-        file.write(f"nashwire:{secrets.token_urlsafe(24)}\n")
-    return Path(name)

@@ -16,7 +16,9 @@ from nashwire_schemas.errors import InputError, NashwireError, PeerError
 
 # A handler may hold the loop for as long as a behaviour thinks, and no ping can be sent meanwhile. So the broker is
 # given MQTT's longest keepalive: tick deadlines find a silent agent, and `_connection` finds a dead connection.
-_KEEPALIVE = 65535
+# A broker with a lower maximum refuses the client's identifier, and is then offered the next of these.
+_KEEPALIVES = 65535, 18000, 3600, 1800, 1200, 600, 300, 180, 120, 90, 60, 45, 30, 20, 15, 10, 5, 2, 1
+_IDENTIFIER_REFUSED = "Client identifier not valid"
 _BEAT_SECONDS = 0.5
 _QUIET_BEATS = 20  # after so many without a byte the broker is probed, and after as many again it is given up
 _HANDSHAKE_SECONDS = 5.0
@@ -62,6 +64,9 @@ class Link:
         self._client: Client | None = None
         self._arrived: list[MQTTMessage] = []
         self._granted = False
+        self._keepalive = _KEEPALIVES[0]
+        self._refusal: str | None = None  # the broker's reason, if it refused the latest connection
+        self.largest_message = 0  # the most bytes of topic and payload that it has published at once
 
     async def maintain(self, first_patience: float, patience: float) -> None:
         """Stay connected until cancelled. Raises after so many seconds without a broker, at first and later."""
@@ -76,10 +81,18 @@ class Link:
                 ) from None
             except (OSError, UnicodeError) as failure:
                 reason = getattr(failure, "strerror", None) or str(failure)
+            if self._refusal == _IDENTIFIER_REFUSED:
+                self._keepalive = next((less for less in _KEEPALIVES if less < self._keepalive), _KEEPALIVES[0])
+                if self._keepalive != _KEEPALIVES[0]:
+                    continue
             if self._granted:
                 limit, since, told, error = patience, time.monotonic(), False, PeerError
             self._granted = False
             if time.monotonic() - since >= limit:
+                if self._refusal:
+                    raise error(
+                        f"the broker at {self.address} refused the connection: {self._refusal}. Its log may say why"
+                    )
                 certificate = ". If it wants a client certificate, check --cert-file" if self.address.tls else ""
                 raise error(
                     f"no MQTT broker answered at {self.address} for {limit:g} s ({reason}). Start one there, "
@@ -92,6 +105,7 @@ class Link:
 
     def publish(self, topic: str, payload: bytes, qos: int = 0) -> None:
         if self.ready and (client := self._client):
+            self.largest_message = max(self.largest_message, len(topic) + len(payload))
             client.publish(topic, payload, qos)
             self._tend(client)
 
@@ -107,8 +121,8 @@ class Link:
 
     async def _connection(self) -> str:
         """Serve one connection, with a new client, and say why it ended."""
-        client = self._new_client()
-        await asyncio.to_thread(client.connect, self.address.host, self.address.port, _KEEPALIVE)
+        client, self._refusal = self._new_client(), None
+        await asyncio.to_thread(client.connect, self.address.host, self.address.port, self._keepalive)
         connection: Any = client.socket()
         if connection is None:
             return "it closed the connection"
@@ -158,6 +172,7 @@ class Link:
         elif reason in ("Not authorized", "Bad user name or password"):
             raise InputError(f"the broker at {self.address} refused the login ({reason}). Give one with --login FILE")
         else:
+            self._refusal = str(reason)
             self._detach(f"it refused the connection: {reason}")
 
     def _subscribed(self, _client: Client, _data: Any, _id: int, reasons: list[Any], _properties: Any) -> None:
@@ -167,7 +182,7 @@ class Link:
 
     def _read(self, client: _BufferedClient) -> None:
         # Handlers run outside paho's callbacks, where a publish is written at once instead of being queued.
-        self._quiet = 0
+        self._quiet, began = 0, time.monotonic()
         try:
             client.loop_read()
             while self._client and client.has_more():
@@ -179,6 +194,12 @@ class Link:
             while self._arrived:
                 message = self._arrived.pop(0)
                 self._on_message(message.topic, bytes(message.payload))
+            if (held := time.monotonic() - began) > 1.5 * self._keepalive:
+                log.warning(
+                    "One message took %.0f s to handle, and the broker at %s allows a keepalive of only %d s, so it "
+                    "may drop this process. Raise the broker's max_keepalive",
+                    *(held, self.address, self._keepalive),
+                )
         except Exception as error:  # noqa: BLE001 - raised again by `maintain`
             if not self._ended.done():
                 self._ended.set_exception(error)

@@ -13,7 +13,6 @@ from nashwire_schemas.files import read_text
 from nashwire_schemas.topics import AGENT_KINDS, Topics, checked_name
 
 _SERVICES = {"platform": ["readwrite nashwire/#"], "health": ["read $SYS/broker/uptime"]}
-_ROUNDS = 101  # Mosquitto's own choice. More would add nothing for a password of 192 random bits.
 
 
 def issue(folder: Path, holders: Sequence[str], broker_uid: int | None, settings: Path | None = None) -> list[Path]:
@@ -28,7 +27,7 @@ def issue(folder: Path, holders: Sequence[str], broker_uid: int | None, settings
             user = _user(name)
             files.append(folder / f"{user}.login")
             if not files[-1].exists():
-                _write(files[-1], f"{user}:{secrets.token_urlsafe(24)}\n", int(uid) if uid else None)
+                write_login(files[-1], user, int(uid) if uid else None)
             elif uid:
                 os.chown(files[-1], int(uid), int(uid))
         logins = [read_login(file) for file in sorted(folder.glob("*.login"))]
@@ -63,10 +62,18 @@ def _rights(user: str) -> str:
 
 
 def password_line(user: str, password: str) -> str:
-    """A line of Mosquitto's password file, as mosquitto_passwd writes it: PBKDF2 with SHA-512."""
+    """A line of Mosquitto's password file, as salted SHA-512: the one form that versions 1.6, 2.0 and 2.1 all read.
+
+    A slower hash would add nothing for a password of 192 random bits.
+    """
     salt = secrets.token_bytes(12)
-    key = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, _ROUNDS)
-    return f"{user}:$7${_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(key).decode()}\n"
+    key = hashlib.sha512(password.encode() + salt).digest()
+    return f"{user}:$6${base64.b64encode(salt).decode()}${base64.b64encode(key).decode()}\n"
+
+
+def write_login(file: Path, user: str, uid: int | None = None) -> None:
+    """Make a login with a random password, in a file that only its owner can read."""
+    _write(file, f"{user}:{secrets.token_urlsafe(24)}\n", uid)
 
 
 def _write(file: Path, text: str, uid: int | None) -> None:

@@ -15,13 +15,14 @@ def demo(
 
     from nashwire.cli import playing, terminal
     from nashwire.registry import built_in_games, kit
-    from nashwire.runtime.children import agent_processes
+    from nashwire.runtime.children import EmbeddedBroker, agent_processes
     from nashwire.runtime.service import Service
     from nashwire.runtime.spec import load_spec
     from nashwire_platform.runtime.threads import in_thread
     from nashwire_platform.store import Store
 
-    service = Service(Store(), None, standing=True)
+    store, broker = Store(), EmbeddedBroker()
+    service = Service(store, broker, standing=True)
     shown = {f"demo-{game}": scenario for game in built_in_games() if (scenario := kit(game).demo)}
 
     async def play(arena: str) -> None:
@@ -30,7 +31,7 @@ def demo(
             await service.repeat(spec, _KEPT_EPISODES)
 
     async def play_all() -> None:
-        terminal.say("Press Ctrl-C to stop.")
+        terminal.say(await broker.introduction(), "Press Ctrl-C to stop.")
         service.resume_all(but=shown)
         await playing.together(map(play, shown))
 

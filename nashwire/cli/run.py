@@ -48,6 +48,10 @@ def run(
 
     async def play() -> None:
         played.append(await service.start(spec))
+        if embedded:
+            terminal.say(await embedded.introduction())
+        elif address:
+            terminal.say(f"The broker is the one at {address}.")
         if spec.arena:
             terminal.say(f"Outside devices join with: {await service.join_options(spec.arena)}")
         await playing.show_progress(played[0])

@@ -1,10 +1,10 @@
-"""The processes that a run starts. Each ends when its standard input closes, so none outlives this one."""
+"""The processes that a run starts. None outlives this one, however it ends."""
 
 import asyncio
 import contextlib
+import logging
 import os
 import select
-import signal
 import subprocess
 import sys
 import threading
@@ -16,26 +16,29 @@ import msgspec
 
 from nashwire.blas import ONE_THREAD
 from nashwire.plugins.loader import sources
-from nashwire_broker.address import Address, temporary_login
+from nashwire_broker.address import Address
+from nashwire_broker.logins import write_login
 from nashwire_platform.runtime.threads import Worker, in_thread
 from nashwire_schemas.errors import InputError, PeerError
+from nashwire_schemas.leftovers import process_group, temporary_folder
 
 if TYPE_CHECKING:
     from nashwire_games.interface import Game
 
-_BROKER_SECONDS = 30.0
+_BROKER_SECONDS = 60.0
+
+log = logging.getLogger("nashwire")
 
 
 class _Child:
+    """A module of ours as a process. Closing its standard input asks it to end."""
+
     def __init__(self, module: str, *arguments: str, stdout: int, pass_fds: tuple[int, ...] = ()) -> None:
-        # In a session of its own, Ctrl-C reaches only this process, which can then end the run in order.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=stdout,
-            pass_fds=pass_fds,
-            env={**os.environ, **ONE_THREAD, "PYTHONUNBUFFERED": "1"},
-            start_new_session=True,
+        self._stack = contextlib.ExitStack()
+        command = [sys.executable, "-P", "-m", module, *arguments]
+        environment = {**os.environ, **ONE_THREAD, "PYTHONUNBUFFERED": "1"}
+        self.process = self._stack.enter_context(
+            process_group(command, stdin=subprocess.PIPE, stdout=stdout, pass_fds=pass_fds, env=environment)
         )
 
     def send(self, data: bytes) -> None:
@@ -44,18 +47,18 @@ class _Child:
         self.process.stdin.flush()
 
     def close(self, grace: float) -> None:
-        with contextlib.suppress(subprocess.TimeoutExpired):
+        with self._stack, contextlib.suppress(subprocess.TimeoutExpired):
             self.process.communicate(timeout=grace)
-        with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
-            os.killpg(self.process.pid, signal.SIGKILL)  # also what it started, if it was killed itself
-        self.process.wait()
 
 
 class EmbeddedBroker:
     """A broker on a free loopback port, started again there whenever it dies. The file `login` lets a client in."""
 
     def __init__(self) -> None:
-        self.login, self._closed, self._lock = temporary_login(), False, threading.Lock()
+        self._closed, self._lock, self._files = False, threading.Lock(), contextlib.ExitStack()
+        self.login = self._files.enter_context(temporary_folder()) / "nashwire.login"
+        write_login(self.login, "nashwire")
+        self._description = ""
         self._start(0)
         self._address = Worker(self._listening).future
 
@@ -63,21 +66,35 @@ class EmbeddedBroker:
         """Wait until it listens."""
         return await in_thread(self._address.result, give_up=lambda: self._closed)
 
+    async def introduction(self) -> str:
+        """Wait until it listens, and give a sentence that says which broker it is."""
+        await self.address()
+        return self._description
+
     def close(self) -> None:
         with self._lock:
             if not self._closed:
                 self._closed = True
                 self._child.close(1.0 if self._address.done() else 0.0)
-        self.login.unlink(missing_ok=True)
+                self._files.close()
 
     def _start(self, port: int) -> None:
         self._child = _Child("nashwire_broker.embedded", str(port), str(self.login), stdout=subprocess.PIPE)
 
-    def _listening(self) -> Address:
+    def _await_port(self) -> int:
+        """The port that the child says it serves on, or 0 if it fails to."""
         output = self._child.process.stdout
         assert output is not None
-        if not (select.select([output], [], [], _BROKER_SECONDS)[0] and (port := int(output.readline() or 0))):
+        if not (select.select([output], [], [], _BROKER_SECONDS)[0] and (line := output.readline())):
+            return 0
+        port, _, name = line.decode(errors="replace").strip().partition(" ")
+        self._description = f"The broker is {name}."
+        return int(port)
+
+    def _listening(self) -> Address:
+        if not (port := self._await_port()):
             raise PeerError("the embedded broker did not start. Use one of your own with --broker")
+        log.info("%s", self._description)
         Worker(lambda: self._supervise(port))
         return Address.parse(f"mqtt://127.0.0.1:{port}", self.login)
 
@@ -85,9 +102,12 @@ class EmbeddedBroker:
         while not self._closed:
             time.sleep(0.25)
             with self._lock:
-                if not self._closed and self._child.process.poll() is not None:
-                    self._child.close(0.0)
-                    self._start(port)
+                if self._closed or self._child.process.poll() is None:
+                    continue
+                self._child.close(0.0)
+                self._start(port)
+            if self._await_port():
+                log.warning("The embedded broker ended, and was started again. %s", self._description)
 
 
 class Launch(msgspec.Struct):
@@ -98,6 +118,7 @@ class Launch(msgspec.Struct):
     groups: list[list[str]]
     broker: Address
     arena: str
+    behaviours: dict[str, str] = {}  # the registered class of each agent that has one
 
 
 def process_groups(game: "Game") -> list[list[str]]:
@@ -125,7 +146,9 @@ async def agent_processes(
     """
     ours, theirs = os.pipe()
     printed = sys.__stderr__.fileno() if sys.__stderr__ else subprocess.DEVNULL
-    launch = Launch(game.scenario.game, sources(), process_groups(game), broker, arena)
+    seats = zip(game.agents, game.scenario.behaviours_by_seat(game.agents), strict=True)
+    behaviours = {name: behaviour.use for name, behaviour in seats if behaviour}
+    launch = Launch(game.scenario.game, sources(), process_groups(game), broker, arena, behaviours)
     child = _Child("nashwire.runtime.forkserver", str(theirs), stdout=printed, pass_fds=(theirs,))
     os.close(theirs)
     with os.fdopen(ours, "rb", buffering=0) as news:

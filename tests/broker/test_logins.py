@@ -5,13 +5,11 @@ import shutil
 import ssl
 import stat
 import subprocess
-import sys
 
 import aiomqtt
-import psutil
 import pytest
 
-from nashwire_broker.address import Address, temporary_login
+from nashwire_broker.address import Address
 from nashwire_broker.link import Link
 from support import Mosquitto, nashwire, nashwire_json
 
@@ -89,23 +87,6 @@ def test_the_brokers_settings_are_copied_for_it_to_read(tmp_path):
     (tmp_path / "mine.conf").write_text("listener 1883\n")
     nashwire("login", "platform", "--folder", tmp_path / "logins", "--settings", tmp_path / "mine.conf")
     assert (tmp_path / "logins/mosquitto.conf").read_text() == "listener 1883\n"
-
-
-async def test_the_embedded_broker_admits_only_its_login_and_removes_it(embedded):
-    login = temporary_login()
-    assert stat.S_IMODE(login.stat().st_mode) == 0o600
-    command = sys.executable, "-m", "nashwire_broker.embedded", "0", login
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as broker:
-        broker.port = int(broker.stdout.readline())
-        started = psutil.Process(broker.pid).children()
-        assert [child.name() for child in started] == ["mosquitto"] * (embedded == "mosquitto")
-        for credentials in {}, {"username": "nashwire"}, {"username": "nashwire", "password": "wrong"}:
-            with pytest.raises(aiomqtt.MqttError, match="Not authorized"):
-                await aiomqtt.Client("127.0.0.1", broker.port, **credentials).__aenter__()
-        async with client(broker, login) as admitted:
-            await admitted.publish("nashwire/main/echo", qos=1)
-    assert not login.exists()
-    assert not any(child.is_running() for child in started)
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="OpenSSL makes the certificates")

@@ -86,19 +86,24 @@ class Process:
         return self.log.read_text()
 
 
+def mosquitto_program():
+    """The installed Mosquitto. Without one the test is skipped."""
+    program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
+    if program is None:
+        assert not os.environ.get("CI"), "CI must install Mosquitto"
+        pytest.skip("Mosquitto is not installed")
+    return program
+
+
 class Mosquitto(Process):
     def __init__(self, folder, settings="allow_anonymous true"):
-        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
-        if program is None:
-            assert not os.environ.get("CI"), "CI must install Mosquitto"
-            pytest.skip("Mosquitto is not installed")
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         config = folder / f"mosquitto-{self.port}.conf"
         config.write_text(
             f"user {getpass.getuser()}\nset_tcp_nodelay true\nlistener {self.port} 127.0.0.1\n{settings}\n"
         )
-        super().__init__([program, "-c", config], folder / "mosquitto.log")
+        super().__init__([mosquitto_program(), "-c", config], folder / "mosquitto.log")
 
     def start(self):
         super().start()

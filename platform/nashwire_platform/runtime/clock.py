@@ -15,6 +15,7 @@ from typing import Any
 
 from nashwire_broker.address import Address
 from nashwire_broker.link import Link
+from nashwire_broker.probe import check_sizes
 from nashwire_platform.runtime.gate import Gate
 from nashwire_platform.runtime.run import Run
 from nashwire_platform.runtime.threads import as_failure
@@ -43,6 +44,7 @@ class Clock:
         self._network, self._realtime = run.game.scenario.network, run.mode == "realtime"
         self._quorum_after, self._open_tick = quorum_after, open_tick
         self._external = set(run.game.scenario.external_seats(run.game.agents))
+        self._devices = {run.game.agents[seat] for seat in self._external}
         self._gate = Gate(run.coordinator, run.dropped, self._send)
         self._gate.realtime = self._realtime
         subscriptions = [(self._topics.sent_by("+", kind), int(kind == "bye")) for kind in AGENT_KINDS]
@@ -67,21 +69,23 @@ class Clock:
         info, patience = self._run.info, self._network.join_timeout
         first_patience = math.inf if info.episode else patience if info.resumable else _CONNECT_SECONDS
         link = asyncio.create_task(self._link.maintain(first_patience, patience))
+        sizes = asyncio.create_task(check_sizes(self._link, self._topics.echo))
         self._run.on_change = self._wake
         self._wake()
         self._waiting_since = time.monotonic()
-        waits: list[asyncio.Future[None]] = [link, self._done]
+        waits: list[asyncio.Future[None]] = [link, sizes, self._done]
         reason = "failed"
         try:
             while not (await asyncio.wait(waits, timeout=_WATCH_SECONDS, return_when="FIRST_COMPLETED"))[0]:
                 self._watch(time.monotonic())
-            (link if link.done() else self._done).result()
+            next(wait for wait in waits if wait.done()).result()
             reason = self._coordinator.outcome or "stopped"
         finally:
             if self._run.leaving and not (self._coordinator.outcome or self._run.stopping):
                 reason = "interrupted"  # the next platform may go on with it, so the agents should stay
             self._done.cancel()
             self._lesson.cancel()
+            sizes.cancel()
             await self._link.drain(self._topics.notice, self._halt(reason))
             link.cancel()
 
@@ -228,7 +232,8 @@ class Clock:
         for seat, silence in self._silence.items():
             quiet = coordinator.network.grace * coordinator.game.dt * (self._realtime and seat in self._external)
             if silence >= limit + quiet and silence > passed:  # a device keeps its channel's silence by itself
-                self._gate.give_up(seat, f"it did not answer for {limit:g} s")
+                refusal = self._gate.troubles.last_refusal(coordinator.game.agents[seat])
+                self._gate.give_up(seat, refusal or f"it did not answer for {limit:g} s")
         if self._realtime or not coordinator.awaited:
             self._gate.note_misses()
             self._silence = {seat: self._silence[seat] for seat in coordinator.awaited}
@@ -245,20 +250,13 @@ class Clock:
         if self._run.resumable:
             self._flush_due = True
             coordinator.request_checkpoint()
+        self._gate.troubles.log_unanswered(self._devices, now)
         if not self._started:
             if self._link.ready:
                 self._link.publish(self._topics.notice, self._halt("waiting"))
             may_start = self._quorum_after is not None and (self._came or self._run.info.episode)
             if now - self._waiting_since > patience and not may_start and not self._start():
-                absent = [
-                    agent.id
-                    for agent, here in zip(coordinator.members.agents, coordinator.members.present, strict=True)
-                    if not here
-                ]
-                raise PeerError(
-                    f"waited {patience:g} s for {', '.join(absent[:30])} to join at {self._link.address} under "
-                    f"{self._topics.root}. Start them with `nashwire agent NAME`, or raise network.join_timeout"
-                )
+                raise self._not_joined()
         if now - self._learner_since > _LEARNER_SECONDS:
             raise PeerError(f"waited {_LEARNER_SECONDS:g} s for the learner at tick {coordinator.tick}")
         if now - self._echo_since > patience and coordinator.is_open:
@@ -269,8 +267,21 @@ class Clock:
         elif now - self._gate.opened > max(_WATCH_SECONDS, coordinator.game.dt if self._realtime else 0.0):
             self._overdue()
 
-    def _send(self, agent: str, notice: Notice) -> None:
-        self._link.publish(self._topics.inbox(agent), encode(notice), 1)
+    def _not_joined(self) -> PeerError:
+        members, troubles = self._coordinator.members, self._gate.troubles
+        absent = [agent.id for agent, here in zip(members.agents, members.present, strict=True) if not here]
+        start = "Start them with `nashwire agent NAME`, or raise network.join_timeout"
+        advice = start if any(map(troubles.is_silent, absent)) else "If they are only slow, raise network.join_timeout"
+        waited = (
+            f"waited {self._network.join_timeout:g} s for {', '.join(absent[:30])} to join at {self._link.address} "
+            f"under {self._topics.root}. {advice}"
+        )
+        return PeerError("\n".join([waited, *troubles.explain(absent)]))
+
+    def _send(self, agent: str, notice: Notice) -> int:
+        payload = encode(notice)
+        self._link.publish(self._topics.inbox(agent), payload, 1)
+        return len(payload)
 
     def _halt(self, reason: str) -> bytes:
         final = reason not in ("paused", "waiting", "interrupted")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from nashwire_platform.runtime.coordinator import Coordinator
+from nashwire_platform.runtime.troubles import Troubles
 from nashwire_platform.token_bucket import TokenBucket
 from nashwire_schemas.messages import (
     MALFORMED,
@@ -49,8 +50,8 @@ class _Seat:
 
 
 class Gate:
-    def __init__(self, coordinator: Coordinator, dropped: dict[str, int], send: Callable[[str, Notice], None]) -> None:
-        """`send` puts a notice in an agent's inbox. Refused messages are counted in `dropped`, by reason."""
+    def __init__(self, coordinator: Coordinator, dropped: dict[str, int], send: Callable[[str, Notice], int]) -> None:
+        """`send` puts a notice in an agent's inbox and gives its size. Refusals are counted in `dropped`, by reason."""
         self._coordinator, self._dropped, self._send = coordinator, dropped, send
         self._names = coordinator.game.agents
         self._numbers = {name: seat for seat, name in enumerate(self._names)}
@@ -60,21 +61,27 @@ class Gate:
         self._handlers = {"hello": self._hello, "report": self._report, "reports": self._reports, "bye": self._bye}
         self._behaviours = coordinator.game.scenario.behaviours_by_seat(self._names)
         self._lapses: dict[int, str] = {}  # the errors that a return would withdraw
+        self.troubles = Troubles(self._names)
         self.realtime = False
         self.opened = 0.0  # when the frame of this tick went out
 
     def receive(self, name: str, kind: str, payload: bytes, now: float) -> None:
         """Take a message from the topic of the agent with this name."""
-        reason: str | None = "oversized"
-        if len(payload) <= MAX_AGENT_PAYLOAD:
+        seat, reason = self._numbers.get(name), None
+        if len(payload) > MAX_AGENT_PAYLOAD:
+            reason = "oversized"
+            self.troubles.refused(name, kind, payload, f"the limit is {MAX_AGENT_PAYLOAD:,} bytes")
+        else:
             try:
-                seat = self._numbers.get(name)
                 if seat is None:
                     reason = self._stranger(name, kind, payload, now)
                 else:
                     reason = self._handlers[kind](seat, payload, now)
-            except MALFORMED:
+            except MALFORMED as error:
                 reason = "garbage"
+                self.troubles.refused(name, kind, payload, ascii(str(error)[:200])[1:-1])
+            if reason == "misshapen":
+                self.troubles.refused(name, kind, payload, "its action, state or reading has the wrong length")
         self._count(reason)
 
     def is_held(self, seat: int) -> bool:
@@ -110,6 +117,7 @@ class Gate:
 
     def _hello(self, number: int, payload: bytes, now: float) -> str | None:
         hello, seat, coordinator = decode_hello(payload), self._seats[number], self._coordinator
+        name = self._names[number]
         if number in coordinator.failed:
             return None
         new = hello.incarnation != seat.holder
@@ -117,6 +125,8 @@ class Gate:
             # The holder may have just died. Its next word settles it, or else its will or its silence.
             if len(seat.rivals) < _MAX_RIVALS:
                 seat.rivals.add(hello.incarnation)
+            if (hello.run, hello.epoch) == self._identity and not coordinator.members.present[number]:
+                self.troubles.refused(name, "hello", payload, "its incarnation is not the one that was welcomed")
             return "impostor"
         wants_welcome = new or (hello.run, hello.epoch) != self._identity
         if wants_welcome and not seat.welcomes.take(now):
@@ -128,8 +138,12 @@ class Gate:
             agent.host, agent.pid = hello.host, hello.pid
         self._hear(number, now)
         if wants_welcome:
-            self._send(self._names[number], coordinator.welcome(number, hello.incarnation))
-        elif not coordinator.members.present[number]:
+            size = self._send(name, coordinator.welcome(number, hello.incarnation))
+            self.troubles.welcomed(name, size, (hello.run, hello.epoch), now)
+            return None
+        self.troubles.answered(name)
+        if not coordinator.members.present[number]:
+            self.troubles.clear(name)
             coordinator.admit(number)
             if self.realtime and number in self._lapses:
                 coordinator.errors.remove(self._lapses.pop(number))
@@ -170,6 +184,7 @@ class Gate:
             agent.late_messages, agent.lost_messages = agent.late_messages + 1, max(0, agent.lost_messages - 1)
         reason = coordinator.receive(number, report)
         if reason is None:
+            self.troubles.clear(agent.id)
             seat.answered, trip, mean = report.tick, now - self.opened, agent.round_trip_seconds
             agent.round_trip_seconds = trip if mean is None else mean + 0.05 * (trip - mean)
         return reason
@@ -196,9 +211,11 @@ class Gate:
             self._refuse(agent.id, seat.rivals.pop(), reason, now)
 
     def _stranger(self, name: str, kind: str, payload: bytes, now: float) -> str:
-        if kind == "hello" and re.fullmatch(NAME_PATTERN, name):
+        if kind == "hello":
             reason = f"this game has no such agent. Its agents run from {self._names[0]} to {self._names[-1]}"
-            self._refuse(name, decode_hello(payload).incarnation, reason, now)
+            if re.fullmatch(NAME_PATTERN, name):
+                self._refuse(name, decode_hello(payload).incarnation, reason, now)
+            self.troubles.refused(name, kind, payload, reason)
         return "impostor"
 
     def _refuse(self, name: str, incarnation: str, reason: str, now: float) -> None:
