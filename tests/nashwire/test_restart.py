@@ -38,6 +38,22 @@ def restart(api, number):
     api.process.start()
 
 
+def test_a_platform_that_is_killed_in_mid_run_resumes_it_with_the_same_digest(serve):
+    faults = [{"kind": "delay", "delay": 0.03, "jitter": 0.02, "loss": 0.1}]
+    keys = ENDLESS | {"noise.sensor": 0.001, "faults": faults, "network.timeout": 60}
+    api = serve("platform")
+    run = api.start(scenario="pursuit", set=keys | {"network.processes": 1})
+    killed_after = until(lambda: Store().info(run).ticks)
+    restart(api, signal.SIGKILL)
+    until(lambda: (info := api.run(run))["status"] == "running" and info["epoch"] == 2)
+    api.await_ticks(run, 50)
+    resumed = api.post(f"/api/runs/{run}/stop").json()
+    (resumed_at,) = (event.tick for event in Store().events(run) if event.kind == "resumed")
+    assert 0 < killed_after <= resumed_at < resumed["ticks"]
+    unbroken = package.run("pursuit", mode="local", set=keys | {"duration": resumed["ticks"] * resumed["dt"]})
+    assert (resumed["ticks"], resumed["digest"]) == (unbroken["ticks"], unbroken["digest"])
+
+
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("apart", [False, True], ids=["own-agents", "agents-apart"])
 @pytest.mark.slow
