@@ -1,6 +1,7 @@
 """`nashwire platform`."""
 
 import logging
+from itertools import compress
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
@@ -26,6 +27,9 @@ def platform(
     key_file: options.KeyFile = None,
     arenas: Annotated[
         list[str] | None, Option("--arena", metavar="NAME", help=f"One for each scenario.  [default: {DEFAULT_ARENA}]")
+    ] = None,
+    enabled: Annotated[
+        list[int] | None, Option(metavar="0|1", min=0, max=1, help="One for each scenario: 0 leaves it out.")
     ] = None,
     repeat: Annotated[bool, Option("--repeat", help="Play episode after episode, each with the next seed.")] = False,
     keep: Annotated[int, Option(min=1, help="With --repeat: how many episodes of each arena the store keeps.")] = 50,
@@ -56,7 +60,8 @@ def platform(
     from nashwire_platform.store import Store
 
     if not scenarios:
-        playing.refuse(context, "without a scenario", "mode", "seed", "sets", "policy", "arenas", "repeat", "as_json")
+        unused = "mode", "seed", "sets", "policy", "arenas", "enabled", "repeat", "as_json"
+        playing.refuse(context, "without a scenario", *unused)
     playing.refuse(context, *(("with --repeat", "as_json") if repeat else ("without --repeat", "keep")))
     if scenarios and mode == "local":
         raise InputError("--mode local: a platform's agents join from outside. Use lockstep or realtime")
@@ -65,6 +70,9 @@ def platform(
         raise InputError(
             f"--arena: give a different one for each scenario ({len(scenarios)} in all), in the same order"
         )
+    if scenarios and enabled and len(enabled) != len(scenarios):
+        raise InputError(f"--enabled: give one for each scenario ({len(scenarios)} in all), in the same order")
+    chosen = list(compress(zip(scenarios or [], names, strict=False), enabled or [1] * len(names)))
     played: list[Run] = []
 
     async def play(spec: RunSpec) -> None:
@@ -75,7 +83,7 @@ def platform(
         await run.ended.wait()
 
     async def play_all() -> None:
-        service.resume_all(but=[spec.arena for spec in specs])
+        service.resume_all(but=names if scenarios else [])
         await (playing.together(map(play, specs)) if specs else asyncio.Future())
 
     logging.getLogger("nashwire").setLevel(logging.INFO)
@@ -83,7 +91,7 @@ def platform(
         register_all(plugins)
         specs = [
             load_spec(scenario, options.overrides(sets), seed, policy, mode, arena, starts_agents=False)
-            for scenario, arena in zip(scenarios or [], names, strict=False)
+            for scenario, arena in chosen
         ]
         terminal.say(*(line for spec in specs for line in spec.game.introduction()))
         service = Service(Store(), playing.broker_option(context), standing=True)

@@ -13,7 +13,8 @@ x-python: &python
 
 x-study: &study
   <<: *python
-  group_add: ["GROUP"]  # the group of this folder, for files that only it may read
+  # For files that only their group may read: the group of this folder, and root, which is yours under rootless Docker.
+  group_add: ["${NASHWIRE_GROUP:-FOLDER_GID}", root]
 
 x-agent: &agent
   <<: *study

@@ -27,6 +27,7 @@ class Stack:
             "NASHWIRE_MQTT_PORT": str(free_port()),
             "NASHWIRE_IMAGE": "nashwire:test",
             "NASHWIRE_SOCCER": "0",
+            "NASHWIRE_TEAMS": "0",
         }
 
     def compose(self, *arguments, check=True):
@@ -156,7 +157,7 @@ def test_a_run_outlives_a_restart(stack, service):
 
 
 def test_one_variable_adds_a_game_of_six_against_three_that_outlives_a_killed_pursuer(stack):
-    assert not stack.runs("teams")
+    assert (stack.runs("teams"), stack.runs("soccer")) == ([], [])
     stack.env["NASHWIRE_TEAMS"] = "1"
     try:
         stack.compose("up", "--detach", "--no-build")
@@ -166,7 +167,7 @@ def test_one_variable_adds_a_game_of_six_against_three_that_outlives_a_killed_pu
         result = stack.await_result(stack.await_agents({"pursuer-2": "lost"}, "teams"))
         assert (result["captured"], len(result["captures"])) == (True, 3)
     finally:
-        del stack.env["NASHWIRE_TEAMS"]
+        stack.env["NASHWIRE_TEAMS"] = "0"
         stack.compose("up", "--detach", "--no-build")
     stack.await_team()
 
@@ -184,9 +185,15 @@ def test_a_match_beside_the_pursuit_outlives_a_killed_player(stack):
     stack.await_team()
 
 
-def test_the_compose_file_of_init_runs_the_users_controller(stack, tmp_path):
+@pytest.mark.parametrize("rootless", [False, True])
+def test_the_compose_file_of_init_runs_the_users_controller(stack, tmp_path, rootless):
     stack.compose("stop", "--timeout=1")
+    (tmp_path / "study").mkdir()
+    if os.getuid() == 0:
+        os.chown(tmp_path / "study", 4321, 4321)
     nashwire("init", "pursuit", tmp_path / "study")
+    if os.getuid() == 0:  # rootless Docker shows a user's files to its containers as root's
+        call("chown", "-R", "0:0" if rootless else "4321:4321", tmp_path / "study")
     call("chmod", "-R", "o=", tmp_path / "study")  # as under umask 027
     study = Stack("study", "-f", tmp_path / "study/docker-compose.yml")
     try:

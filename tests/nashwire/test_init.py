@@ -1,6 +1,6 @@
 """The Compose stack that `nashwire init` writes, and a checkout as other systems make it."""
 
-import os
+import re
 import shutil
 import subprocess
 
@@ -9,7 +9,7 @@ import yaml
 
 from nashwire.loading import load_game
 from nashwire.starters import write_starter
-from support import ROOT
+from support import ROOT, nashwire
 
 
 @pytest.mark.parametrize("game", ["pursuit", "soccer"])
@@ -26,8 +26,30 @@ def test_the_stack_of_a_study_is_the_shipped_one_with_the_studys_folder(game, tm
         if name in agents:
             assert service["command"] == f"{original['command']} --plugin /study/controller.py:Controller"
             assert f"{game}/{name}={service['user'].split(':')[0]}" in study["services"]["logins"]["command"].split()
-            assert service["group_add"] == [str(os.getgid())]
+            assert service["group_add"] == [f"${{NASHWIRE_GROUP:-{tmp_path.stat().st_gid}}}", "root"]
     assert len({service.get("user") for service in study["services"].values()}) == len(study["services"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("switches", "playing"),
+    [({"SOCCER": "0", "TEAMS": "0"}, {"pursuit"}), ({"PURSUIT": "0", "SOCCER": "0", "TEAMS": "1"}, {"teams"})],
+)
+def test_a_switch_of_compose_turns_a_game_and_its_agents_on_and_off_together(serve, switches, playing):
+    text = (ROOT / "docker-compose.yml").read_text()
+    text = re.sub(r"\$\{NASHWIRE_(\w+):-([^}]*)}", lambda found: switches.get(found[1], found[2]), text)
+    services = yaml.safe_load(text)["services"]
+    started = [service for service in services.values() if service.get("deploy") == {"replicas": "1"}]
+    assert {service["command"].split()[2] for service in started} == playing
+    api = serve(*services["platform"]["command"].partition("--broker")[0].split())
+    api.newest()
+    assert set(re.findall(r"Agents join with: .* --arena (\w+)", api.process.output)) == playing
+
+
+@pytest.mark.parametrize("values", [["2"], ["1", "0"]])
+def test_a_switch_that_is_not_one_0_or_1_for_each_scenario_is_refused(values):
+    flags = [f"--enabled={value}" for value in values]
+    assert "--enabled" in nashwire("platform", "pursuit", "--port=0", *flags, status=2).stderr
 
 
 @pytest.mark.skipif(not ((ROOT / ".git").exists() and shutil.which("git")), reason="this is not a git checkout")
