@@ -61,16 +61,23 @@ def _check_size(scenario: PursuitScenario) -> None:
 
 
 def _position_size(scenario: PursuitScenario) -> int:
-    """As it is given, or else 3 where all can leave the plane and one does, and otherwise 2."""
+    """As it is given, or else 3 where all can leave the plane and one does, and otherwise 2.
+
+    A user's third entry may be a height or anything else. It is taken for none only where both the walls and a built-in
+    vehicle keep the game in the plane.
+    """
     if scenario.dynamics.position:
         return scenario.dynamics.position
+    models = [(scenario.model_of(body), len(body.state or ())) for body in scenario.entries().values()]
+    grounded = any(model in ("unicycle", "dubins") or (model, size) == ("simple", 2) for model, size in models)
+    if grounded and len(scenario.bounds or ()) == 2:
+        return 2
     for key, body in scenario.entries().items():
         if isinstance(model := scenario.model_of(body), Formula) and (n := len(_formula(key, body, model)[1])) > 2:
             raise InputError(
                 f"dynamics.position is missing. The model of {key} has a state of {n} entries: say whether its "
                 "position is the first 2 or the first 3, as in dynamics.position = 2"
             )
-    models = [(scenario.model_of(body), len(body.state or ())) for body in scenario.entries().values()]
     free = all(model in ("simple", "quadrotor") and size != 2 for model, size in models)
     return 3 if free and any(model == "quadrotor" or size == 3 for model, size in models) else 2
 

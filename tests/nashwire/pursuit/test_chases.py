@@ -201,6 +201,8 @@ def test_a_users_model_of_more_than_two_entries_says_how_many_are_its_position()
     keys = {"dt": 0.1, "duration": 8, "pursuers": [PLANE | {"state": [0, 0, 100, 0]}], "evader": PLANE | level}
     with pytest.raises(InputError, match=r"dynamics\.position is missing\. The model of pursuers\.1 has a state of 4"):
         load_game(CHASES / "straight.toml", keys)
+    with pytest.raises(InputError, match=r"dynamics\.position is missing"):
+        load_game(CHASES / "straight.toml", keys | {"bounds": [999, 999]})
     keys |= {"dynamics.position": 3, "faults": [{"kind": "crash", "agent": "evader"}]}
     result = play(CHASES / "straight.toml", keys).result
     # Climbing at 5 m/s and closing at 40 m/s, it passes the line of sight at this distance.

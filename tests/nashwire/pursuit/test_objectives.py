@@ -72,6 +72,7 @@ def out_of_fuel(rate, state=(-9, -9, 1)):
 NO_FUEL = FIELD | {
     "objective": "time",
     "bounds": [10, 10],
+    "dynamics": {"model": "simple"},
     "pursuers": [out_of_fuel("sqrt(x[2])")],
     "evader": {"state": [10, 10], "max_speed": 1},
 }
