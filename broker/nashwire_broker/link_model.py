@@ -10,6 +10,7 @@ power of two, and it is greater than any delay.
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from nashwire_schemas.messages import Disturbance
@@ -66,20 +67,46 @@ def suffers(faults: Table, kind: int, tick: int) -> bool:
     return found
 
 
+def applies(fault: Row, direction: int) -> bool:
+    """Whether a fault strikes the messages that travel in this direction."""
+    return bool(fault[_APPLIES + direction])
+
+
+def latency_of(fault: Row, seed: int, source: int, tick: int, direction: int, stream: int) -> int:
+    """The ticks that one fault adds to a message, or `NEVER`. `source` and `stream` pick its random numbers."""
+    if not holds(fault, tick):
+        return 0
+    if fault[_CUTS + direction]:
+        return NEVER
+    if fault[_LOSS] and uniform(seed, LOSS, source, tick // fault[_BURST], stream) * 4294967296.0 < fault[_LOSS]:
+        return NEVER
+    jitter = int(uniform(seed, JITTER, source, tick, stream) * (fault[_JITTER] + 1)) if fault[_JITTER] else 0
+    delay: int = fault[DELAY] + jitter
+    return delay
+
+
 def latency(faults: Table, seed: int, seat: int, tick: int, direction: int) -> int:
     """How many ticks a message that is sent in this tick takes, or `NEVER` if it is lost. Delays add up."""
     total = 0
     for index in range(len(faults)):
-        fault, stream = faults[index], 2 * index + direction
-        if fault[_APPLIES + direction] and holds(fault, tick):
-            if fault[_CUTS + direction]:
+        if faults[index][_APPLIES + direction]:
+            delay = latency_of(faults[index], seed, seat, tick, direction, 2 * index + direction)
+            if delay == NEVER:
                 return NEVER
-            if fault[_LOSS] and uniform(seed, LOSS, seat, tick // fault[_BURST], stream) * 4294967296.0 < fault[_LOSS]:
-                return NEVER
-            total += fault[DELAY]
-            if fault[_JITTER]:
-                total += int(uniform(seed, JITTER, seat, tick, stream) * (fault[_JITTER] + 1))
+            total += delay
     return total
+
+
+def longest_delay(faults: Sequence[Disturbance]) -> int:
+    """The most ticks that these faults can add to one message. Only those that hold at the same time add up."""
+    changes = [(fault.start, fault.delay + fault.jitter) for fault in faults]
+    changes += [(fault.stop, -fault.delay - fault.jitter) for fault in faults if fault.stop is not None]
+    return max(accumulate((change for _, change in sorted(changes)), initial=0))
+
+
+def ring_length(delay: int, horizon: int) -> int:
+    """The length of a ring for delays of up to so many ticks. A message that takes over `horizon` may never arrive."""
+    return 1 << min(delay, horizon).bit_length()
 
 
 def lead_time(faults: Table) -> int:

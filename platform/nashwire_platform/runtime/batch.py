@@ -81,7 +81,7 @@ def step_batch(
             move(worlds.select(index), _part(hidden, index), batch.actions[index], batch.presence[index], ticks[index])
     for index in range(len(ticks)):
         if not over[index]:
-            layers = select(nets, index), _part(hidden, index), _part(radios, index)
+            layers = select(nets, index), _part(hidden, index), _part(radios, index), _part(graphs, index)
             report(worlds.select(index), *layers, batch.presence[index], ticks[index], batch.arrivals, batch.sensed)
             ticks[index] += 1
     for index in range(len(ticks)):

@@ -19,8 +19,9 @@ from nashwire_games.interface import (
 from nashwire_games.learner import Learner
 from nashwire_platform.runtime import channel, graph, hidden_faults, network
 from nashwire_platform.runtime.hidden_faults import BIAS
-from nashwire_platform.runtime.network import SLOT
+from nashwire_platform.runtime.network import DISMISSED, SLOT
 from nashwire_platform.runtime.run_state import RunState
+from nashwire_platform.runtime.sending import send_report
 from nashwire_schemas.messages import PROTOCOL, Faults, Frame, Notice, Policy, Report, Resume, Welcome
 
 
@@ -80,6 +81,8 @@ class Coordinator(RunState):
         self.is_open, self._answers = True, {}
         self.awaited = {seat for seat in seats if self.members.present[seat]}
         slot = network.send_frame(self.network, self.tick, self.decisions.version, self.presence)
+        for seat in self.world.dismissed():
+            self.network.links[seat][DISMISSED] = 1
         self.world.plan(self.tick, self.belief)
         views = [self.world.view(self.tick, belief) for belief in self._beliefs()]
         self._views[slot], save, self._wants_memory = (self.tick, views), self._wants_memory, False
@@ -117,6 +120,8 @@ class Coordinator(RunState):
         radio, reading = self.layers.channel, report.sensed or report.state
         if radio is None or not reading or self._is_afflicted(seat):
             return False
+        if self.network.links[seat][DISMISSED]:
+            return True
         return not channel.is_due(radio, seat, self.tick, self._prediction_error(radio, seat, report, reading))
 
     def close(self, *, trusting: bool = False) -> None:
@@ -154,15 +159,14 @@ class Coordinator(RunState):
 
     def _send(self, seat: int, report: Report | None, command: list[float]) -> None:
         """Pass what an agent sensed of the tick's end through its faults, its channel and its link."""
-        (net, hidden, radio, _), tick, wait = self.layers, self.tick, 0
+        (net, hidden, radio, known), tick = self.layers, self.tick
         reading = list(report.sensed or report.state) if report else []
         if report and hidden and self.game.body_size and hidden_faults.afflicts(hidden, seat):
             hidden_faults.add_up(hidden, seat, tick + 1, BIAS)
             reading = self.world.reading(seat, tick + 1, hidden.offset.tolist())
             hidden_faults.falsify(hidden, seat, tick + 1, reading)
-        if report and radio and reading:
-            wait = channel.transmit(radio, seat, tick, self._prediction_error(radio, seat, report, reading), reading)
-        arrival = network.send_report(net, seat, tick, self.presence[seat], bool(reading), reading, wait)
+        error = self._prediction_error(radio, seat, report, reading) if report and radio and reading else 0.0
+        arrival = send_report(net, radio, known, seat, tick, self.presence[seat], bool(reading), reading, error)
         if arrival != NEVER:
             self.decisions.hear(arrival, seat, tick, reading, command)
 
@@ -181,7 +185,7 @@ class Coordinator(RunState):
         for seat, position in enumerate(known.positions):
             position[:] = self.world.body(seat)[: len(position)]
         graph.exchange(known, self.network, self.tick, self.presence)
-        return [Belief(*own, seat) for seat, own in enumerate(zip(known.states, known.ticks, known.team, strict=True))]
+        return [Belief(*graph.belief_of(known, seat, self.tick), seat) for seat in range(len(known.team))]
 
     def _is_afflicted(self, seat: int) -> bool:
         return self.layers.hidden is not None and hidden_faults.afflicts(self.layers.hidden, seat)

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Callable
 
 from nashwire_games.interface import Game
+from nashwire_platform.runtime.graph_setup import check_graph
+from nashwire_platform.runtime.network import link_faults_by_seat
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.messages import Disturbance, Json
+from nashwire_schemas.messages import Json
 from nashwire_schemas.scenario import HIDDEN_KINDS, MAX_FAULTS, Fault
 
 
@@ -13,6 +15,7 @@ class FaultPlan:
     """Any thread may `inject` and `lift`. Either takes effect at the next `turn`, at both ends of a link alike."""
 
     def __init__(self, game: Game, tell: Callable[..., None]) -> None:
+        """`tell(kind, agent, detail)` logs an event."""
         self._game, self._tell, self._lock = game, tell, threading.Lock()
         self.faults = list(game.scenario.faults)
         self._injected: list[int] = []  # indices, since the last turn
@@ -29,8 +32,11 @@ class FaultPlan:
         with self._lock:
             if len(self.faults) >= MAX_FAULTS:
                 raise InputError(f"a run takes at most {MAX_FAULTS:,} faults")
+            faults = [*self.faults, self._starting(fault, tick)]
+            if fault.delay or fault.jitter or fault.edge:
+                check_graph(self._game, faults)
             self._injected.append(len(self.faults))
-            self.faults = [*self.faults, self._starting(fault, tick)]
+            self.faults = faults
             return self._injected[-1]
 
     def lift(self, index: int, tick: int) -> None:
@@ -86,12 +92,10 @@ class FaultPlan:
 
     def _apply(self) -> None:
         self.in_force = self.faults
-        self.by_seat: list[list[Disturbance]] = [[] for _ in self._game.agents]
+        self.by_seat = link_faults_by_seat(self._game, self.faults)
         self._edges: dict[int, list[tuple[str, Fault]]] = {}
         for fault in self.faults:
             disturbance = fault.in_ticks(self._game.dt)
-            for seat in () if fault.kind in HIDDEN_KINDS else fault.seats(self._game.agents):
-                self.by_seat[seat].append(disturbance)
             if disturbance.stop != disturbance.start:
                 self._edges.setdefault(disturbance.start, []).append(("fault", fault))
                 if disturbance.stop is not None:

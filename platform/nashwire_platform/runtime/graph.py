@@ -1,21 +1,17 @@
 """The communication graph: what each agent knows of the others. It runs plain or compiled.
 
-An agent's state comes as far as its own channel and link let it, as it does with no graph, and then only along edges.
-An agent that relays passes on all that it knows to its own side, one hop in a tick.
+A message first passes its sender's channel and link, as it does with no graph. It is then *broadcast* along the
+sender's edges, and enters each neighbour's *belief*. The neighbour's frame shows that belief, and comes down its link.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from nashwire_broker.link_model import FAULT_SIZE, NEVER, UPWARD, Row, Table, fault_rows, latency
-from nashwire_games.interface import DOWN, Floats, Game, Ints, Mask
-from nashwire_platform.runtime.network import NUMBERS, SENT, Network, copy
-from nashwire_schemas.errors import InputError
-from nashwire_schemas.scenario import Fault
-
-_MAX_BYTES = 2**31
+from nashwire_broker.link_model import DOWNWARD, NEVER, QUIET, SIGHT, UPWARD, Row, Table, applies, latency_of
+from nashwire_games.interface import DOWN, Floats, Ints, Mask
+from nashwire_platform.runtime import knowledge, relay
+from nashwire_platform.runtime.knowledge import Knowledge, clear, copy_entry, held, keep_newer
+from nashwire_platform.runtime.network import Network, copy
+from nashwire_platform.runtime.relay import Relay
 
 
 class Graph(NamedTuple):
@@ -24,21 +20,19 @@ class Graph(NamedTuple):
     firsts: Row  # the tick from which each table of `edges` holds; empty if there is no graph
     edges: Mask  # (changes, agents, agents)
     reach: float  # an edge longer than this is missing
-    relay: bool
+    relays: bool
     sides: Row  # (agents,)
-    faults: Table
-    ends: Mask  # (faults, 2, agents): the senders and the receivers of each
+    faults: Table  # those on edges. Upward is from a fault's first end to its second
+    ends: Mask  # (faults, 2, agents): the agents at each end
     positions: Floats  # (agents, position_size): the true ones of this tick
-    speaks: Mask  # (agents,): working space
+    speaks: Mask  # (agents,): who has a broadcast in this tick
     linked: Mask  # (agents, agents): in the last tick
-    states: Floats  # (agents, agents, sensed_size): with `ticks` and `team`, each agent's `Belief`
-    ticks: Ints  # NEVER where nothing is known
-    team: Mask
-    met: Ints  # (agents, agents): when it last had an edge to the other, or news of it
-    fresh: Ints  # (agents,): how many states it has to pass on
-    arrivals: Ints  # (ring, agents, agents): when each tick's message arrives
-    sent_states: Floats  # (ring, agents, agents or 1, sensed_size): what each tick's message holds
-    sent_ticks: Ints
+    team: Mask  # (agents, agents): whom each agent does not hold to be lost
+    expiry: Ints  # (agents, agents): the last tick at which the other is in the team, if nothing more comes of it
+    arrivals: Ints  # (ring, agents, agents): when each tick's broadcast reaches the end of each delayed edge
+    broadcasts: Knowledge  # (ring, agents, agents): of the last ticks. Without relaying each has a single entry
+    beliefs: Knowledge  # (ring, agents, agents): of the last ticks, for a relay's frames may come late
+    relay: Relay
 
 
 OWN = Graph._fields[9:]
@@ -47,78 +41,99 @@ TABLES = "firsts", "sides", "faults"
 
 def select(batch: Graph, index: int) -> Graph:
     """One world's part of a batch."""
-    known = batch.linked[index], batch.states[index], batch.ticks[index], batch.team[index], batch.met[index]
-    sent = batch.fresh[index], batch.arrivals[index], batch.sent_states[index], batch.sent_ticks[index]
-    return Graph(*batch[:9], *known, *sent)
+    tables = batch.linked[index], batch.team[index], batch.expiry[index], batch.arrivals[index]
+    broadcasts, beliefs = knowledge.select(batch.broadcasts, index), knowledge.select(batch.beliefs, index)
+    return Graph(*batch[:9], *tables, broadcasts, beliefs, relay.select(batch.relay, index))
 
 
 def reset(graph: Graph) -> None:
     """Begin an episode in which nobody knows anything."""
-    graph.linked[:], graph.fresh[:], graph.states[:] = False, 0, 0.0
-    graph.ticks[:], graph.arrivals[:], graph.sent_ticks[:] = NEVER, NEVER, NEVER
+    graph.linked[:], graph.arrivals[:], graph.beliefs.states[:] = False, NEVER, 0.0
+    clear(graph.beliefs)
+    relay.reset(graph.relay)
+
+
+def belief_of(graph: Graph, seat: int, tick: int) -> tuple[Floats, Ints, Mask]:
+    """After `exchange`: the states that an agent knows, their ticks, and its team."""
+    belief = held(graph.beliefs, tick, seat)
+    return belief.states, belief.ticks, graph.team[seat]
+
+
+def relayed_states(graph: Graph, seat: int) -> int:
+    """How many states of others an agent's message has if it is sent now: none while it has no edge to a team-mate."""
+    for other in range(len(graph.sides) if graph.relays else 0):
+        if graph.linked[other, seat] and graph.sides[other] == graph.sides[seat]:
+            return int(graph.relay.loaded[seat])
+    return 0
 
 
 def exchange(graph: Graph, net: Network, tick: int, presence: Any) -> None:
-    """Let each agent that has news tell its neighbours, and bring every agent's belief up to this tick."""
-    agents, slot, change = len(graph.sides), tick & (len(graph.arrivals) - 1), 0
+    """Broadcast the messages that have passed their links, and bring every agent's belief up to this tick."""
+    agents, change = len(graph.sides), 0
     while change + 1 < len(graph.firsts) and graph.firsts[change + 1] <= tick:
         change += 1
     for sender in range(agents):
-        _compose(graph, net, sender, tick, presence[sender] != DOWN)
+        if len(graph.beliefs.ticks) > 1:
+            keep_newer(held(graph.beliefs, tick - 1, sender), held(graph.beliefs, tick, sender))
+        _compose(graph, net, sender, tick)
     for receiver in range(agents):
         for sender in range(agents):
             linked = graph.edges[change, receiver, sender] and _in_reach(graph, receiver, sender)
-            tells = linked and (graph.speaks[sender] or not graph.linked[receiver, sender])
-            delay = 0 if linked else NEVER
-            if len(graph.faults):
-                delay = _edge_latency(graph, net.seed, sender, receiver, tick) if linked else NEVER
-                graph.arrivals[slot, receiver, sender] = tick + delay if tells and delay > 0 else NEVER
-                for earlier in range(len(graph.arrivals)):
-                    if graph.arrivals[earlier, receiver, sender] == tick:
-                        _merge(graph, earlier, sender, receiver, tick)
-            if tells and delay != NEVER and (delay == 0 or tick == 0):
-                _merge(graph, slot, sender, receiver, tick)
-            if delay != NEVER:
-                graph.met[receiver, sender] = tick
             graph.linked[receiver, sender] = linked
+            if linked or len(graph.arrivals) > 1:
+                _cross_edge(graph, net, sender, receiver, tick)
+        belief = held(graph.beliefs, tick, receiver)
         for other in range(agents):
-            recent = other == receiver or tick - graph.met[receiver, other] <= net.patience + net.grace
-            graph.team[receiver, other] = net.team[other] and graph.ticks[receiver, other] != NEVER and recent
+            recent = other == receiver or tick <= graph.expiry[receiver, other]
+            graph.team[receiver, other] = net.team[other] and belief.ticks[other] != NEVER and recent
+    for seat in range(agents if graph.relays else 0):
+        link = net.links[seat]
+        if presence[seat] == DOWN:
+            relay.forget(graph.relay, seat)
+        elif link[QUIET] == 0:  # a frame has just arrived
+            relay.load(graph.relay, seat, held(graph.beliefs, link[SIGHT], seat))
 
 
-def _compose(graph: Graph, net: Network, sender: int, tick: int, up: bool) -> None:
-    """Write what an agent would tell in this tick, and whether that is news. Relays are counted as traffic."""
-    slot, link, relays = tick & (len(graph.arrivals) - 1), net.links[sender], False
-    graph.speaks[sender] = own = net.ticks[sender] > graph.ticks[sender, sender]
-    graph.ticks[sender, sender] = net.ticks[sender]
-    copy(net.sensed[sender], graph.states[sender, sender])
-    if graph.relay and up:
-        faults = net.faults[net.firsts[sender] : net.firsts[sender + 1]]
-        relays = latency(faults, net.seed, sender, tick, UPWARD) != NEVER
-    if relays and graph.fresh[sender]:
-        link[SENT], link[NUMBERS] = (
-            link[SENT] + (not own),
-            link[NUMBERS] + int(graph.fresh[sender]) * len(net.sensed[0]),
-        )
-        graph.speaks[sender], graph.fresh[sender] = True, 0
-    for place in range(graph.sent_ticks.shape[2]):
-        other = place if graph.relay else sender
-        known = graph.ticks[sender, other] if relays or other == sender else NEVER
-        if known != graph.sent_ticks[slot, sender, place]:
-            graph.sent_ticks[slot, sender, place] = known
-            copy(graph.states[sender, other], graph.sent_states[slot, sender, place])
+def _compose(graph: Graph, net: Network, sender: int, tick: int) -> None:
+    """Make this tick's broadcast from the sender's messages that have just passed its channel and its link."""
+    belief, broadcast = held(graph.beliefs, tick, sender), held(graph.broadcasts, tick, sender)
+    clear(broadcast)
+    graph.speaks[sender] = net.ticks[sender] > belief.ticks[sender]
+    if graph.speaks[sender]:
+        copy(net.sensed[sender], belief.states[sender])
+        belief.ticks[sender], belief.hops[sender] = net.ticks[sender], 0
+        copy_entry(belief, sender, broadcast, sender if graph.relays else 0)
+    if graph.relays:
+        graph.speaks[sender] |= relay.unload(graph.relay, sender, tick, broadcast)
 
 
-def _merge(graph: Graph, slot: int, sender: int, receiver: int, tick: int) -> None:
-    """Keep what is newer in a message. The other side hears only of the sender itself."""
-    allied = graph.sides[sender] == graph.sides[receiver]
-    first, stop = (0, 1) if not graph.relay else (0, len(graph.sides)) if allied else (sender, sender + 1)
-    for place in range(first, stop):
-        other, known = place if graph.relay else sender, graph.sent_ticks[slot, sender, place]
-        if known > graph.ticks[receiver, other] and other != receiver:
-            graph.ticks[receiver, other], graph.met[receiver, other] = known, tick
-            copy(graph.sent_states[slot, sender, place], graph.states[receiver, other])
-            graph.fresh[receiver] = min(graph.fresh[receiver] + 1, len(graph.sides) - 1)
+def _cross_edge(graph: Graph, net: Network, sender: int, receiver: int, tick: int) -> None:
+    """Put the sender's broadcast on an edge, and deliver what reaches the edge's end. Starts cross it at once."""
+    delay = _edge_latency(graph, net.seed, sender, receiver, tick) if graph.linked[receiver, sender] else NEVER
+    ring = len(graph.arrivals)
+    if ring > 1:
+        is_delayed = graph.speaks[sender] and delay > 0 and delay < ring
+        graph.arrivals[tick & (ring - 1), receiver, sender] = tick + delay if is_delayed else NEVER
+        for earlier in range(ring):
+            if graph.arrivals[earlier, receiver, sender] == tick:
+                _deliver(graph, net, held(graph.broadcasts, earlier, sender), sender, receiver, tick)
+    if delay != NEVER:
+        graph.expiry[receiver, sender] = max(graph.expiry[receiver, sender], tick + net.patience + net.grace)
+        if graph.speaks[sender] and (delay == 0 or tick == 0):
+            _deliver(graph, net, held(graph.broadcasts, tick, sender), sender, receiver, tick)
+
+
+def _deliver(graph: Graph, net: Network, broadcast: Knowledge, sender: int, receiver: int, tick: int) -> None:
+    """Keep what is newer in a broadcast. The other side hears only of the sender itself."""
+    belief, hears_all = held(graph.beliefs, tick, receiver), graph.sides[sender] == graph.sides[receiver]
+    first, stop = (0, len(graph.sides)) if graph.relays and hears_all else (sender, sender + 1)
+    for other in range(first, stop):
+        entry = other if graph.relays else 0
+        if broadcast.ticks[entry] > belief.ticks[other] and other != receiver:
+            copy_entry(broadcast, entry, belief, other)
+            belief.hops[other] += 1
+            # The next news may have to wait for the channel of every agent on its way.
+            graph.expiry[receiver, other] = tick + net.patience + belief.hops[other] * net.grace
 
 
 def _in_reach(graph: Graph, first: int, second: int) -> bool:
@@ -130,52 +145,18 @@ def _in_reach(graph: Graph, first: int, second: int) -> bool:
 
 
 def _edge_latency(graph: Graph, seed: int, sender: int, receiver: int, tick: int) -> int:
-    agents, total = len(graph.sides), 0
+    """The delay of a broadcast on one edge, or `NEVER`. A fault strikes it once, even if both ends name both agents.
+
+    The draws depend on a fault's rank among those of this edge, so a pattern and a list of names give the same run.
+    """
+    agents, total, rank = len(graph.sides), 0, 0
+    edge = (1 + sender) * agents + receiver  # a source of random numbers past every seat's own
     for index in range(len(graph.faults)):
-        if graph.ends[index, 0, sender] and graph.ends[index, 1, receiver]:
-            stream = ((index + 1) * agents + sender) * agents + receiver  # past every seat's own
-            delay = latency(graph.faults[index : index + 1], seed, stream, tick, UPWARD)
+        fault, ends = graph.faults[index], graph.ends
+        upward = ends[index, 0, sender] and ends[index, 1, receiver] and applies(fault, UPWARD)
+        if upward or (ends[index, 1, sender] and ends[index, 0, receiver] and applies(fault, DOWNWARD)):
+            delay = latency_of(fault, seed, edge, tick, UPWARD if upward else DOWNWARD, rank)
             if delay == NEVER:
                 return NEVER
-            total += delay
+            total, rank = total + delay, rank + 1
     return total
-
-
-def new_graph(game: Game, faults: Sequence[Fault]) -> Graph:
-    """The scenario's graph, with the faults of single edges among these. Where all hear all, it has no `firsts`."""
-    keys, count = game.scenario.graph, len(game.agents)
-    timed = [fault for fault in faults if fault.edge for _ in range(1 + (fault.direction == "both"))]
-    ends = [pair for fault in faults if fault.edge for pair in fault.edge_ends(game.agents)]
-    tables = keys.tables(game.agents, game.sides(), game.dt)
-    if not (timed or keys.range) and all(table.sum() == count * (count - 1) for table in tables.values()):
-        tables, count = {}, 0
-    rows = [fault.model_copy(update={"direction": "both"}).in_ticks(game.dt) for fault in timed]
-    ring = 1 << min(sum(row.delay + row.jitter for row in rows), 2 * game.ticks).bit_length()
-    sent = ring, count, count if keys.relay else 1
-    if 8 * ring * count * (count + sent[2] * (game.sensed_size + 1)) > _MAX_BYTES:
-        raise InputError("graph: its messages under way would take over 2 GiB. Use fewer agents or shorter delays")
-    masks = np.zeros((len(ends), 2, count), bool)
-    for mask, (senders, receivers) in zip(masks, ends, strict=True):
-        mask[0, senders] = mask[1, receivers] = True
-    graph = Graph(
-        firsts=np.array(list(tables), np.int64),
-        edges=np.array(list(tables.values()), bool).reshape(len(tables), count, count),
-        reach=keys.range or 0.0,
-        relay=keys.relay,
-        sides=np.array(game.sides()[:count], np.int64),
-        faults=np.array(fault_rows(rows), np.int64).reshape(-1, FAULT_SIZE),
-        ends=masks,
-        positions=np.zeros((count, game.position_size if keys.range else 0)),
-        speaks=np.zeros(count, bool),
-        linked=np.zeros((count, count), bool),
-        states=np.zeros((count, count, game.sensed_size)),
-        ticks=np.zeros((count, count), np.int64),
-        team=np.zeros((count, count), bool),
-        met=np.zeros((count, count), np.int64),
-        fresh=np.zeros(count, np.int64),
-        arrivals=np.zeros((ring, count, count), np.int64),
-        sent_states=np.zeros((*sent, game.sensed_size)),
-        sent_ticks=np.zeros(sent, np.int64),
-    )
-    reset(graph)
-    return graph

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nashwire_broker.link_model import DELAY, Row, Table, fault_rows, holds
+from nashwire_broker.link_model import DELAY, Row, Table, fault_rows, holds, longest_delay, ring_length
 from nashwire_games.interface import Floats, Game
 from nashwire_schemas.scenario import HIDDEN_KINDS, Fault
 
@@ -87,8 +87,8 @@ def new_hidden_faults(game: Game, faults: Sequence[Fault]) -> HiddenFaults | Non
             by_seat[seat].append(fault)
     if not (found := [fault for own in by_seat for fault in own]):
         return None
-    longest = max(sum(fault.in_ticks(game.dt).delay for fault in own) for own in by_seat)
-    ring, shape = 1 << min(longest, 2 * game.ticks).bit_length(), (len(by_seat), game.action_size)
+    longest = max(longest_delay([fault.in_ticks(game.dt) for fault in own]) for own in by_seat)
+    ring, shape = ring_length(longest, 2 * game.ticks), (len(by_seat), game.action_size)
     return HiddenFaults(
         np.array(fault_rows([fault.in_ticks(game.dt) for fault in found])),
         np.cumsum([0, *map(len, by_seat)]),

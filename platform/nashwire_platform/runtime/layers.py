@@ -1,6 +1,6 @@
 """All the simulated layers between the agents of one world, built for its faults, and saved and batched together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,9 +10,12 @@ from nashwire_platform.runtime import channel, graph, hidden_faults, network
 from nashwire_platform.runtime.channel import Channel
 from nashwire_platform.runtime.fault_plan import FaultPlan, check_fault
 from nashwire_platform.runtime.graph import Graph
+from nashwire_platform.runtime.graph_setup import begin_midway, check_graph, has_graph, largest_message, new_graph
 from nashwire_platform.runtime.hidden_faults import HiddenFaults
 from nashwire_platform.runtime.network import Network
 from nashwire_schemas.errors import InputError
+
+Change = Callable[[str, Any], Any]  # of an array, given its dotted name
 
 _MODULES: tuple[Any, ...] = network, hidden_faults, channel, graph
 
@@ -38,10 +41,9 @@ def check_layers(game: Game) -> None:
         check_fault(game, fault)
     if (scenario.graph.is_set or scenario.channel.is_set) and not game.shares_states:
         raise InputError("graph and channel: in this game agents see the world, and pass on no states. Remove them")
-    if not (scenario.graph.relay or scenario.graph.is_set or any(fault.edge for fault in scenario.faults)):
+    if not (scenario.graph.relay or has_graph(game, scenario.faults)):
         raise InputError("graph.relay: everyone hears everyone, so nothing is relayed. Give edges, a shape or a range")
-    if scenario.graph.is_set:
-        graph.new_graph(game, scenario.faults)
+    check_graph(game, scenario.faults)
 
 
 def new_layers(game: Game, belief: Belief) -> Layers:
@@ -54,53 +56,68 @@ def with_faults(old: Layers, game: Game, plan: FaultPlan, tick: int, *, compiled
 
     Tables of whole numbers are arrays for compiled code, or else lists, on which plain Python is several times faster.
     """
-    scenario, net, longest = game.scenario, old.net, 0
-    new = Layers(net, hidden_faults.new_hidden_faults(game, plan.in_force))
-    if scenario.channel.is_set or scenario.graph.is_set or any(fault.edge for fault in plan.in_force):
-        radio = channel.new_channel(game)
-        new = new._replace(channel=radio, graph=graph.new_graph(game, plan.in_force))
-        if scenario.channel.is_set:
-            net, longest = net._replace(grace=channel.longest_quiet(radio)), channel.longest_delay(radio)
-    new = new._replace(net=network.with_faults(net, plan.by_seat, longest, tick, 2 * game.ticks))
-    _carry_over(saved(old, 1), new)
-    return _changed(new, "TABLES", lambda table: _table(table, compiled))
+    return _built(old.net, saved(old, 1), game, plan, tick, compiled)
 
 
 def saved(layers: Layers, first: int = 0) -> Arrays:
     """Copies of all that changes, in the layers from the `first` on."""
-    parts = list(zip(layers._fields, layers, _MODULES, strict=True))[first:]
-    return {f"{key}.{name}": np.array(getattr(layer, name)) for key, layer, of in parts if layer for name in of.OWN}
+    arrays: Arrays = {}
+    _changed(layers, "OWN", lambda name, array: arrays.setdefault(name, np.array(array)), first)
+    return arrays
 
 
 def restored(layers: Layers, arrays: Arrays, game: Game, plan: FaultPlan, tick: int, *, compiled: bool) -> Layers:
     """The layers as `saved` gave them, but with nobody present."""
     net = network.restored(layers.net, {name: arrays[f"net.{name}"] for name in network.OWN})
-    layers = with_faults(Layers(net), game, plan, tick, compiled=compiled)
-    _carry_over(arrays, layers)
-    return layers
+    return _built(net, arrays, game, plan, tick, compiled)
 
 
 def batched(layers: Layers, seeds: Ints) -> Layers:
     """A copy of compiled layers for each of these seeds, whose array they share."""
-    copies = _changed(layers, "OWN", lambda array: np.repeat([array], len(seeds), 0))
+    copies = _changed(layers, "OWN", lambda _, array: np.repeat([array], len(seeds), 0))
     return copies._replace(net=copies.net._replace(seed=seeds))
 
 
-def _changed(layers: Layers, group: Literal["TABLES", "OWN"], change: Callable[[Any], Any]) -> Layers:
-    """With `change` applied to each field that a layer's module lists in this group."""
-    return Layers._make(
-        layer and layer._replace(**{name: change(getattr(layer, name)) for name in getattr(module, group)})
-        for layer, module in zip(layers, _MODULES, strict=True)
+def _built(net: Network, under_way: Arrays, game: Game, plan: FaultPlan, tick: int, compiled: bool) -> Layers:
+    """The layers for the faults in force. Those above the network continue from the `saved` arrays `under_way`."""
+    radio, known, wait = None, None, 0
+    if game.scenario.channel.is_set or has_graph(game, plan.in_force):
+        radio = channel.new_channel(game)
+        known = new_graph(game, plan.in_force, radio)
+        numbers = largest_message(game, known)
+        net = net._replace(grace=channel.longest_quiet(radio, numbers))
+        wait = channel.longest_wait(radio, numbers) + channel.longest_trace(radio)
+        if tick:
+            begin_midway(known, net, tick)
+    net = network.with_faults(net, plan.by_seat, wait, tick, 2 * game.ticks)
+    layers = Layers(net, hidden_faults.new_hidden_faults(game, plan.in_force), radio, known)
+    layers = _changed(layers, "OWN", lambda name, new: _continued(under_way.get(name), new), first=1)
+    return _changed(layers, "TABLES", lambda _, table: _table(table, compiled))
+
+
+def _changed(layers: Layers, group: Literal["TABLES", "OWN"], change: Change, first: int = 0) -> Layers:
+    """With `change` applied to each array that a layer's module lists in this group, from the `first` layer on."""
+    parts = list(zip(layers._fields, layers, _MODULES, strict=True))[first:]
+    return layers._replace(
+        **{name: _changed_fields(name, layer, getattr(of, group), change) for name, layer, of in parts if layer}
     )
 
 
-def _carry_over(arrays: Arrays, layers: Layers) -> None:
-    """The rings above the network are of past ticks, so a longer one is the shorter repeated."""
-    for key, array in arrays.items():
-        layer, name = key.split(".")
-        if layer != "net" and array.size:
-            target = getattr(getattr(layers, layer), name)
-            target[...] = np.resize(array, target.shape)
+def _changed_fields(path: str, record: Any, fields: Sequence[str], change: Change) -> Any:
+    """A named tuple with these fields changed. One that is itself a named tuple has all its arrays changed."""
+    changed = {}
+    for field in fields:
+        name, value = f"{path}.{field}", getattr(record, field)
+        is_nested = isinstance(value, tuple)
+        changed[field] = _changed_fields(name, value, value._fields, change) if is_nested else change(name, value)
+    return record._replace(**changed)
+
+
+def _continued(old: Any, new: Any) -> Any:
+    """The rings above the network are of past ticks, so a longer one is the shorter repeated. None ever shrinks."""
+    if old is None or not old.size:
+        return new
+    return np.resize(old, (max(len(old), len(new)), *new.shape[1:]))
 
 
 def _table(table: Any, compiled: bool) -> Any:

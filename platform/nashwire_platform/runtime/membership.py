@@ -2,7 +2,7 @@
 
     waiting --joins--> live <--heard / silent--> late --silent too long, or gone--> lost --heard--> live
 
-Who is in the team is decided in `network.send_report`, in ticks, so that it is the same in every mode.
+Who is in the team is decided in `network.receive_report`, in ticks, so that it is the same in every mode.
 """
 
 from collections.abc import Callable

@@ -26,13 +26,16 @@ from nashwire_broker.link_model import (
     latency,
     lead_time,
     lengthened,
+    longest_delay,
     receive_frame,
     reset_downlink,
+    ring_length,
     suffers,
     tally,
 )
-from nashwire_games.interface import ACTED, DOWN, MISSED, Arrays, Belief, Floats, Ints, Mask
+from nashwire_games.interface import ACTED, DOWN, MISSED, Arrays, Belief, Floats, Game, Ints, Mask
 from nashwire_schemas.messages import Disturbance
+from nashwire_schemas.scenario import HIDDEN_KINDS, Fault
 
 # The columns that the platform adds to a link's state.
 SLOT = LINK_SIZE  # where the frame of its `SIGHT` is kept
@@ -41,7 +44,8 @@ SILENCE = LINK_SIZE + 2  # for how many ticks nothing of it has been delivered
 HEARD = LINK_SIZE + 3  # the number of ticks played when something last was
 ACCUSED = LINK_SIZE + 4  # 1 while its reports do not fit the others'
 SENT, NUMBERS = LINK_SIZE + 5, LINK_SIZE + 6  # how many messages it has sent, and how many numbers in them
-_COLUMNS = LINK_SIZE + 7
+DISMISSED = LINK_SIZE + 7  # 1 if it takes no part in this tick, as a captured evader does not
+_COLUMNS = LINK_SIZE + 8
 LOGGED = -2  # as a tick of arrival: the reading was not sent, and reaches the learner with the agent's next message
 _FRAMES, _REPORTS, _READINGS = range(3)  # what is under way. A reading is a report that tells what was sensed
 
@@ -135,25 +139,35 @@ def send_frame(net: Network, tick: int, version: int, presence: Any) -> int:
     return slot
 
 
-def send_report(net: Network, seat: int, tick: int, presence: float, tells: bool, sensed: Any, wait: int) -> int:
-    """Pass an agent's report up its link, take in what arrives from it, and judge whether it is in the team.
+def uplink_delay(net: Network, seat: int, tick: int, wait: int) -> int:
+    """How many ticks a message of this tick takes in all, or `NEVER`. `wait` is the same for its channel alone."""
+    mask = len(net.versions) - 1
+    if mask == 0 and len(net.faults) == 0 and wait == 0:
+        return 0
+    link, faults = net.links[seat], net.faults[net.firsts[seat] : net.firsts[seat + 1]]
+    more = latency(faults, net.seed, seat, tick, UPWARD)
+    delay = NEVER if more == NEVER or wait == NEVER else wait + more
+    tally(link, delay)
+    if link[HEARD] == 0 and wait > 0 and delay != NEVER:  # nobody is silent while its first message is under way
+        link[SILENCE] = min(link[SILENCE], -delay)
+    return delay if delay <= mask else NEVER
 
-    `wait` is what the channel adds: a delay, `NEVER`, or less if the report is not sent. Gives the tick at which the
-    learner gets `sensed`: `NEVER` if it is lost or the report `tells` nothing, and `LOGGED` if it is not sent.
+
+def receive_report(
+    net: Network, seat: int, tick: int, presence: float, sends: bool, tells: bool, sensed: Any, delay: int
+) -> int:
+    """Put a report on its way for `delay` ticks, take in what arrives from its agent, and judge if that is in the team.
+
+    Gives the tick at which the learner gets `sensed`: `NEVER` if it is lost or the report `tells` nothing, and `LOGGED`
+    if the agent `sends` no message.
     """
-    link, due, mask, sends = net.links[seat], net.due[seat], len(net.versions) - 1, presence == ACTED and wait >= NEVER
-    delay, learns = wait if sends else NEVER, tells
+    link, due, mask, learns = net.links[seat], net.due[seat], len(net.versions) - 1, tells
     heard, newest = delay == 0, tick if tells and delay == 0 else NEVER
-    link[SENT], link[NUMBERS] = link[SENT] + sends, link[NUMBERS] + (len(sensed) if sends and tells else 0)
     if mask or len(net.faults):
         faults = net.faults[net.firsts[seat] : net.firsts[seat + 1]]
-        if sends:
-            more = latency(faults, net.seed, seat, tick, UPWARD)
-            delay = NEVER if more == NEVER or delay == NEVER else delay + more
-            tally(link, delay)
         learns = tells and not suffers(faults, UNHEARD, tick)
         if tick == 0:
-            link[SILENCE] = -lead_time(faults) - max(wait, 0)
+            link[SILENCE] = min(link[SILENCE], -lead_time(faults))
         if tells and delay > 0:
             copy(sensed, net.readings[tick & mask][seat])
         heard = carry(due[_REPORTS], tick, delay) != NEVER
@@ -175,7 +189,7 @@ def send_report(net: Network, seat: int, tick: int, presence: float, tells: bool
         link[SILENCE] += 1
         if link[SILENCE] > net.patience + net.grace:
             net.team[seat] = False
-    return NEVER if not learns else LOGGED if not sends else tick + delay if 0 <= delay <= mask else NEVER
+    return NEVER if not learns else LOGGED if not sends else NEVER if delay == NEVER else tick + delay
 
 
 def new_network(belief: Belief, patience: int, seed: int) -> Network:
@@ -201,13 +215,22 @@ def new_network(belief: Belief, patience: int, seed: int) -> Network:
     )
 
 
+def link_faults_by_seat(game: Game, faults: Sequence[Fault]) -> list[list[Disturbance]]:
+    """Those among these faults that strike each agent's link, in ticks."""
+    by_seat: list[list[Disturbance]] = [[] for _ in game.agents]
+    for fault in faults:
+        disturbance = fault.in_ticks(game.dt)
+        for seat in () if fault.kind in HIDDEN_KINDS else fault.seats(game.agents):
+            by_seat[seat].append(disturbance)
+    return by_seat
+
+
 def with_faults(net: Network, by_seat: Sequence[Sequence[Disturbance]], wait: int, tick: int, horizon: int) -> Network:
     """The network with these faults from `tick` on, below a channel that adds a delay of up to `wait` ticks.
 
     A message that takes over `horizon` ticks may never arrive.
     """
-    longest = wait + max(sum(fault.delay + fault.jitter for fault in faults) for faults in by_seat)
-    ring = max(len(net.versions), 1 << min(longest, horizon).bit_length())
+    ring = max(len(net.versions), ring_length(wait + max(map(longest_delay, by_seat)), horizon))
     repeats, due = ring // len(net.versions), np.asarray(net.due)
     if repeats > 1:
         due = np.concatenate([due, np.full((*due.shape[:2], 1), NEVER)], axis=2)

@@ -22,6 +22,7 @@ from nashwire_games.interface import (
 from nashwire_games.learner import Experience, Learner
 from nashwire_platform.record import Chunk, Layout, Record
 from nashwire_platform.runtime import layers
+from nashwire_platform.runtime.channel import BYTES_PER_NUMBER, backlog
 from nashwire_platform.runtime.decisions import Decisions, Submit, at_once
 from nashwire_platform.runtime.fault_plan import FaultPlan
 from nashwire_platform.runtime.membership import Membership
@@ -78,9 +79,10 @@ class RunState:
 
     @property
     def traffic(self) -> dict[str, int]:
-        """The `messages` that the agents have sent so far, and the `bytes` in them, at 8 for a number."""
+        """The `messages` that the agents have sent so far, and the `bytes` in them. A queue's are not yet sent."""
         sent, numbers = np.asarray(self.network.links)[:, [SENT, NUMBERS]].sum(axis=0).tolist()
-        return {"messages": sent, "bytes": 8 * numbers}
+        waiting = backlog(self.layers.channel, self.tick).tolist() if self.layers.channel else []
+        return {"messages": sent - len(waiting), "bytes": BYTES_PER_NUMBER * (numbers - sum(waiting))}
 
     @property
     def edges(self) -> list[list[int]] | None:

@@ -13,14 +13,16 @@ from nashwire_broker import link_model
 from nashwire_broker.link_model import HELD, NEVER, QUIET, SIGHT
 from nashwire_games.compiling import JIT_OPTIONS, callable_from_compiled
 from nashwire_games.interface import ACTED, Floats, Ints
-from nashwire_platform.runtime import channel, graph, hidden_faults, network
+from nashwire_platform.runtime import channel, graph, hidden_faults, knowledge, network, relay, sending
 from nashwire_platform.runtime.channel import Channel
 from nashwire_platform.runtime.graph import Graph
 from nashwire_platform.runtime.hidden_faults import BIAS, HiddenFaults
-from nashwire_platform.runtime.network import SLOT, Network, copy, send_frame, send_report
+from nashwire_platform.runtime.network import DISMISSED, SLOT, Network, copy, send_frame
+from nashwire_platform.runtime.sending import send_report
 from nashwire_platform.runtime.simulator import CONTROLLED, HOSTED, Seats, Simulator
 
-LAYERS = network, channel, graph, hidden_faults, link_model  # whose plain functions it calls
+# The modules whose plain functions it calls.
+LAYERS = network, channel, knowledge, relay, graph, sending, hidden_faults, link_model
 TICK, FIRST, STOP, VERSION, STAGE = range(5)  # a cursor's entries
 CLOSED, OPENED, DECIDED = range(3)  # the stages of a tick
 
@@ -54,7 +56,7 @@ def open_tick(
             sim.locate(known.positions)
             graph.exchange(known, net, tick, seats.presence)
             for seat in range(len(frames)):
-                sim.show_to(seat, tick, (known.states[seat], known.ticks[seat], known.team[seat]), frames[seat])
+                sim.show_to(seat, tick, graph.belief_of(known, seat, tick), frames[seat])
             return
     sim.show(tick, net, frames[0])
 
@@ -67,13 +69,13 @@ def _bias_sensors(sim: Simulator, hidden: HiddenFaults, tick: int) -> None:
 
 
 def decide(sim: Simulator, net: Network, seats: Seats, tick: int) -> bool:
-    """Fill in the built-in actions, and say whether any seat waits for Python."""
+    """Note who is dismissed, fill in the built-in actions, and say whether any seat waits for Python."""
     waits = False
     for seat in range(len(seats.roles)):
         link, action, role = net.links[seat], seats.actions[seat], seats.roles[seat]
         for index in range(len(action)):
             action[index] = 0.0
-        asks = role == CONTROLLED
+        asks, link[DISMISSED] = role == CONTROLLED, sim.is_out(seat)
         if seats.presence[seat] != ACTED:
             sim.forget(seat)
         elif not asks and link[SIGHT] != NEVER:
@@ -88,9 +90,12 @@ def decide(sim: Simulator, net: Network, seats: Seats, tick: int) -> bool:
 
 
 def guard(sim: Simulator, net: Network, seats: Seats, tick: int) -> None:
+    """Have the last word on each action. No policy is asked before its agent has a frame, so none may act then."""
     for seat in range(len(seats.roles)):
         link = net.links[seat]
         if seats.presence[seat] == ACTED:
+            for index in range(seats.actions.shape[1] if link[SIGHT] == NEVER else 0):
+                seats.actions[seat, index] = 0.0
             frame = seats.frames[link[SLOT], min(seat, seats.frames.shape[1] - 1)]
             sim.guard(seat, frame, NEVER if link[SIGHT] == NEVER else tick - link[SIGHT], seats.actions[seat])
 
@@ -110,6 +115,7 @@ def report(
     net: Network,
     hidden: HiddenFaults | None,
     radio: Channel | None,
+    known: Graph | None,
     presence: Floats,
     tick: int,
     arrivals: Ints,
@@ -118,17 +124,15 @@ def report(
     """Send the reports on a move, and say whether the team has changed."""
     changed = False
     for seat in range(len(presence)):
-        member, reading, wait = net.team[seat], sensed[seat], 0
+        member, reading, error = net.team[seat], sensed[seat], 0.0
         tells = presence[seat] == ACTED and sim.report(seat, reading)
         if hidden is not None:  # noqa: SIM102
             if tells and hidden_faults.afflicts(hidden, seat):
                 hidden_faults.falsify(hidden, seat, tick + 1, reading)
         if radio is not None:  # noqa: SIM102
-            if tells:
-                age = tick + 1 - radio.last_tick[seat]
-                error = sim.prediction_error(seat, reading, radio.last[seat], age) if radio.threshold else 0.0
-                wait = channel.transmit(radio, seat, tick, error, reading)
-        arrivals[seat] = send_report(net, seat, tick, presence[seat], tells, reading, wait)
+            if tells and radio.threshold:
+                error = sim.prediction_error(seat, reading, radio.last[seat], tick + 1 - radio.last_tick[seat])
+        arrivals[seat] = send_report(net, radio, known, seat, tick, presence[seat], tells, reading, error)
         changed |= member != net.team[seat]
     return changed
 
@@ -163,7 +167,7 @@ def advance(
                 return DECIDED
         guard(sim, net, seats, tick)
         move(sim, hidden, seats.actions, seats.presence, tick)
-        changed = report(sim, net, hidden, radio, seats.presence, tick, log.arrivals[row], log.sensed[row])
+        changed = report(sim, net, hidden, radio, known, seats.presence, tick, log.arrivals[row], log.sensed[row])
         copy(sim.state, log.states[row])
         copy(seats.presence, log.presence[row])
         for seat in range(len(adopted)):

@@ -200,10 +200,11 @@ def test_quantised_states_lie_on_the_grid(use):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("queue", "oldest"), [(0, 0.06), (2, 0.14)])
+@pytest.mark.parametrize(("queue", "oldest"), [(0, 0.07), (2, 0.15)])
 def test_a_bandwidth_limits_the_rate_and_its_queue_adds_age(use, queue, oldest):
     keys = EXACT | {"channel.bandwidth": 800, "channel.queue": queue, "duration": 2, "capture_radius": 0}
-    assert play(keys).result["messages"] == 4 * (50 + queue)
+    # A message takes 0.04 s. The first is ready at 0.01 s, so the fiftieth is still being sent at the end.
+    assert play(keys).result["messages"] == 4 * 49
     assert max(each.evader_age for each in watch(use, "pursuer-1", keys)[0]) == pytest.approx(oldest)
 
 
