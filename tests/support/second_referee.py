@@ -1,0 +1,112 @@
+"""A pursuit run's results from its record, as the manual defines them. It shares no code with nashwire."""
+
+import itertools
+
+import numpy as np
+from scipy import integrate, linalg
+
+from support.pursuit import Stacked
+
+_SHARES = np.linspace(0, 1, 2001)[:, None]  # of a tick
+
+
+def distances(start, end):
+    """The length of an offset all along a tick."""
+    return np.linalg.norm(start + _SHARES * (end - start), axis=1)
+
+
+class Referee:
+    """`positions` is (rows, agents, axes). An agent that is `down`, (rows, agents), cannot capture."""
+
+    def __init__(self, scenario, positions, down):
+        self.scenario, self.positions, self.down = scenario, positions, down
+        self.entries = [*scenario["pursuers"], *(scenario.get("evaders") or [scenario["evader"]])]
+        self.pursuers = range(len(scenario["pursuers"]))
+        self.evaders = range(len(self.pursuers), len(self.entries))
+        self.captures, self.closest = {}, np.inf  # by evader: the time in ticks, and the tick
+        for pursuer, evader in itertools.product(self.pursuers, self.evaders):
+            self.closest = min(self.closest, np.linalg.norm(positions[0, pursuer] - positions[0, evader]))
+        for tick in range(len(positions) - 1):
+            for evader in self.at_large(tick):
+                self._judge(tick, evader)
+
+    def at_large(self, tick):
+        return [evader for evader in self.evaders if self.captures.get(evader, (0, tick))[1] >= tick]
+
+    def _judge(self, tick, evader):
+        for pursuer in self.pursuers:
+            if not self.down[tick + 1, pursuer]:
+                apart = distances(*(self.positions[tick : tick + 2, pursuer] - self.positions[tick : tick + 2, evader]))
+                self.closest = min(self.closest, apart.min())
+                if (inside := apart < self.scenario["capture_radius"]).any():
+                    capture = tick + _SHARES[inside.argmax(), 0], tick
+                    self.captures[evader] = min(capture, self.captures.get(evader, capture))
+
+    def collisions(self):
+        count, radii = 0, [entry.get("radius", 0) for entry in self.entries]
+        for tick in range(len(self.positions) - 1):
+            ends, sides = self.positions[tick : tick + 2], (self.pursuers, self.at_large(tick))
+            contacts = [
+                (ends[:, first] - ends[:, second], radii[first] + radii[second])
+                for side in sides
+                for first, second in itertools.combinations(side, 2)
+            ]
+            for seat, obstacle in itertools.product(itertools.chain(*sides), self.scenario.get("obstacles", [])):
+                contacts.append((ends[:, seat, :2] - obstacle["centre"], radii[seat] + obstacle["radius"]))
+            for offsets, reach in contacts:
+                apart = distances(*offsets)
+                count += apart[0] >= reach > apart.min()
+        return count
+
+    def time_cost(self):
+        if len(self.captures) < len(self.evaders):
+            return (len(self.positions) - 1) * self.scenario["dt"]
+        return max(self.captures.values())[0] * self.scenario["dt"]
+
+    def target_distance(self):
+        nearest = np.inf
+        for tick in range(len(self.positions) - 1):
+            for evader in self.at_large(tick):
+                apart = distances(*(self.positions[tick : tick + 2, evader] - self.scenario["target"]))
+                nearest = min(nearest, apart[tick + _SHARES[:, 0] <= self.captures.get(evader, (np.inf,))[0]].min())
+        return nearest
+
+    def target_cost(self):
+        starts = np.linalg.norm(self.positions[0, self.evaders] - self.scenario["target"], axis=1)
+        return starts.min() - self.target_distance()
+
+    def quadratic_cost(self, states, controls, assignments):
+        """Of a chase with scalar weights. `assignments`, (rows, pursuers), is -1 for a pursuer that has none."""
+        total, dt = 0.0, self.scenario["dt"]
+        for tick in range(len(states) - 1):
+            efforts = [entry["R"] * u @ u for entry, u in zip(self.entries, controls[tick], strict=True)]
+            for evader, group in self._groups(tick, assignments[tick + 1]).items():
+                offsets = states[tick : tick + 2] - states[tick : tick + 2, [evader]]
+                spreads = self.scenario["Q"] * np.square(offsets).sum(axis=2).mean(axis=0)
+                nearest = min(self.pursuers, key=lambda pursuer, evader=evader: self._apart(tick, pursuer, evader))
+                theirs = np.mean([spreads[i] + efforts[i] for i in group]) if group else spreads[nearest]
+                total += dt / 2 * (theirs - efforts[evader])
+        return total
+
+    def _groups(self, tick, assignment):
+        groups = {evader: [i for i in self.pursuers if assignment[i] == evader] for evader in self.at_large(tick)}
+        for pursuer in self.pursuers:
+            if assignment[pursuer] not in groups:
+                joined = min(groups, key=lambda e, i=pursuer: (len(groups[e]), self._apart(tick, i, e)))
+                groups[joined].append(pursuer)
+        return groups
+
+    def _apart(self, tick, first, second):
+        return np.linalg.norm(self.positions[tick, first] - self.positions[tick, second])
+
+
+def linear_cost(scenario, states, controls):
+    """J along the exact motion within each tick, plus the value of the last state. No wall or noise may bend it."""
+    game, dt = Stacked(scenario), scenario["dt"]
+    n, m = game.B.shape
+    generator = np.block([[game.A, game.B], [np.zeros((m, n + m))]])
+    weights = linalg.block_diag(game.Q, game.R)
+    held, _ = integrate.quad_vec(lambda t: linalg.expm(generator * t).T @ weights @ linalg.expm(generator * t), 0, dt)
+    offsets = (states[:, :-1] - states[:, -1:]).reshape(len(states), -1)
+    z = np.hstack([offsets[:-1], controls.reshape(len(controls), -1)])
+    return np.einsum("ti,ij,tj->", z, held, z) / 2 + game.value(offsets[-1])
