@@ -21,6 +21,8 @@ class Graph(NamedTuple):
     edges: Mask  # (changes, agents, agents)
     reach: float  # an edge longer than this is missing
     relays: bool
+    queue_time: int  # the longest that the bandwidth can hold a message back
+    lead_time: int  # how much longer than its start an agent's first message may take to reach a neighbour
     sides: Row  # (agents,)
     faults: Table  # those on edges. Upward is from a fault's first end to its second
     ends: Mask  # (faults, 2, agents): the agents at each end
@@ -35,7 +37,7 @@ class Graph(NamedTuple):
     relay: Relay
 
 
-OWN = Graph._fields[9:]
+OWN = Graph._fields[11:]
 TABLES = "firsts", "sides", "faults"
 
 
@@ -43,7 +45,7 @@ def select(batch: Graph, index: int) -> Graph:
     """One world's part of a batch."""
     tables = batch.linked[index], batch.team[index], batch.expiry[index], batch.arrivals[index]
     broadcasts, beliefs = knowledge.select(batch.broadcasts, index), knowledge.select(batch.beliefs, index)
-    return Graph(*batch[:9], *tables, broadcasts, beliefs, relay.select(batch.relay, index))
+    return Graph(*batch[:11], *tables, broadcasts, beliefs, relay.select(batch.relay, index))
 
 
 def reset(graph: Graph) -> None:
@@ -132,8 +134,15 @@ def _deliver(graph: Graph, net: Network, broadcast: Knowledge, sender: int, rece
         if broadcast.ticks[entry] > belief.ticks[other] and other != receiver:
             copy_entry(broadcast, entry, belief, other)
             belief.hops[other] += 1
-            # The next news may have to wait for the channel of every agent on its way.
-            graph.expiry[receiver, other] = tick + net.patience + belief.hops[other] * net.grace
+            wait = _longest_gap(graph, net, belief.hops[other] - 1, belief.ticks[other] == 0)
+            graph.expiry[receiver, other] = tick + net.patience + wait
+
+
+def _longest_gap(graph: Graph, net: Network, relays: int, is_start: bool) -> int:
+    """How long the next news of a healthy agent may take. It may wait in the channel of each relay on its way."""
+    if relays == 0:
+        return net.grace
+    return net.grace + relays * (net.grace + graph.queue_time) + (graph.lead_time if is_start else 0)
 
 
 def _in_reach(graph: Graph, first: int, second: int) -> bool:

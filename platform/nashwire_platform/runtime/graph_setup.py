@@ -52,6 +52,8 @@ def new_graph(game: Game, faults: Sequence[Fault], radio: Channel) -> Graph:
         edges=np.array(list(plan.tables.values()), bool).reshape(len(plan.tables), count, count),
         reach=keys.range or 0.0,
         relays=keys.relay,
+        queue_time=channel.longest_wait(radio, count * size),
+        lead_time=_lead_time(game, faults, radio),
         sides=np.array(game.sides()[:count], np.int64),
         faults=np.array(fault_rows(on_edges), np.int64).reshape(-1, FAULT_SIZE),
         ends=plan.ends,
@@ -118,10 +120,22 @@ def _longest_edge_delay(game: Game, on_edges: Sequence[Fault], ends: Mask) -> in
     return min(at_one_time, int(by_edge.max()))
 
 
+def _lead_time(game: Game, faults: Sequence[Fault], radio: Channel) -> int:
+    """The most ticks that a first message takes to reach a neighbour, besides the time to send it."""
+    first = [fault for fault in faults if fault.in_ticks(game.dt).start == 0]
+    on_edges = [fault for fault in first if fault.edge]
+    return _longest_uplink(game, first, radio) + _longest_edge_delay(game, on_edges, _ends(game, on_edges))
+
+
+def _longest_uplink(game: Game, faults: Sequence[Fault], radio: Channel) -> int:
+    """The most ticks that the trace and an agent's own faults add to a message."""
+    by_seat = link_faults_by_seat(game, faults)
+    return channel.longest_trace(radio) + max(longest_delay([fault for fault in own if fault.up]) for own in by_seat)
+
+
 def _relay_needs(game: Game, faults: Sequence[Fault], radio: Channel) -> tuple[int, int]:
     """How late a frame can be, and how many messages of one agent can be in its channel and on its link at once."""
-    by_seat = link_faults_by_seat(game, faults)
-    down = max(longest_delay([fault for fault in own if fault.down]) for own in by_seat)
-    up = max(longest_delay([fault for fault in own if fault.up]) for own in by_seat) + channel.longest_trace(radio)
+    down = max(longest_delay([fault for fault in own if fault.down]) for own in link_faults_by_seat(game, faults))
+    up = _longest_uplink(game, faults, radio)
     queueing = channel.longest_wait(radio, len(game.agents) * game.sensed_size)
     return down, min(math.ceil((queueing + up) / radio.period), radio.departures.shape[1] + 1 + up)

@@ -54,8 +54,9 @@ def test_a_linear_games_cost_is_its_integral(seeds, compiled):
         run = play(scenario, compiled)
         result = run.result
         assert result["cost"] == pytest.approx(linear_cost(scenario, run.bodies, run.actions[1:]), rel=1e-6), seed
-        regrets = result["pursuer_regret"] - result["evader_regret"]
-        assert result["nash_gap"] == pytest.approx(regrets, abs=1e-4 * result["nash_value"]), seed
+        ours, theirs = result["pursuer_regret"], result["evader_regret"]
+        slack = DT**2 * (ours + theirs + result["nash_value"])  # a regret is integrated to second order
+        assert result["nash_gap"] == pytest.approx(ours - theirs, abs=slack), seed
 
 
 def test_no_limit_is_exceeded_and_an_agent_that_is_down_does_nothing(seeds, compiled):

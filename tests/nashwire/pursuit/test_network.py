@@ -7,7 +7,11 @@ import pytest
 
 import nashwire
 from nashwire.loading import load_game
-from nashwire.runtime.local import Episode
+from nashwire.registry import build_learner
+from nashwire.runtime.local import Episode, local_runner
+from nashwire_platform.runtime import graph, layers
+from nashwire_platform.runtime.coordinator import Coordinator
+from nashwire_schemas.scenario import Fault
 
 BEHAVIOURS = """
 import numpy as np
@@ -49,13 +53,13 @@ def play(keys, scenario="pursuit", seed=1):
     return episode
 
 
-def watch(use, agent, keys, scenario="pursuit"):
+def watch(use, agent, keys, scenario="pursuit", compiled=True):
     from nashwire.plugins.loader import resolve
 
     game = load_game(scenario, keys | use("Watcher", agent))
     seen = resolve("", "own:Watcher", nashwire.Behaviour).seen
     seen.clear()
-    return seen, game.bodies(Episode(game, compiled=True).trajectory.states)
+    return seen, game.bodies(Episode(game, compiled=compiled).trajectory.states)
 
 
 def integrators(starts, **keys):
@@ -147,6 +151,43 @@ def test_a_fault_strikes_one_edge_in_one_direction_and_a_graph_changes(use):
     assert seen[59].ages == pytest.approx([0, 0.3, 0.3, 0.3])
     assert seen[59].team.tolist() == [True, False, False, False]
     assert not watch(use, "evader", keys)[0][20].ages.any()
+
+
+@pytest.mark.parametrize(
+    ("keys", "hop"),
+    [
+        ({"channel.trace": [0.1]}, 0.1),
+        ({"channel.trace": [0.004]}, 0.01),
+        ({"faults": [{"kind": "delay", "delay": 0.05}]}, 0.1),
+        ({"faults": [{"edge": ["*", "*"], "kind": "delay", "delay": 0.1}]}, 0.1),
+    ],
+)
+def test_each_of_five_hops_takes_its_whole_delay(use, keys, hop):
+    seen, _ = watch(use, "pursuer-5", EXACT | FIVE | LINE | keys | {"duration": 0.7}, "pursuit-scattered", False)
+    assert seen[-1].evader_age == pytest.approx(5 * hop + 4 * 0.01)
+
+
+def test_a_ring_with_a_delay_on_each_edge_needs_room_for_one_delay():
+    ring = [[f"pursuer-{number + 1}", f"pursuer-{(number + 1) % 150 + 1}"] for number in range(150)]
+    faults = [{"edge": edge, "kind": "delay", "delay": 0.1} for edge in ring]
+    game = load_game(
+        "pursuit-scattered", {"pursuers": [{"R": 0.1, "count": 150}], "graph.shape": "ring", "faults": faults}
+    )
+    coordinator = Coordinator(game, build_learner(game, None))
+    assert sum(array.nbytes for array in layers.saved(coordinator.layers).values()) < 25e6
+    with pytest.raises(nashwire.InputError, match="over 2 GiB"):
+        coordinator.faults.inject(Fault(edge=("*", "*"), kind="delay", delay=30), 0)
+
+
+def test_an_edge_that_is_cut_in_mid_run_leaves_its_ends_what_they_knew():
+    game = load_game("pursuit", EXACT | {"duration": 0.5})
+    runner = local_runner(coordinator := Coordinator(game, build_learner(game, None)), compiled=False)
+    while coordinator.outcome is None:
+        if coordinator.tick == 20:
+            coordinator.faults.inject(Fault(edge=("evader", "*"), kind="partition"), 20)
+        runner.step()
+    _, ticks, _ = graph.belief_of(coordinator.layers.graph, 0, 49)
+    assert ticks.tolist() == [49, 49, 49, 20]
 
 
 def test_a_cut_link_to_the_platform_stops_policies_and_learning_but_not_states(use):
