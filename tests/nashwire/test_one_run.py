@@ -20,6 +20,7 @@ from nashwire_schemas.scenario import Fault
 from support import ROOT, table
 from support.chases import VEHICLES, cluttered
 from support.faults import attacks, faults, networks
+from support.mixes import chase, mix
 from support.pursuit import random_game
 
 METHODS = ["adp", "q", "sysid", "paper", "exact", "none"]
@@ -186,6 +187,15 @@ def test_a_run_is_the_same_locally_and_in_lockstep_over_a_broker(game):
     assert nashwire.replay(result)["matches"]
 
 
+def test_a_chase_with_relays_and_faults_is_the_same_locally_restarted_and_over_a_broker():
+    scenario = mix(3, [chase]) | {"graph": {"shape": "line"}, "channel": {"bandwidth": 3000}}
+    scenario["faults"] = [{"kind": "delay", "delay": 0.1, "jitter": 0.1, "loss": 0.2}]
+    local = whole(load_game(scenario), False)
+    assert cut(load_game(scenario), False, [3, 11]) == local
+    result = nashwire.run(scenario, set={"network.processes": 2, "network.timeout": 120})
+    assert {key: result[key] for key in local[0]} == local[0]
+
+
 @given(pursuits(), st.booleans(), st.sets(st.integers(0, 170), min_size=1, max_size=4))
 @settings(max_examples=120)
 def test_a_restart_of_a_pursuit_is_invisible(game, compiled, ticks):
@@ -203,6 +213,15 @@ def test_a_longer_delay_injected_in_mid_run_is_as_if_declared(compiled):
     first, later = {"kind": "jitter", "jitter": 0.05}, {"kind": "delay", "delay": 0.15, "at": 0.53}
     injected = cut(load_game("pursuit", {"faults": [first]}), compiled, [53, 60], Fault(**later))
     assert injected == whole(load_game("pursuit", {"faults": [first, later]}), True)
+
+
+@pytest.mark.parametrize("where", [{"agent": "*"}, {"edge": ["*", "*"]}])
+def test_relayed_states_under_way_survive_an_injected_delay(where):
+    keys = {"graph.shape": "line", "duration": 1, "channel.period": 0.02}
+    first = [{"kind": "jitter", "jitter": 0.03}, {"edge": ["*", "*"], "kind": "delay", "delay": 0.02}]
+    later = where | {"kind": "delay", "delay": 0.15, "at": 0.53}
+    injected = cut(load_game("pursuit", keys | {"faults": first}), False, [53, 60], Fault(**later))
+    assert injected == whole(load_game("pursuit", keys | {"faults": [*first, later]}), False)
 
 
 @pytest.mark.parametrize("scenario", ["learner.toml", "tag.toml"])

@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from fnmatch import fnmatch
 from fractions import Fraction
+from itertools import pairwise
 
 
 def names(patterns, agent):
@@ -70,7 +71,7 @@ class Links:
                 listed |= {pair for pair in everyone if not allied(*pair)}
             for side in "pe":
                 team = [agent for agent in agents if agent[0] == side]
-                line, star = list(zip(team, team[1:], strict=False)), [(team[0], other) for other in team]
+                line, star = list(pairwise(team)), [(team[0], other) for other in team]
                 listed |= set({"line": line, "ring": [*line, (team[-1], team[0])], "star": star}[shape])
         pairs = (listed | {(b, a) for a, b in listed}) & everyone if {"edges", "shape"} & keys.keys() else everyone
         return {(a, b) for a, b in pairs if math.dist(positions[a], positions[b]) <= self.graph.get("range", math.inf)}

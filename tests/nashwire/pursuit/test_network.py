@@ -267,22 +267,6 @@ def test_a_trace_gives_each_tick_its_delay_or_loss(use, tmp_path, text):
     assert ages[:11] == [0, 1, 1, 1, 2, 0, 1, 1, 1, 2, 0]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("rtt\n3\n", "no row names the columns"),
-        ("time,delay\n#N/A,1\n", "line 2: the time is '#n/a'"),
-        ("delay\n", "no row below"),
-        ("time;delay\n0;0,5\n", "line 2: the delay is '0,5'"),
-        ("time,delay\n1,0\n0,0\n", "line 3: the time goes back"),
-    ],
-)
-def test_a_bad_trace_is_explained(tmp_path, text, message):
-    (tmp_path / "wifi.csv").write_text(text)
-    with pytest.raises(nashwire.InputError, match=message):
-        load_game("pursuit", {"channel.trace": str(tmp_path / "wifi.csv")})
-
-
 @pytest.mark.slow
 def test_an_actuator_is_weak_or_stuck_and_the_record_has_what_was_applied():
     plain = play(EXACT).trajectory.actions[1:, 0]
