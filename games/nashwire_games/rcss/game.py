@@ -42,6 +42,10 @@ class RoboCupGame(SoccerGame):
     scenario: RoboCupScenario
     simulated = False
 
+    @property
+    def goalies(self) -> list[int]:
+        return self.scenario.goalies
+
     def world(self) -> ObservedWorld:
         return ObservedWorld(super().world().match)
 
@@ -49,9 +53,8 @@ class RoboCupGame(SoccerGame):
         scenario, rows = self.scenario, named(trajectory.states)
         present, playing = rows["players"]["present"] > 0, rows["mode"] != TIME_OVER
         sent_off = int(rows["sent_off"][-1]) >> np.arange(PLAYERS) & 1 > 0
-        outfield = present & ~np.isin(np.arange(PLAYERS), scenario.goalies)
         departed = (present[:-1] & ~present[1:])[playing[1:]].any(axis=0) & ~sent_off
-        frames = frames_of(trajectory.states)._replace(outfield=outfield)
+        frames = frames_of(trajectory.states, self.goalies)
         return {
             "teams": list(scenario.teams),
             "score": list(frames.score),

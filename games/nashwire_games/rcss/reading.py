@@ -48,6 +48,7 @@ class GameLog:
     types: list[dict[str, float]]  # by slot, in the last frame
     shoot_out: tuple[int, int] | None
     truncated: bool
+    has_capacity: bool  # older servers log no stamina capacity, and the states then hold a full one
 
 
 class LogReader:
@@ -65,12 +66,13 @@ class LogReader:
         self._kind_ids, self._flags = np.zeros(PLAYERS, int), np.zeros(PLAYERS, int)
         self._counts: Floats | None = None
         self._call, self._shooting_out = "", False
+        self._has_capacity = True
 
     def log(self, states: Floats, *, truncated: bool) -> GameLog:
         """The match with these states, and the names, types and goalies that have been read so far."""
         goalies = np.flatnonzero(self._flags & GOALIE).tolist()
         types = [self._kinds.get(kind, DEFAULT) for kind in self._kind_ids.tolist()]
-        return GameLog(states, self.teams, self.half, goalies, types, self.shoot_out, truncated)
+        return GameLog(states, self.teams, self.half, goalies, types, self.shoot_out, truncated, self._has_capacity)
 
     def take(self, line: str) -> bool:
         """Read one record. True if it was a frame. Raises ValueError, and changes nothing, if it is damaged."""
@@ -119,6 +121,7 @@ class LogReader:
             self._play_mode(call)
         slots = [((side == "r") != self._mirrored) * TEAM + int(number) - 1 for side, number, *_ in found]
         numbers = np.array([[float(value or rules.CAPACITY) for value in row[4:]] for row in found])
+        self._has_capacity = bool(found[0][4 + _MEASURED.index("capacity")])
         if self._mirrored:
             numbers[:, :4], numbers[:, 4] = -numbers[:, :4], numbers[:, 4] % 360.0 - 180.0
         now, flags, players = self._now, self._flags, self._now["players"]

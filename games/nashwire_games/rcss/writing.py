@@ -43,10 +43,10 @@ def _counts(game: SoccerGame, trajectory: Trajectory, events: Floats) -> Floats:
 
 def log_lines(game: SoccerGame, trajectory: Trajectory) -> Iterator[str]:
     """The log of a whole record. Like the server, it leaves out the frames before a kick-off."""
-    types, goalies = game.types * 2, [0, TEAM]
+    types, goalies = game.types * 2, game.goalies
     teams = [f"{side}-{getattr(game.scenario, side).style}" for side in SIDES]
     if isinstance(game, RoboCupGame):
-        types, goalies, teams = game.scenario.types, game.scenario.goalies, list(game.scenario.teams)
+        types, teams = game.scenario.types, list(game.scenario.teams)
     left, right = (re.sub(r"[^-\w]", "_", team, flags=re.ASCII) for team in teams)
     kinds = list({tuple(kind.items()): kind for kind in (DEFAULT, *types)}.values())
     yield "ULG6"

@@ -66,6 +66,15 @@ class SoccerWorld(World):
         # A copy has the one array type that `step` is compiled for, also when the record's arrays are read-only.
         step(self.record, self.match, tick, np.array(actions, np.float64, order="C"), np.array(presence, np.float64))
 
+    def dismissed(self) -> list[int]:
+        """The players who are sent off."""
+        if not (sent_off := int(self.record["sent_off"])):
+            return []
+        left_size = int(self.match.side_size)
+        return [
+            slot if slot < TEAM else slot - TEAM + left_size for slot in range(rules.PLAYERS) if sent_off >> slot & 1
+        ]
+
     def outcome(self, tick: int) -> str | None:
         return tasks.OUTCOMES[tasks.outcome(self.record)]
 
@@ -133,7 +142,7 @@ class SoccerGame(Game):
         self.half = self.ticks + 1 if task else self.ticks // 2  # a task has no half-time
         self.task = tasks.rules_of(task, self.sizes, self.ticks) if task else {}
         self.truncating = ("time_over",) if task else ()
-        self._goalies = [not task, not task or task.kind == "attack"]
+        self._has_goalie = [first in tasks.goalies(task.kind if task else None) for first in (0, TEAM)]  # by side
         self._sampled = not task and "pitch_q" in scenario.learner.methods
         self.sensed_size = REPORT_SIZE + bool(task) * network.Decision.dtype.itemsize // 8 + self._sampled * SAMPLE_SIZE
         self.actions = scenario.actions or ("skills" if task else "commands")
@@ -151,6 +160,11 @@ class SoccerGame(Game):
         if scenario.player_types == "mixed":
             kinds = player_types.draw_types(scenario.seed)
             self.types = [kinds[index] for index in player_types.line_up(kinds)]
+
+    @property
+    def goalies(self) -> list[int]:
+        """The slots of the players who may catch the ball."""
+        return tasks.goalies(self.scenario.task.kind if self.scenario.task else None)
 
     def state_columns(self) -> list[str]:
         return columns_of(SensedState.dtype)[: _state_size(bool(self.task), self.limited_vision)]
@@ -201,7 +215,7 @@ class SoccerGame(Game):
     def world(self) -> SoccerWorld:
         match = new_match(self.scenario.seed, self.half, self.side_size, self.scenario.noise, self.types * 2)
         fill(match, {"limited_vision": self.limited_vision, "task": self.task})
-        match.goalies[np.logical_not(self._goalies)] = rules.NOBODY
+        match.goalies[np.logical_not(self._has_goalie)] = rules.NOBODY
         return SoccerWorld(match, self.sizes[rules.RIGHT])
 
     def sides(self) -> list[int]:
@@ -219,11 +233,11 @@ class SoccerGame(Game):
         playbook: Json = {"seed": self.scenario.seed, "side": side, "half": self.half, "sampled": self._sampled}
         playbook |= self._tactics[side]
         ours_first = slice(None, None, 1 - 2 * side)
-        playbook |= {"sizes": list(self.sizes)[ours_first], "goalies": self._goalies[ours_first], "region": _PITCH}
+        playbook |= {"sizes": list(self.sizes)[ours_first], "goalies": self._has_goalie[ours_first], "region": _PITCH}
         if task := self.scenario.task:
             x0, y0, x1, y1 = task.region
             playbook |= {"task": self.task["kind"], "region": [-x1, -y1, -x0, -y0] if side else task.region}
-            playbook["roles"] = list(range(TEAM)) if self._goalies[side] else tasks.ATTACKERS
+            playbook["roles"] = list(range(TEAM)) if self._has_goalie[side] else tasks.ATTACKERS
         return {"shirt": shirt, "types": self.types * 2, "playbook": playbook | {"stages": self.pool.stages}}
 
     def share(self, policy: Arrays, seat: int) -> Json:
@@ -249,7 +263,7 @@ class SoccerGame(Game):
         }
 
     def summary(self, trajectory: Trajectory, metrics: dict[str, Json]) -> dict[str, Json]:
-        frames = frames_of(trajectory.states)
+        frames = frames_of(trajectory.states, self.goalies)
         episode = {"episode_seconds": (len(trajectory.states) - 1) / 10, "goal_rate": frames.score[rules.LEFT] > 0}
         return {"score": list(frames.score), **(episode if self.task else {}), **statistics(frames)}
 
@@ -257,8 +271,9 @@ class SoccerGame(Game):
         if self.task:
             return [f"The episode ended as {summary['outcome']} after {summary['episode_seconds']:g} s."]
         left, right = summary["score"]
+        share = summary["play_on_share"]
+        in_play = "the clock never ran" if share is None else f"the ball was in play {share:.0%} of the time"
         return [
             f"Left ({self.scenario.left.style}) {left} : {right} right ({self.scenario.right.style}).",
-            f"{summary['shots']} shots and {summary['completed_passes']} completed passes; "
-            f"the ball was in play {summary['play_on_share']:.0%} of the time.",
+            f"{summary['shots']} shots and {summary['completed_passes']} completed passes; {in_play}.",
         ]

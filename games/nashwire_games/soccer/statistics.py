@@ -1,8 +1,9 @@
 """A match in numbers, from arrays with one row for each frame. A game log can fill these as well as a record can.
 
-docs/soccer.md defines each figure.
+docs/soccer.md defines each figure. A mean or a greatest value of nothing is None.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,8 +66,8 @@ def _paired(records: Array, first: str) -> Array:
     return records.view(np.dtype({**pair, "itemsize": records.dtype.itemsize}))["pair"]  # type: ignore[call-overload]
 
 
-def frames_of(states: Floats) -> Frames:
-    """The frames of a record's states."""
+def frames_of(states: Floats, goalies: Sequence[int]) -> Frames:
+    """The frames of a record's states. `goalies` has their slots: in a task, a team may have none."""
     rows = named(states)
     ball, players = rows["ball"], rows["players"]
     left, right = rows["score"][-1]
@@ -77,7 +78,7 @@ def frames_of(states: Floats) -> Frames:
         ball=_paired(ball, "x"),
         ball_velocity=_paired(ball, "vx"),
         events=players["event"],
-        outfield=(players["present"] > 0) & (np.arange(rules.PLAYERS) % TEAM > 0),
+        outfield=(players["present"] > 0) & ~np.isin(np.arange(rules.PLAYERS), goalies),
         positions=_paired(players, "x"),
         velocities=_paired(players, "vx"),
         last={name: players[name][-1] for name in ("stamina", "recovery", "capacity")},
@@ -85,8 +86,8 @@ def frames_of(states: Floats) -> Frames:
     )
 
 
-def _mean(values: Array) -> float:
-    return float(values.mean()) if values.size else 0.0
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if values.size else None
 
 
 def _shots(frames: Frames, at: Array, by: Array, struck: Array, begun: Array) -> tuple[Array, Array, Array]:
@@ -135,7 +136,7 @@ def touches_of(frames: Frames) -> Touches:
     return Touches(at, by, events, open_play, completed, *_shots(frames, at, by, events != rules.CAUGHT, begun))
 
 
-def _touch_figures(frames: Frames) -> dict[str, float]:
+def _touch_figures(frames: Frames) -> dict[str, float | None]:
     touches = touches_of(frames)
     counts = np.bincount(frames.events[frames.events > 0].astype(int), minlength=rules.CAUGHT + 1).tolist()
     lost, passes = np.diff(touches.by // TEAM) != 0, touches.passes[:-1]
@@ -153,7 +154,7 @@ def _touch_figures(frames: Frames) -> dict[str, float]:
     }
 
 
-def _motion(frames: Frames, playing: Array) -> dict[str, float]:
+def _motion(frames: Frames, playing: Array) -> dict[str, float | None]:
     both = playing[1:] & playing[:-1]
     strides = np.abs(np.diff(frames.positions, axis=0))
     running = both[:, None] & frames.outfield[1:] & (strides < JUMP)
@@ -167,11 +168,11 @@ def _motion(frames: Frames, playing: Array) -> dict[str, float]:
         "mean_ball_speed": _mean(np.abs(np.diff(ball))[both]),
         **{f"end_{name}": _mean(values[frames.outfield[-1]]) for name, values in frames.last.items()},
         "ball_noise_mean": _mean(noise),
-        "ball_noise_max": float(noise.max(initial=0.0)),
+        "ball_noise_max": float(noise.max()) if noise.size else None,
     }
 
 
-def statistics(frames: Frames) -> dict[str, float]:
+def statistics(frames: Frames) -> dict[str, float | None]:
     """Every figure of one match, both teams together."""
     mode, playing = frames.mode, frames.mode == PLAY_ON
     entered = _entered(frames)

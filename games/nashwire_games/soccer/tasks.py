@@ -27,6 +27,11 @@ REACH = 1.085  # of the default player type, by which the server judges all
 ATTACKERS = [10, 8, 9, 6, 7, 5, 3, 4, 1, 2, 2]  # the roles that a team without a goalie takes, by shirt
 
 
+def goalies(kind: str | None) -> list[int]:
+    """The goalies' slots in a task of this kind, or with None in a match."""
+    return {None: [0, TEAM], "attack": [TEAM], "keepaway": []}[kind]
+
+
 def _usual_start(task: Task) -> dict[str, list[list[float]]]:
     if task.kind == "attack":
         return {"ball": [[1, -27, 11, 27]], "left": [[1, -20, 11, 20]], "right": [[49, -1, 50, 1], [26, -18, 42, 18]]}

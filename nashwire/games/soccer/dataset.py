@@ -28,7 +28,7 @@ def dataset(game: SoccerGame, trajectory: Trajectory) -> Arrays:
     seen = {name: observations[:-1, :, index] for index, name in enumerate(FEATURES)}
     legal = observations[:-1, :, MASK:] > 0
     present = named(trajectory.states)["players"]["present"][:, slots] > 0
-    skills = _skills(frames_of(trajectory.states), slots, seen, present)
+    skills = _skills(frames_of(trajectory.states, game.goalies), slots, seen, present)
     allowed = np.take_along_axis(legal, skills[..., None], axis=2)[..., 0]
     return {
         "observations": observations,

@@ -129,7 +129,8 @@ class SoccerDesign(Design):
 
     @staticmethod
     def details(episode: Episode) -> Results:
-        game, frames = episode.coordinator.game, frames_of(episode.trajectory.states)
+        game = cast(SoccerGame, episode.coordinator.game)
+        frames = frames_of(episode.trajectory.states, game.goalies)
         touches, strides = touches_of(frames), np.abs(np.diff(frames.positions, axis=0))
         counted = {"touches": touches.by, "passes": touches.by[touches.passes], "shots": touches.by[touches.shots]}
         counted |= {"shots_on_target": touches.by[touches.on_target], "goals": touches.by[touches.goals]}

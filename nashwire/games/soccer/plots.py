@@ -14,7 +14,7 @@ from nashwire.reports.plotter import Draw, Plotter
 from nashwire.reports.stored import StoredRun
 from nashwire.reports.style import BLUE, GREY, ORANGE, PAGE, RED
 from nashwire_games.interface import DOWN
-from nashwire_games.soccer import rules
+from nashwire_games.soccer import rules, tasks
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, SIDES
 from nashwire_games.soccer.state import STATE, columns_of
 from nashwire_games.soccer.statistics import Frames, Touches, frames_of, touches_of
@@ -48,6 +48,10 @@ class SoccerPlotter(Plotter):
         self.scores = np.column_stack([run.shared[f"score_{side}"] for side in SIDES])
         left = sum(agent.startswith(SIDES[0]) for agent in run.agents)
         self._teams = slice(left), slice(left, None)
+        task = run.scenario.get("task")
+        self._goalies = run.scenario.get(
+            "goalies", tasks.goalies(task["kind"] if task else None)
+        )  # a log names its own
 
     def figures(self) -> dict[str, Draw]:
         return {
@@ -84,7 +88,8 @@ class SoccerPlotter(Plotter):
         edges = [np.linspace(-half, half, cells + 1) for half, cells in _CELLS]
         for side, axes in enumerate(figure.subplots(1, 2)):
             team = self.players[playing if playing.any() else slice(None), self._teams[side]]
-            outfield = team[:, 1:][team["present"][:, 1:] > 0]
+            slots = side * rules.TEAM + np.arange(team.shape[1])
+            outfield = team[(team["present"] > 0) & ~np.isin(slots, self._goalies)]
             counts = np.histogram2d(outfield["x"], outfield["y"], edges)[0]
             shades = LinearSegmentedColormap.from_list("", ["white", _COLOURS[side]])
             axes.pcolormesh(*edges, counts.T, cmap=shades, vmin=0, vmax=max(1, counts.max()), rasterized=True)
@@ -102,7 +107,9 @@ class SoccerPlotter(Plotter):
             look = {"color": _COLOURS[side], "linestyle": _DASHES[side], "label": self._team_name(side)}
             goals.step(times, self.scores[:, side], where="post", **look)
             if self.run.agents[team]:
-                stamina.plot(times, self.players["stamina"][:, team].mean(axis=1), **look)
+                players = self.players[:, team]
+                on_pitch = np.ma.array(players["stamina"], mask=players["present"] == 0)
+                stamina.plot(times, on_pitch.mean(axis=1), **look)
         goals.set(ylabel="goals", ylim=(-0.2, max(1, self.scores.max()) + 0.2))
         goals.yaxis.get_major_locator().set_params(integer=True)
         goals.legend(loc="upper left")
@@ -113,7 +120,8 @@ class SoccerPlotter(Plotter):
 
     @cached_property
     def _touches(self) -> tuple[Frames, Touches]:
-        frames = frames_of(remapped(self.run.trajectory.states, self.run.header.state_columns, columns_of(STATE)))
+        states = remapped(self.run.trajectory.states, self.run.header.state_columns, columns_of(STATE))
+        frames = frames_of(states, self._goalies)
         return frames, touches_of(frames)
 
     def _shots_figure(self, figure: Figure) -> None:

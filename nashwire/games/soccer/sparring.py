@@ -78,7 +78,7 @@ class OpenPlay(NamedTuple):
 
 def open_play(states: Floats, side: int, goalies: Sequence[int] = (0, TEAM)) -> OpenPlay:
     """The frames of `play_on` with all of this side on the pitch. Each goalie swaps slots with its number 1."""
-    frames, sign, slots = frames_of(states), 1 - 2 * side, np.arange(2 * TEAM)
+    frames, sign, slots = frames_of(states, goalies), 1 - 2 * side, np.arange(2 * TEAM)
     for first, goalie in {goalie // TEAM * TEAM: goalie for goalie in goalies}.items():
         slots[[first, goalie]] = goalie, first
     slots = np.roll(slots, TEAM * side)

@@ -20,7 +20,7 @@ def test_a_pass_and_a_goal_are_counted():
             commands, received = {2: [KICK, 100, 0]}, pitch.ball.x
         pitch.step(commands)
         states.append(pitch.world.state.copy())
-    found = statistics(frames_of(np.array(states)))
+    found = statistics(frames_of(np.array(states), [0, 11]))
     counts = [found[name] for name in ("goals", "kicks", "completed_passes", "shots", "shots_on_target", "tackles")]
     assert counts == [1, 2, 1, 1, 1, 0]
     assert found["mean_pass_length"] == pytest.approx(received - 30.5)

@@ -61,4 +61,6 @@ def import_log(path: str | os.PathLike[str]) -> dict[str, Any]:
     name = Path(path).name.encode(errors="replace").decode()
     events = [Event(0, "imported", None, name), Event(len(rows) - 1, "finished", None, outcome)]
     summary = {"outcome": outcome, "errors": [], **game.summary(trajectory, {})}
+    if not log.has_capacity:
+        summary["end_capacity"] = None
     return Store().add_finished(info, game, rows, events, summary)
