@@ -152,7 +152,7 @@ def adopt_policy(tactics: Tactics, share: Json) -> None:
     """Replace the team's policy. Arrays that are left out are zero."""
     tactics.policy = blank(TeamPolicy)
     fill(tactics.policy, {name: array for name, array in share.items() if name != "network"})
-    fill(tactics.network, share.get("network") or {"layers": 0})
+    fill(tactics.network, {"layers": 0, "clipped": 0} | (share.get("network") or {}))
     tactics.valued = bool(tactics.policy["values"].any())
     if tactics.task:
         tactics.policy.roles[:] = tactics.roles

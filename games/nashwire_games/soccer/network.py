@@ -4,6 +4,7 @@ A policy holds a team's network as the arrays `SIDE.network.K.weight`, (outputs,
 for the layers K = 0, 1, ... Hidden layers use tanh, or ReLU if `SIDE.network.relu` is 1. The player takes the legal
 skill with the greatest output, or with the chance `SIDE.network.epsilon` any legal one. If `SIDE.network.masked` is 0
 it takes the greatest of all, and an illegal skill then plays the first legal one, as in an environment.
+With `SIDE.network.low` and `SIDE.network.high`, each feature is clipped to its two entries before the first layer.
 """
 
 from collections.abc import Sequence
@@ -53,16 +54,30 @@ class Network(Struct):
     relu: int
     masked: int
     epsilon: float
+    clipped: int  # whether the features are clipped to the next two
+    low: Annotated[Floats, FEATURE_COUNT]
+    high: Annotated[Floats, FEATURE_COUNT]
     widths: Annotated[Ints, MAX_LAYERS]  # of each layer's output
     weights: Annotated[Floats, MAX_WEIGHTS]  # for each layer its bias, and then its weights, input by input
     activations: Annotated[Floats, 2, MAX_WIDTH]  # working space
 
 
 def arrays_of(
-    layers: Sequence[tuple[Any, Any]], side: int = 0, *, relu: bool = False, masked: bool = True, epsilon: float = 0.0
+    layers: Sequence[tuple[Any, Any]],
+    side: int = 0,
+    *,
+    relu: bool = False,
+    masked: bool = True,
+    epsilon: float = 0.0,
+    limits: tuple[Any, Any] | None = None,
 ) -> Arrays:
-    """The arrays of a policy for a network, given each layer's weight, (outputs, inputs), and bias."""
+    """The arrays of a policy for a network, given each layer's weight, (outputs, inputs), and bias.
+
+    `limits` has the least and the greatest value of each feature, if they are clipped.
+    """
     arrays = {"relu": np.array(float(relu)), "masked": np.array(float(masked)), "epsilon": np.array(epsilon)}
+    if limits is not None:
+        arrays |= {"low": np.array(limits[0], float), "high": np.array(limits[1], float)}
     for index, (weight, bias) in enumerate(layers):
         arrays |= {f"{index}.weight": np.array(weight, float), f"{index}.bias": np.array(bias, float)}
     return prefixed(f"{SIDES[side]}.network.", arrays)
@@ -78,6 +93,7 @@ def network_of(policy: Arrays, side: int) -> dict[str, Json]:
     for name, value in options.items():
         if value.size != 1 or not 0 <= value.item() <= 1 or (name != "epsilon" and value.item() % 1):
             raise InputError(f"policy: {prefix}{name} must be {'from 0 to 1' if name == 'epsilon' else '0 or 1'}")
+    clipping = _clipping(prefix, arrays.pop("low", None), arrays.pop("high", None))
     while arrays:
         weight, bias = (arrays.pop(f"{len(parts) // 2}.{name}", np.zeros(0)) for name in ("weight", "bias"))
         if bias.ndim != 1 or not bias.size or weight.shape != (bias.size, widths[-1]):
@@ -97,4 +113,13 @@ def network_of(policy: Arrays, side: int) -> dict[str, Json]:
             f"{MAX_WEIGHTS:,} weights"
         )
     numbers = {name: value.item() for name, value in options.items()}
-    return numbers | {"layers": len(widths) - 1, "widths": widths[1:], "weights": weights.tolist()}
+    return numbers | clipping | {"layers": len(widths) - 1, "widths": widths[1:], "weights": weights.tolist()}
+
+
+def _clipping(prefix: str, low: Any, high: Any) -> dict[str, Json]:
+    """The fields of a `Network` that clips its features to these limits, or nothing if it has none."""
+    if low is None and high is None:
+        return {}
+    if not np.shape(low) == np.shape(high) == (FEATURE_COUNT,) or not (low <= high).all():
+        raise InputError(f"policy: {prefix}low and high need {FEATURE_COUNT} numbers each, with no low above its high")
+    return {"clipped": 1, "low": low.tolist(), "high": high.tolist()}

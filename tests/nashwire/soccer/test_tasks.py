@@ -123,6 +123,27 @@ def test_the_compiled_tick_plays_a_task_as_separate_players_do(scenario, keys):
     assert Episode(game, policy).result == Episode(game, policy, compiled=False).result
 
 
+def test_a_task_is_one_run_locally_and_over_mqtt(tmp_path):
+    keys, path = {"duration": 3, "faults": DELAY}, tmp_path / "policy.json"
+    path.write_text(PolicyFile.of(load_game("keepaway"), arrays_of(random_layers(0, 8), epsilon=0.3)).model_dump_json())
+    local = nashwire.run("keepaway", mode="local", set=keys, policy=path)
+    remote = nashwire.run("keepaway", mode="lockstep", set=keys | {"network.processes": 1}, policy=path)
+    assert (remote["digest"], remote["errors"]) == (local["digest"], [])
+    assert local["ticks"] > 10
+    assert local["kicks"] > 0
+
+
+def test_a_network_sees_its_features_clipped_to_its_limits():
+    """With both limits at one point, it always makes the choice that it makes there."""
+    weight = np.zeros((SKILL_COUNT, FEATURE_COUNT))
+    weight[network.MARK, FEATURES.index("playing")] = -1.0
+    layers, limit = [(weight, 0.5 * np.eye(SKILL_COUNT)[network.INTERCEPT])], -np.ones(FEATURE_COUNT)
+    game = load_game("hfo", {"duration": 3, "right.players": 2})
+    policies = arrays_of(layers), always("intercept"), arrays_of(layers, limits=(limit, limit)), always("mark")
+    plain, intercepting, clipped, marking = (Episode(game, each).trajectory.states.tolist() for each in policies)
+    assert plain == intercepting != clipped == marking
+
+
 def outputs_of(layers, features, *, relu):
     for weight, bias in layers[:-1]:
         features = np.maximum(weight @ features + bias, 0) if relu else np.tanh(weight @ features + bias)
@@ -240,12 +261,21 @@ def test_a_client_of_the_real_server_plays_a_network():
         ({"left.network.0.weight": np.zeros((5, 80)), "left.network.0.bias": np.zeros(5)}, "5 outputs"),
         ({"left.network.2.bias": np.zeros(3)}, "layer left.network.1"),
         ({"left.network.epsilon": np.array(2.0)}, "from 0 to 1"),
+        ({"left.network.low": np.zeros(80)}, "low and high need 80 numbers"),
+        ({"left.network.low": np.ones(80), "left.network.high": np.zeros(80)}, "no low above its high"),
         (arrays_of(random_layers(0, 400, 400)), "too large"),
     ],
 )
 def test_a_network_that_does_not_fit_is_refused(change, words):
     with pytest.raises(InputError, match=words):
         Episode(load_game("keepaway"), always("hold") | change)
+
+
+def test_a_world_names_the_seats_of_those_who_are_sent_off():
+    world = load_game("keepaway").world()
+    assert not world.dismissed()
+    named(world.state)["sent_off"] = 1 << 2 | 1 << 12  # left-3 and right-2
+    assert list(world.dismissed()) == [2, 4]
 
 
 def test_goals_and_cards_are_events():

@@ -28,7 +28,8 @@ def _evaluate(net: Network, features: Floats) -> int:
     """h' = activation(W h + b) for each layer, with none after the last. Gives the outputs' row of `activations`."""
     at, inputs = 0, FEATURE_COUNT
     for index in range(inputs):
-        net.activations[1, index] = features[index]
+        feature = features[index]
+        net.activations[1, index] = min(max(feature, net.low[index]), net.high[index]) if net.clipped else feature
     for layer in range(net.layers):
         width = net.widths[layer]
         given, sums = net.activations[1 - layer % 2], net.activations[layer % 2]

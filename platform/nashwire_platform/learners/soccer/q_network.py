@@ -61,6 +61,8 @@ class QNetwork(Method):
         deep, relu = prefix + "2.bias" in networks, networks.get(prefix + "relu", np.zeros(())).any()
         if deep or not relu or any(prefix + part not in networks for part in PARTS):
             raise InputError("policy: q learns a network with one hidden layer of ReLUs. Give such a one, or none")
+        if prefix + "low" in networks:
+            raise InputError("policy: q cannot go on with a network that clips its features. Give another, or none")
         size = sum(weight.size for weight in self._weights())
         self.learned = {name: np.zeros(size) for name in ("first_moments", "second_moments")}
         self.learned |= {"fits": np.zeros(1), "samples": np.zeros((0, SAMPLE_SIZE))}

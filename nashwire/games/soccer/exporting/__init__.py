@@ -1,0 +1,1 @@
+"""A network that was trained in an environment, as a soccer policy file."""
