@@ -54,7 +54,7 @@ SECTIONS = {
     "Runs": "run solve Nash replay import_log",
     "Stored runs": "load StoredRun",
     "Experiments": "sweep Sweep evaluate train",
-    "Environments": "parallel_env gym_env vector_env batch_env options save_network",
+    "Environments": "parallel_env gym_env vector_env sb3_env batch_env options save_network",
     "Plug-ins": "Behaviour PursuitObservation SoccerObservation Learner Lesson Hardware register",
     "Errors": "NashwireError InputError",
 }

@@ -11,15 +11,16 @@ from nashwire_schemas.errors import InputError, NashwireError
 if TYPE_CHECKING:
     from nashwire.api import run as run
     from nashwire.envs.batch import batch_env as batch_env
-    from nashwire.envs.batch import vector_env as vector_env
+    from nashwire.envs.factories import sb3_env as sb3_env
     from nashwire.envs.parallel import gym_env as gym_env
     from nashwire.envs.parallel import parallel_env as parallel_env
+    from nashwire.envs.vector import vector_env as vector_env
     from nashwire.experiments.evaluation import evaluate as evaluate
     from nashwire.experiments.sweeps.running import sweep as sweep
     from nashwire.experiments.training import train as train
     from nashwire.games.pursuit.hosting import PursuitObservation as PursuitObservation
     from nashwire.games.pursuit.solving import solve as solve
-    from nashwire.games.soccer.exporting import save_network as save_network
+    from nashwire.games.soccer.exporting.saving import save_network as save_network
     from nashwire.games.soccer.hosting import SoccerObservation as SoccerObservation
     from nashwire.games.soccer.rcss.logs import import_log as import_log
     from nashwire.plugins.behaviour import Behaviour as Behaviour
@@ -39,10 +40,11 @@ _HOMES = {
     "PursuitObservation": "nashwire.games.pursuit.hosting",
     "SoccerObservation": "nashwire.games.soccer.hosting",
     "register": "nashwire.plugins.loader",
-    "save_network": "nashwire.games.soccer.exporting",
+    "save_network": "nashwire.games.soccer.exporting.saving",
     "import_log": "nashwire.games.soccer.rcss.logs",
     "batch_env": "nashwire.envs.batch",
-    "vector_env": "nashwire.envs.batch",
+    "vector_env": "nashwire.envs.vector",
+    "sb3_env": "nashwire.envs.factories",
     "parallel_env": "nashwire.envs.parallel",
     "gym_env": "nashwire.envs.parallel",
     "evaluate": "nashwire.experiments.evaluation",

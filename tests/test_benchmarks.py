@@ -32,7 +32,7 @@ def test_every_command_and_function_has_a_row(scaling):
     assert commands.keys() >= scaling.commands.SHOWN
     assert named(commands) >= set(get_command(app).commands)
     public = {name for name in nashwire.__all__ if inspect.isfunction(getattr(nashwire, name))}
-    assert named(functions) >= public - {"save_network"}  # it needs PyTorch, which the benchmarks do not
+    assert named(functions) >= public - {"save_network", "sb3_env"}  # they need PyTorch, which the benchmarks do not
 
 
 def test_each_table_replaces_its_own_on_the_page(scaling, tmp_path, monkeypatch):

@@ -8,9 +8,10 @@ import numpy as np
 from nashwire.loading import load_game
 from nashwire.plugins.loader import inherit, sources
 from nashwire.registry import kit
-from nashwire_games.interface import Arrays, Floats, Game, Mask
+from nashwire_games.interface import Arrays, Floats, Game, Ints, Mask
 from nashwire_platform.runtime.batch import Step
 from nashwire_schemas.errors import InputError
+from nashwire_schemas.rng import MAX_SEED
 
 MAX_BYTES = 4 * 2**30
 
@@ -33,8 +34,12 @@ class Engine(ABC):
         self.seeds = np.zeros(size, dtype=np.int64)  # of the episodes being played
 
     @abstractmethod
-    def begin(self, seed: int) -> Step:
-        """Start afresh. Environment i plays seed + i."""
+    def begin(self, seed: int | Ints) -> Step:
+        """Start afresh, with the seeds that `first_seeds` gives."""
+
+    def first_seeds(self, seed: int | Ints) -> Ints:
+        """A seed for each environment: those given, or from a single one seed + i for environment i."""
+        return seed if isinstance(seed, np.ndarray) else (np.arange(self.size) + seed) & MAX_SEED
 
     @abstractmethod
     def restart(self, index: int, seed: int, step: Step) -> None:

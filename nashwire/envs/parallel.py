@@ -10,10 +10,10 @@ from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
 from nashwire.envs.engine import Engine
-from nashwire.envs.session import Session, not_begun
+from nashwire.envs.session import Session, no_masks, not_begun
 from nashwire.loading import Source
 from nashwire_games.interface import Floats
-from nashwire_platform.runtime.batch import ONLINE
+from nashwire_platform.runtime.batch import ONLINE, Step
 from nashwire_schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,26 @@ if TYPE_CHECKING:
 RENDER_MODES = ["rgb_array", "human"]
 
 Observations = Any
-Infos = dict[str, dict[str, Any]]
+
+_NOT_FOR_TENSORS = frozenset({"outcome", "events", "seed"})  # text, and a number too long for single precision
+
+
+class Info(dict[str, Any]):
+    """An agent's info. It is a dict in every way, but `items()` gives only `online` and any `action_mask`.
+
+    TorchRL makes a single-precision tensor of each of the `items()`, and fails on text.
+    """
+
+    __slots__ = ()
+
+    def items(self) -> Any:
+        return {key: self[key] for key in self if key not in _NOT_FOR_TENSORS}.items()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Info, (dict(self),)  # the usual way would copy only the `items()`
+
+
+Infos = dict[str, Info]
 
 
 class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
@@ -33,7 +52,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
     Args:
         render_mode: "rgb_array" for 640 by 480 pictures, or "human" for a Matplotlib window.
         events: Have `info["events"]` list each tick's goals and cards, with `kind`, `agent` and `detail`.
-        options: Those of every environment: `control`, `set`, `policy`, `opponent`, `actions`, `learning`, `shaping`.
+        options: Those of every environment, such as `control`, `set`, `policy`, `opponent` and `shaping`.
     """
 
     def __init__(
@@ -83,8 +102,8 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         if self._screen:
             self._screen.clear()
         present = zip(self.agents, step.flags[ONLINE, 0].tolist(), strict=True)
-        infos = {name: {"online": online, "outcome": None, "seed": seed} for name, online in present}
-        self._note(step.observations[0], infos, None)
+        infos = {name: Info(online=online, outcome=None, seed=seed) for name, online in present}
+        self._note(step, infos, None)
         return dict(zip(self.agents, step.observations[0], strict=True)), infos
 
     def step(
@@ -95,6 +114,9 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
             raise not_begun()
         session, engine = self._session, self._session.engine
         given = np.zeros((1, len(self._sizes), engine.action_size))
+        if len(self.agents) < len(self.possible_agents):  # TorchRL also sends actions for those that have left
+            gone = self._places.keys() - self.agents
+            actions = {name: action for name, action in actions.items() if name not in gone}
         for name, action in actions.items():
             if (place := self._places.get(name)) is None:
                 raise InputError(f"actions: {name!r} is not a controlled agent. Use the names in `agents`")
@@ -108,18 +130,18 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         for name in self.agents:
             place = self._places[name]
             observations[name], rewards[name] = seen[place], earned[place]
-            infos[name] = {"online": online[place], "outcome": outcome}
+            infos[name] = Info(online=online[place], outcome=outcome)
             terminations[name], truncations[name] = terminated[place], truncated[place]
         if True in terminated or True in truncated:
             self.agents = [name for name in self.agents if not (terminations[name] or truncations[name])]
-        self._note(seen, infos, before)
+        self._note(step, infos, before)
         return observations, rewards, terminations, truncations, infos
 
-    def _note(self, seen: Any, infos: Infos, before: Floats | None) -> None:
+    def _note(self, step: Step, infos: Infos, before: Floats | None) -> None:
         """Add the masks and the events since the state `before` to the infos, and the new state to the picture."""
-        if (masks := self._session.masks(seen)) is not None:
+        if (masks := self._session.masks(step)) is not None:
             for name, info in infos.items():
-                info["action_mask"] = masks[self._places[name]]
+                info["action_mask"] = masks[0, self._places[name]]
         if self._events:
             found = [] if before is None else self.engine.game.events(np.vstack([before, self.engine.states()]))
             for info in infos.values():
@@ -147,6 +169,8 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
 class SingleGame(Env[Observations, Any]):
     """A scenario as a Gymnasium environment, in which you play one agent. It takes the options of `parallel_env`."""
 
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012 - `gymnasium.make` reads the class's
+
     def __init__(self, scenario: Source, **options: Any) -> None:
         options.setdefault("control", None)
         game = self.parallel = ParallelGame(scenario, **options)
@@ -155,20 +179,31 @@ class SingleGame(Env[Observations, Any]):
             raise InputError(f"control: gym_env plays one agent. Name one, such as {self._agent}, or use vector_env")
         self.observation_space, self.action_space = game.observation_space(self._agent), game.action_space(self._agent)
         self.metadata, self.render_mode = game.metadata, game.render_mode
+        self.state_columns, self.state_space = game.state_columns, game.state_space
+        self._info: dict[str, Any] | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
-        return self._own(self.parallel.reset(seed, options))
+        observations, infos = self.parallel.reset(seed, options)
+        self._info = dict(infos[self._agent])
+        return observations[self._agent], self._info
 
     def step(self, action: Any) -> Any:
-        return self._own(self.parallel.step({self._agent: action}))
+        agent = self._agent
+        observations, rewards, terminations, truncations, infos = self.parallel.step({agent: action})
+        self._info = dict(infos[agent])
+        return observations[agent], rewards[agent], terminations[agent], truncations[agent], self._info
 
-    def _own(self, parts: tuple[dict[str, Any], ...]) -> Any:
-        self._info = parts[-1][self._agent]
-        return tuple(part[self._agent] for part in parts)
+    def state(self) -> Floats:
+        """The true state of the world. `state_columns` names its entries."""
+        return self.parallel.state()
 
     def action_masks(self) -> Any:
         """Which choices are legal now, as MaskablePPO asks for them."""
+        if self._info is None:
+            raise not_begun()
+        if "action_mask" not in self._info:
+            raise no_masks()
         return self._info["action_mask"].astype(bool)
 
     def render(self) -> Any:

@@ -7,7 +7,7 @@ from nashwire.plugins.wrapped import WrappedPlayer
 from nashwire.registry import build_learner, build_player, kit
 from nashwire.runtime.compiled import CompiledRunner
 from nashwire.runtime.runners import MessageRunner
-from nashwire_games.interface import ACTED, DOWN, Arrays, Floats, Game, Mask, Player
+from nashwire_games.interface import ACTED, DOWN, Arrays, Floats, Game, Ints, Mask, Player
 from nashwire_platform.runtime.batch import ONLINE, TERMINATED, TRUNCATED, Step
 from nashwire_platform.runtime.coordinator import Coordinator
 from nashwire_schemas.errors import NashwireError
@@ -42,7 +42,7 @@ class _ControlledRunner(MessageRunner):
     def answer(self, actions: Floats) -> None:
         coordinator, game = self.coordinator, self.coordinator.game
         for seat, action in zip(self._seats, actions.tolist(), strict=True):
-            if (report := self._reports.get(seat)) and report.action:
+            if (report := self._reports.get(seat)) and report.action and self._players[seat].view is not None:
                 move = self._players[seat].apply(coordinator.tick, action[: game.action_size_of(seat)])
                 report.action, report.state, report.sensed = move
         before = coordinator.last_row
@@ -73,10 +73,10 @@ class Runs(Engine):
         self._actions: dict[int, list[Floats]] = {}
         self._over = [False] * size
 
-    def begin(self, seed: int) -> Step:
+    def begin(self, seed: int | Ints) -> Step:
         step = self.new_step()
-        for index in range(self.size):
-            self.restart(index, (seed + index) & MAX_SEED, step)
+        for index, own in enumerate(self.first_seeds(seed).tolist()):
+            self.restart(index, own, step)
         return step
 
     def step(self, actions: Floats) -> Step:

@@ -6,19 +6,19 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from nashwire.blas import one_thread
-from nashwire.envs.engine import Engine
+from nashwire.envs.engine import Engine, not_finite
 from nashwire.envs.runs import Runs
 from nashwire.envs.spaces import action_space, observation_space
 from nashwire.envs.worlds import Worlds
 from nashwire.loading import Source, load_game, load_policy
 from nashwire.registry import build_learner, kit
-from nashwire_games.interface import Floats, Game, Mask
-from nashwire_platform.runtime.batch import ONLINE, Step
+from nashwire_games.interface import Floats, Game, Ints, Mask
+from nashwire_platform.runtime.batch import ONLINE, TERMINATED, TRUNCATED, Step
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.rng import MAX_SEED
 from nashwire_schemas.scenario import named_seats
@@ -40,6 +40,8 @@ class Session:
         opponent: What plays the other side: a function from its observations to its actions, as `batch_env` has them,
             or in soccer a style or a policy file.
         actions: In soccer "skills", "hybrid" or "commands". It sets the scenario's key of that name.
+        flat_actions: Make one `Box` of a choice with numbers, for libraries that have no `Tuple` space: a score for
+            each choice, of which the greatest counts, and then the numbers.
         learning: Whether the scenario's learner runs in each episode of pursuit. Soccer's coach always does.
         shaping: The weight of an added reward for progress.
     """
@@ -54,6 +56,7 @@ class Session:
         policy: str | os.PathLike[str] | None = None,
         opponent: str | os.PathLike[str] | Callable[[Any], Any] | None = None,
         actions: str | None = None,
+        flat_actions: bool = False,
         learning: bool = False,
         shaping: float = 0.0,
     ) -> None:
@@ -82,12 +85,21 @@ class Session:
             self.engine = self._plain = self._engine(game)
         self.agents = [game.agents[seat] for seat in self.seats]
         self.observation_space = observation_space(self.engine)
-        self.action_spaces = {game.agents[seat]: action_space(self.engine.game, seat) for seat in self.seats}
+        self._flat = flat_actions
+        self.action_spaces = self._action_spaces(self.engine)
         self._first_seed = game.scenario.seed if any(key.lower() == "seed" for key in set) else None
         self._series: np.random.Generator | None = None
         if shaping:
             self._potential = resolve_name(self.engine.kit.experiments).potential
             self._potential(self.engine.game, game.world().state[None])  # refuses a game that has none
+
+    def _action_spaces(self, engine: Engine) -> dict[str, Any]:
+        return {engine.game.agents[seat]: action_space(engine.game, seat, flat=self._flat) for seat in self.seats}
+
+    def given_size(self, size: int) -> int:
+        """How many numbers the caller gives for an action that has `size` in the engine."""
+        choices = self.engine.game.action_choices
+        return size - 1 + choices if self._flat and choices and size > 1 else size
 
     def _engine(self, game: Game) -> Engine:
         if game.scenario.external:
@@ -104,13 +116,13 @@ class Session:
         keys = {} if options == {"options": 1} else dict(options or {})  # PettingZoo's own check passes that
         if only is None:
             self._set(keys)
-            self._last = self.engine.begin(self._seed(seed))
+            self._last = self.engine.begin(self._seeds(seed))
         elif keys:
             raise InputError("options: scenario keys hold for all environments, so they cannot go with reset_mask")
         else:
-            step, first = Step._make(array.copy() for array in self.last), self._seed(seed)
+            step, seeds = Step._make(array.copy() for array in self.last), self.engine.first_seeds(self._seeds(seed))
             for index in np.flatnonzero(only).tolist():
-                self.engine.restart(index, (first + index) & MAX_SEED, step)
+                self.engine.restart(index, int(seeds[index]), step)
             self._last = step
         if self._shaping:
             self._level = self._potentials()
@@ -125,12 +137,21 @@ class Session:
             actions[:, self._mine] = given
             actions[:, self._theirs] = self.checked("opponent", theirs, (self.size, len(self._theirs)))
         if not self._shaping:
-            self._last = engine.step(actions)
+            self._last = self._advance(actions)
             return self._own(self._last)
-        seeds, step = engine.seeds.copy(), engine.step(actions)
+        seeds, step = engine.seeds.copy(), self._advance(actions)
         before, self._level, self._last = self._level, self._potentials(), step
         step.rewards[:] += self._shaping * (self._level - before) * (engine.seeds == seeds)[:, None]
         return self._own(step)
+
+    def _advance(self, actions: Floats) -> Step:
+        """The engine's step. An episode is over when the caller's agents have ended, though the opponent's have not."""
+        engine, step = self.engine, self.engine.step(actions)
+        if self._theirs and np.count_nonzero(terminated := self.last.flags[TERMINATED]):
+            ended = terminated | self.last.flags[TRUNCATED]
+            for index in np.flatnonzero(ended[:, self._mine].all(axis=1) & ~ended.all(axis=1)).tolist():
+                engine.restart(index, (int(engine.seeds[index]) + self.size) & MAX_SEED, step)
+        return step
 
     @property
     def last(self) -> Step:
@@ -140,9 +161,11 @@ class Session:
 
     def checked(self, whose: str, actions: Any, rows: tuple[int, ...], size: int | None = None) -> Floats:
         """Actions as an array with a last axis of `size`. A lone choice needs no such axis."""
-        shape, choices = (*rows, size or self.engine.action_size), self.engine.game.action_choices
+        size, choices = size or self.engine.action_size, self.engine.game.action_choices
+        scored = self._flat and choices and size > 1
+        shape = (*rows, self.given_size(size) if scored else size)
         try:
-            if choices and isinstance(actions, tuple) and len(actions) == 2 and shape[-1] > 1:
+            if choices and not scored and isinstance(actions, tuple) and len(actions) == 2 and shape[-1] > 1:
                 actions = np.concatenate([np.asarray(actions[0])[..., None], actions[1]], axis=-1)
             array = np.asarray(actions, np.float64, order="C")
         except (ValueError, TypeError):
@@ -151,18 +174,30 @@ class Session:
             if not (choices and (*array.shape, 1) == shape):
                 raise InputError(f"{whose}: the shape is {array.shape}, but should be {shape}")
             array = array[..., None]
-        if choices and (array[..., 0] != array[..., 0].clip(0, choices - 1).round()).any():
+        if scored:
+            if not np.isfinite(array).all():
+                raise not_finite()
+            return np.concatenate([array[..., :choices].argmax(-1, keepdims=True), array[..., choices:]], axis=-1)
+        if choices and np.count_nonzero(array[..., 0] != np.rint(array[..., 0].clip(0, choices - 1))):
             raise InputError(f"{whose}: a choice is a whole number from 0 to {choices - 1}")
         return array
 
-    def masks(self, observations: Any) -> Any:
-        """Which choices are legal, for agents whose whole action is one. They are an observation's last features."""
+    def masks(self, step: Step) -> Any:
+        """Which choices are legal, for agents whose whole action is one. They are an observation's last features.
+
+        An agent that is offline observes zeros. It gets the first choice, since nothing can be drawn from no choices.
+        """
         choices = self.engine.game.action_choices
-        return observations[..., -choices:].astype(np.int8) if choices and self.engine.action_size == 1 else None
+        if not choices or self.engine.action_size != 1:
+            return None
+        masks, online = step.observations[..., -choices:].astype(np.int8), step.flags[ONLINE]
+        if np.count_nonzero(online) < online.size:
+            masks[~online, 0] = 1
+        return masks
 
     def info(self, step: Step) -> dict[str, Any]:
         """The arrays `online` and any `action_mask`, by environment and agent, and `seed` and `outcome`."""
-        outcomes, masks = np.array(self.engine.outcomes, np.object_).take(step.outcomes), self.masks(step.observations)
+        outcomes, masks = np.array(self.engine.outcomes, np.object_).take(step.outcomes), self.masks(step)
         info = {"online": step.flags[ONLINE], "seed": self.engine.seeds.copy(), "outcome": outcomes}
         return info if masks is None else info | {"action_mask": masks}
 
@@ -182,15 +217,27 @@ class Session:
         levels: Floats = self._potential(self.engine.game, self.engine.states())[:, self._played]
         return levels
 
+    def _seeds(self, given: object) -> int | Ints:
+        """One seed, or from a list one for each environment. A None in the list stands for a drawn seed."""
+        if not is_seed_list(given):
+            return self._seed(given)
+        if len(given) != self.size:
+            raise InputError(
+                f"seed: the list has {len(given)} entries, but should have one for each of {self.size} games"
+            )
+        self._first_seed = None
+        if named := [_checked_seed(seed) for seed in given if seed is not None]:
+            self._series = np.random.default_rng(named)
+        return np.array([self._seed(None) if seed is None else seed for seed in given], np.int64)
+
     def _seed(self, given: object) -> int:
         """After a given seed the next are drawn from it, as Gymnasium has it. Until then each is fresh."""
         given, self._first_seed = self._first_seed if given is None else given, None
         if given is None:
             return int(self._series.integers(MAX_SEED)) if self._series else secrets.randbelow(MAX_SEED)
-        if not isinstance(given, int | np.integer) or not 0 <= given <= MAX_SEED:
-            raise InputError(f"seed is {given!r}, but should be a whole number from 0 to {MAX_SEED}")
-        self._series = np.random.default_rng(given)
-        return int(given)
+        seed = _checked_seed(given)
+        self._series = np.random.default_rng(seed)
+        return seed
 
     def _set(self, keys: dict[str, Any]) -> None:
         keys = {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in keys.items()}
@@ -205,10 +252,24 @@ class Session:
                 engine = alike and self._engine(game) if keys else self._plain
         except InputError as error:
             raise InputError(f"options: {error}") from None
-        spaces = engine and [observation_space(engine), *(action_space(engine.game, seat) for seat in self.seats)]
-        if not engine or spaces != [self.observation_space, *self.action_spaces.values()]:
+        spaces = engine and (observation_space(engine), self._action_spaces(engine))
+        if not engine or spaces != (self.observation_space, self.action_spaces):
             raise InputError("options: these keys change the agents or their spaces. Give them as `set` instead")
         self.engine, self._keys = engine, keys
+
+
+def is_seed_list(seed: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(seed, list | tuple | range) or (isinstance(seed, np.ndarray) and seed.ndim == 1)
+
+
+def _checked_seed(seed: object) -> int:
+    if not isinstance(seed, int | np.integer) or not 0 <= seed <= MAX_SEED:
+        raise InputError(f"seed is {seed!r}, but should be a whole number from 0 to {MAX_SEED}")
+    return int(seed)
+
+
+def no_masks() -> InputError:
+    return InputError('there are action masks only where an action is one choice. In soccer, give actions="skills"')
 
 
 def not_begun() -> InputError:

@@ -14,9 +14,14 @@ def observation_space(engine: Engine) -> Box:
     return Box(low, high, (engine.observation_size,), np.float32)
 
 
-def action_space(game: Game, seat: int) -> Space[Any]:
-    """Numbers, a choice, or a choice with numbers."""
+def action_space(game: Game, seat: int, *, flat: bool) -> Space[Any]:
+    """Numbers, a choice, or a choice with numbers. If `flat`, the last is a score for each choice and the numbers."""
     low, high = np.array(game.action_bounds(seat), np.float32)
     if not game.action_choices:
         return Box(low, high)
-    return Tuple([Discrete(game.action_choices), Box(low, high)]) if len(low) else Discrete(game.action_choices)
+    if not len(low):
+        return Discrete(game.action_choices)
+    if flat:
+        ones = np.ones(game.action_choices, np.float32)
+        return Box(np.concatenate([-ones, low]), np.concatenate([ones, high]))
+    return Tuple([Discrete(game.action_choices), Box(low, high)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from nashwire.envs.engine import Engine, not_finite
 from nashwire.registry import build_learner
-from nashwire_games.interface import DOWN, Arrays, Floats, Game, Mask, split_policy
+from nashwire_games.interface import DOWN, Arrays, Floats, Game, Ints, Mask, split_policy
 from nashwire_games.learner import as_update
 from nashwire_platform.runtime import layers
 from nashwire_platform.runtime.batch import Step
@@ -39,8 +39,8 @@ class Worlds(Engine):
         self._kernel.announce(first)
         self._kernel.adopt(list(range(len(roles))), 0, first)
 
-    def begin(self, seed: int) -> Step:
-        self.seeds[:], self._over[:] = np.arange(-self.size, 0) + seed, True
+    def begin(self, seed: int | Ints) -> Step:
+        self.seeds[:], self._over[:] = self.first_seeds(seed) - self.size, True
         return self.step(np.zeros((self.size, len(self.seats), self.action_size)))
 
     def restart(self, index: int, seed: int, step: Step) -> None:

@@ -171,12 +171,12 @@ class SkilledSoccer(Soccer):
     def move(self, tick: int, actions: Floats, presence: Floats) -> None:
         for seat in range(len(self.seats)):
             action, source, memory = actions[seat], self.turns[seat].source, self.memories[seat]
-            if self.seats[seat].controlled == HYBRID and presence[seat] == ACTED:
+            has_frame = presence[seat] == ACTED and source != NOBODY  # until then, the player waits
+            if self.seats[seat].controlled == HYBRID and has_frame:
                 _unscale(action)
-            elif self.seats[seat].controlled == SKILLS and presence[seat] == ACTED:
-                if source != NOBODY:
-                    skill = int(clamp(action[0], 0.0, network.SKILL_COUNT - 1.0))
-                    steer(self.models[source], self.tactics[self.seats[seat].tactics], memory, skill)
+            elif self.seats[seat].controlled == SKILLS and has_frame:
+                skill = int(clamp(action[0], 0.0, network.SKILL_COUNT - 1.0))
+                steer(self.models[source], self.tactics[self.seats[seat].tactics], memory, skill)
                 copy(memory.action, action)
             tactics = self.tactics[self.seats[seat].tactics]
             if self.seats[seat].controlled and tactics.limited_vision and source == seat:
