@@ -1,5 +1,6 @@
 """What `sweep`, `evaluate` and `train` share on the command line."""
 
+import logging
 import os
 import signal
 import sys
@@ -29,6 +30,7 @@ def working(interrupted: str) -> Iterator[Callable[[int, int | None, str], None]
     from rich.progress import Progress
 
     console, said, output = Console(stderr=True), time.monotonic(), os.dup(1)
+    logging.getLogger("nashwire").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.dup2(2, 1)  # the descriptor, which workers and compiled libraries also write to
     try:

@@ -63,7 +63,8 @@ def _worded(report: dict[str, Any]) -> str:
     changes = report.get("differences")
     rows = [["result", "n", "mean [95% interval]", "paired change from the baseline" if changes else ""]]
     for name, each in report["statistics"].items():
-        rows.append([name, each["n"], figure(each), figure(changes[name], "+") if changes else ""])
+        if each["n"]:
+            rows.append([name, each["n"], figure(each), figure(changes[name], "+") if changes else ""])
     counts = report["outcomes"] | {name: count for name, count in report.items() if name in ("wins", "draws", "losses")}
     tally = ", ".join(f"{name} {count:,}" for name, count in counts.items())
     speed = f"{report['cycles_per_cpu_second'] or 0:,.0f} ticks a CPU-second"

@@ -41,6 +41,8 @@ class Setup:
         if game.scenario.external:
             raise InputError("external: episodes in workers have no outside devices. Add --set 'external=[]'")
         build_learner(game, policy)
+        if reading := game.scenario.channel.trace_read:
+            _say_once(reading.in_words())
         return cls(game.scenario.as_table(), policy, code_of(plugin_names(game)))
 
 
@@ -119,6 +121,11 @@ def _warm_up(setup: Setup) -> None:
     """Import the game's own code, so that a time limit does not count that."""
     prepare(setup.table["game"])
     kit(setup.table["game"]).learner(_game(json.dumps(setup.table)), None)
+
+
+@lru_cache(maxsize=256)
+def _say_once(line: str) -> None:
+    logging.getLogger("nashwire").info("%s", line)
 
 
 @lru_cache(maxsize=32)

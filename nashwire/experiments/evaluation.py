@@ -31,7 +31,9 @@ def _detailed(details: Callable[[Episode], Results], episode: Episode) -> Result
 
 
 def _statistics(rows: list[Results]) -> Results:
-    names = dict.fromkeys(name for row in rows for name, value in row.items() if isinstance(value, int | float))
+    """Of each numeric result. One that no episode has a value for is kept, with a null mean."""
+    every = dict.fromkeys(name for row in rows for name in row)
+    names = [name for name in every if all(isinstance(row.get(name), int | float | None) for row in rows)]
     return {name: estimate([row[name] for row in rows if row.get(name) is not None]) for name in names}
 
 

@@ -1,6 +1,7 @@
 """Traces as people save them. The expected delays are worked out by hand from the files."""
 
 import random
+import re
 
 import pytest
 
@@ -10,6 +11,7 @@ from nashwire.loading import load_game
 from nashwire_schemas.scenario import TraceKeys
 from nashwire_schemas.traces import read_trace
 from support import ROOT
+from support import nashwire as command
 
 FILES = ROOT / "tests/data/traces"
 CLEAN = [0.02, 0.02, -1, 0.0305]  # at 0.5 s a tick
@@ -145,3 +147,12 @@ def test_a_run_says_and_stores_what_it_read():
 def test_a_key_for_a_file_is_refused_without_one():
     with pytest.raises(InputError, match="trace_delay_unit says how to read a trace's file"):
         load_game("pursuit", {"channel.trace": [20], "channel.trace_delay_unit": "ms"})
+
+
+@pytest.mark.slow
+def test_a_sweep_over_how_a_trace_is_read_says_each_reading(tmp_path):
+    options = [f"--set=channel.trace={FILES / 'rtt-lost.csv'}", "--set=duration=0.4", "--seeds=1", "--workers=1"]
+    done = command(
+        "sweep", "pursuit", *options, "--vary=channel.trace_round_trip=half,whole", "--out", tmp_path / "out"
+    )
+    assert re.findall(r"median delay (\d+) ms", done.stderr) == ["90", "180"]

@@ -95,7 +95,8 @@ class Run:
     @property
     def compiling(self) -> bool:
         """Whether it has begun, and stands still until some code has been compiled."""
-        return self._info.status == "running" and (self.awaits_code or is_compiling(self._thread))
+        awaited = self.awaits_code and not self.paused
+        return self._info.status == "running" and (awaited or is_compiling(self._thread))
 
     def begin(self) -> None:
         """The first tick is about to open."""
