@@ -15,7 +15,7 @@ from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import parse_toml, read_text
 from nashwire_schemas.overrides import override
 from nashwire_schemas.policies import PolicyFile
-from nashwire_schemas.scenario import TraceKeys
+from nashwire_schemas.scenario import TRACE_KEYS
 from nashwire_schemas.sizes import MAX_VALUES, check_size
 from nashwire_schemas.traces import read_trace
 from nashwire_schemas.validation import validated
@@ -60,14 +60,13 @@ def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, s
         parts = kit(name.strip().lower())
         if folder is not None:
             parts.read_files(table, find)
-        trace, trace_keys = _take_trace(table) if folder is not None else (None, {})
+        trace = _take_trace(table) if folder is not None else None
         game = parts.game(validated(parts.scenario_model(), table, source))
-        if trace is not None:  # its rows become ticks, so the game must be known first
-            keys = validated(TraceKeys, trace_keys, "channel")
-            delays, reading = read_trace(find(trace), keys, game.dt, min(game.ticks, MAX_VALUES // 2))
-            override(table, "channel.trace", delays)
-            override(table, "channel.trace_read", reading.model_dump())
+        if trace:  # its rows become ticks, so the game must be known first
+            _put_trace(table, find(trace), game)
             game = parts.game(validated(parts.scenario_model(), table, source))
+        elif idle := [key for key in TRACE_KEYS if getattr(game.scenario.channel, key) is not None]:
+            raise InputError(f"channel.{idle[0]} says how to read a trace's file. Name one in channel.trace")
         refresh(plugin_names(game))
         if game.scenario.learner.settings and "use" not in game.scenario.learner.model_fields_set:
             raise InputError("learner.settings are for a learner of your own. Name it in learner.use, or remove them")
@@ -87,16 +86,18 @@ def plugin_names(game: Game) -> list[str]:
     return [name.lower() for name in names if ":" in name]
 
 
-def _take_trace(table: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
-    """Remove from a scenario's table the name of the channel's trace file, and the keys that say how to read it."""
+def _take_trace(table: dict[str, Any]) -> str | None:
+    """Remove the name of the channel's trace file from a scenario's table."""
     channels = [value for key, value in table.items() if key.lower() == "channel" and isinstance(value, dict)]
     named = [(keys, key) for keys in channels for key in keys if key.lower() == "trace" and isinstance(keys[key], str)]
-    if not named:
-        return None, {}
-    channel, key = named[0]
-    if not (file := channel.pop(key)):
-        return None, {}
-    return file, {name: channel.pop(name) for name in list(channel) if name.lower() in TraceKeys.model_fields}
+    return named[0][0].pop(named[0][1]) if named else None
+
+
+def _put_trace(table: dict[str, Any], path: Path, game: Game) -> None:
+    """Write a trace's delays and what was read into a scenario's table, in place of the keys for reading it."""
+    delays, reading = read_trace(path, game.scenario.channel, game.dt, min(game.ticks, MAX_VALUES // 2))
+    for key, value in {**dict.fromkeys(TRACE_KEYS), "trace": delays, "trace_read": reading.model_dump()}.items():
+        override(table, f"channel.{key}", value)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 BUILT_IN = "builtin"
 MAX_FAULTS = 1000
+# The keys of `Channel` that say how to read a trace's file. They are used up when it is read.
+TRACE_KEYS = "trace_delay", "trace_delay_unit", "trace_round_trip", "trace_time", "trace_time_unit", "trace_lost"
 MAX_UNUSED_COLUMNS = 20  # of a trace, that are listed
 MAX_PROCESSES = 65  # 64 pursuers and their evader
 
@@ -263,23 +265,6 @@ class Graph(Edges):
         return {tick: edges.table(agents, sides) for tick, edges in [(0, self), *sorted(changes.items())]}
 
 
-class TraceKeys(Table):
-    """How to read a trace's file, where its headings leave a doubt."""
-
-    trace_delay: _Heading | None = None
-    """The heading of the trace's column of delays, or `none`. By default it is [recognised](traces.md#columns)."""
-    trace_delay_unit: TimeUnit | None = None
-    """The unit of those delays, if the file does not give it."""
-    trace_round_trip: Annotated[Literal["half", "whole"], AnyCase] | None = None
-    """If those delays are round trips: whether a message takes half of one, or the whole."""
-    trace_time: _Heading | None = None
-    """The heading of the trace's column of times. With `none`, each row is a tick."""
-    trace_time_unit: TimeUnit | None = None
-    """The unit of those times, if the file does not give it."""
-    trace_lost: _Heading | None = None
-    """The heading of the trace's column that marks lost messages, or `none`."""
-
-
 class TraceReading(Table):
     """What was read from a trace's file. The figures are of the ticks that `channel.trace` holds."""
 
@@ -307,7 +292,7 @@ class TraceReading(Table):
         return f"Trace {self.file}: {self.columns}. {rows}; {delay}; {100 * self.loss:.3g}% lost.{unused}"
 
 
-class Channel(TraceKeys):
+class Channel(Table):
     """When and how each agent sends its state."""
 
     period: Seconds = 0.0
@@ -326,6 +311,18 @@ class Channel(TraceKeys):
     trace: Annotated[list[Annotated[float, Field(ge=-1, le=1e9)]], Field(fail_fast=True)] = []
     """Recorded delay and loss: the path of a [CSV file](traces.md), or a delay in seconds for each tick, with
     -1 for a loss."""
+    trace_delay: _Heading | None = None
+    """The heading of the trace's column of delays, or `none`. By default it is [recognised](traces.md#columns)."""
+    trace_delay_unit: TimeUnit | None = None
+    """The unit of those delays, if the file does not give it."""
+    trace_round_trip: Annotated[Literal["half", "whole"], AnyCase] | None = None
+    """If those delays are round trips: whether a message takes half of one, or the whole."""
+    trace_time: _Heading | None = None
+    """The heading of the trace's column of times. With `none`, each row is a tick."""
+    trace_time_unit: TimeUnit | None = None
+    """The unit of those times, if the file does not give it."""
+    trace_lost: _Heading | None = None
+    """The heading of the trace's column that marks lost messages, or `none`."""
     trace_read: TraceReading | None = None
     """What was read from that file. nashwire writes this table into the stored scenario."""
 
@@ -337,9 +334,6 @@ class Channel(TraceKeys):
     def _coherent(self) -> Self:
         if self.queue != 8 and not self.bandwidth:
             raise ValueError("queue is for messages that wait for the bandwidth. Add a bandwidth, or remove it")
-        for key in TraceKeys.model_fields:
-            if getattr(self, key) is not None:
-                raise ValueError(f"{key} says how to read a trace's file. Name a CSV file in trace, or remove it")
         if self.trace_read and not self.trace:
             raise ValueError("trace_read describes a trace, and there is none. Remove it")
         return self

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.scenario import TraceKeys
+from nashwire_schemas.scenario import Channel
 from nashwire_schemas.trace_table import NO_ANSWER, UNITS, Clock, Quantity, decimal_mark, quantity, words_of
 
 NONE = "none"  # as the value of a key: no column has that role
@@ -111,7 +111,7 @@ def is_known(heading: str) -> bool:
     return not (_DELAYS | _TIMES | _LOSSES).isdisjoint(words_of(heading))
 
 
-def choose_columns(columns: list[Column], keys: TraceKeys, run_seconds: float) -> Columns:
+def choose_columns(columns: list[Column], keys: Channel, run_seconds: float) -> Columns:
     """Raises `InputError`, which names the key that settles it, wherever a column or a unit is in doubt."""
     listed = ", ".join(map(_shown, [column for column in columns if column.heading][:40]))
     given = {role: getattr(keys, f"trace_{role}") for role in ("delay", "time", "lost")}
@@ -225,7 +225,7 @@ def _could_be_time(column: Column) -> bool:
     return rises and not _is_counter(column) and not _is_delay(column)
 
 
-def _refuse_idle_keys(keys: TraceKeys, delay: Column | None, time: Column | None) -> None:
+def _refuse_idle_keys(keys: Channel, delay: Column | None, time: Column | None) -> None:
     idle = [] if delay else ["trace_delay_unit", "trace_round_trip"]
     for key in idle + ([] if time and not time.has_dates else ["trace_time_unit"]):
         if getattr(keys, key):

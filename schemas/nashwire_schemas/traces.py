@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.scenario import MAX_UNUSED_COLUMNS, TraceKeys, TraceReading
+from nashwire_schemas.scenario import MAX_UNUSED_COLUMNS, Channel, TraceReading
 from nashwire_schemas.trace_columns import Column, Columns, choose_columns, is_known
 from nashwire_schemas.trace_table import NO_ANSWER, SECONDS_IN, Clock, Row, quantity, read_table
 
@@ -32,7 +32,7 @@ class _Sample(NamedTuple):
     delay: float
 
 
-def read_trace(path: Path, keys: TraceKeys, dt: float, ticks: int) -> Trace:
+def read_trace(path: Path, keys: Channel, dt: float, ticks: int) -> Trace:
     """A file's delays for at most `ticks` ticks, and what was read. The rest of a long file is not read."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:

@@ -66,7 +66,7 @@ def test_a_run_says_that_a_fault_makes_it_compile(monkeypatch, stopped):
             await in_thread(until, lambda: run.begun, 300)
             run.inject(Fault(agent="pursuer-1", kind="stuck"))
             run.pause(False)
-            await in_thread(until, lambda: run.compiling)
+            await in_thread(until, lambda: run.info.compiling)
             if not stopped:
                 compiled.set()
                 await in_thread(until, lambda: run.info.ticks > 2000, 300)
@@ -74,7 +74,7 @@ def test_a_run_says_that_a_fault_makes_it_compile(monkeypatch, stopped):
 
     monkeypatch.setattr(PursuitKernel, "advance", staticmethod(held_back))
     info, events = asyncio.run(play())
-    assert (info.status, info.error, info.result["errors"]) == ("stopped", None, [])
+    assert (info.status, info.error, info.result["errors"], info.compiling) == ("stopped", None, [], False)
     assert events & {"compiling", "compiled"} == ({"compiling"} if stopped else {"compiling", "compiled"})
 
 

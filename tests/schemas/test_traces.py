@@ -8,7 +8,7 @@ import pytest
 import nashwire
 from nashwire import InputError
 from nashwire.loading import load_game
-from nashwire_schemas.scenario import TraceKeys
+from nashwire_schemas.scenario import Channel
 from nashwire_schemas.traces import read_trace
 from support import ROOT
 from support import nashwire as command
@@ -23,7 +23,7 @@ def read(tmp_path):
         path = FILES / text if text.endswith(".csv") else tmp_path / "trace.csv"
         if not text.endswith(".csv"):
             path.write_text(text, newline="", encoding="utf-8")
-        return read_trace(path, TraceKeys(**{f"trace_{key}": value for key, value in keys.items()}), dt, ticks)
+        return read_trace(path, Channel(**{f"trace_{key}": value for key, value in keys.items()}), dt, ticks)
 
     return read
 

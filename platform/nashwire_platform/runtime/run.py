@@ -82,7 +82,8 @@ class Run:
     def info(self) -> RunInfo:
         info = self._info
         status = "paused" if self.paused and info.status in UNFINISHED else info.status
-        return replace(info, status=status, ticks=self.coordinator.tick, dropped=dict(self.dropped))
+        tick, dropped = self.coordinator.tick, dict(self.dropped)
+        return replace(info, status=status, ticks=tick, dropped=dropped, compiling=self.compiling)
 
     @property
     def speed(self) -> float:
@@ -217,7 +218,8 @@ class Run:
                 saved[0].update(paused=self.paused, expected=present if self.begun else sorted(self.expected))
             elif unsaved:
                 self.unsaved = True
-        info, agents, chunk = encode(self.info), encode(coordinator.members.agents), coordinator.record.drain()
+        info = encode(replace(self.info, compiling=False))  # which is true only of a live run
+        agents, chunk = encode(coordinator.members.agents), coordinator.record.drain()
         self.written = self.store.write(Batch(self.id, info, agents, chunk, events, decisions, saved))
 
     def _submit(self, update: Callable[[], Update]) -> Future[Update]:
