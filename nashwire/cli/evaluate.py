@@ -63,7 +63,7 @@ def _worded(report: dict[str, Any]) -> str:
     changes = report.get("differences")
     rows = [["result", "n", "mean [95% interval]", "paired change from the baseline" if changes else ""]]
     for name, each in report["statistics"].items():
-        if each["n"]:
+        if each["n"] or name in report:  # the main result is shown even without a value
             rows.append([name, each["n"], figure(each), figure(changes[name], "+") if changes else ""])
     counts = report["outcomes"] | {name: count for name, count in report.items() if name in ("wins", "draws", "losses")}
     tally = ", ".join(f"{name} {count:,}" for name, count in counts.items())

@@ -37,6 +37,11 @@ def _statistics(rows: list[Results]) -> Results:
     return {name: estimate([row[name] for row in rows if row.get(name) is not None]) for name in names}
 
 
+def _diverged(rows: list[Results], name: str) -> bool:
+    """Whether an episode has no such figure because it diverged. The mean of the others would then flatter a policy."""
+    return any(row.get("outcome") == "diverged" and name in row and row[name] is None for row in rows)
+
+
 def _differences(names: Iterable[str], ours: list[Results], theirs: list[Results]) -> Results:
     """The mean change of each figure, over the seeds at which both have it."""
     columns = {name: [(a.get(name), b.get(name)) for a, b in zip(ours, theirs, strict=True)] for name in names}
@@ -94,10 +99,14 @@ def evaluate(
     ours, theirs = ([done[which, each] for each in seeds] for which in (0, len(setups) - 1))
     rows, errors = [row for row in ours if "ticks" in row], episodes.errors_of(dict(zip(seeds, ours, strict=True)))
     statistics, headline, more = _statistics(rows), kit(game.scenario.game).headline_of(game), dict[str, Any]()
+    if _diverged(rows, headline):
+        statistics[headline] |= dict.fromkeys(("mean", "ci95", "low", "high"))
     main, seconds = statistics.get(headline, {}), statistics.pop("cpu_seconds", {}).get("mean")
     if baseline is not None:
         errors += [f"with the baseline, {error}" for error in episodes.errors_of(dict(zip(seeds, theirs, strict=True)))]
         more["differences"] = _differences(statistics, ours, theirs)
+        if headline in statistics and _diverged(ours + theirs, headline):
+            more["differences"][headline] |= dict.fromkeys(("mean", "low", "high"))
     for name in (name for name in statistics if details and OF in name):
         figure, _, owner = name.partition(OF)
         more.setdefault("players" if owner in game.agents else "teams", {}).setdefault(owner, {})[figure] = statistics[
