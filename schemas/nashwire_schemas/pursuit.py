@@ -177,8 +177,8 @@ class PursuitLearning(Learning):
     """How the agents of a pursuit game learn."""
 
     interval: Annotated[float, Field(gt=0, le=1e9)] = 0.4
-    """Seconds between updates, rounded to ticks. By default 0.71 over the [game's rate](pursuit.md#units), which is 0.4
-    in `pursuit`."""
+    """Seconds between updates, rounded to one tick or more. By default 0.71 over the [game's rate](pursuit.md#units),
+    which is 0.4 in `pursuit`."""
     method: Method = "adp"
     """The [learning method](pursuit.md#learners). `none` keeps the first policy, and is the default beside
     `learner.use`."""
@@ -372,11 +372,6 @@ class PursuitScenario(Scenario):
             raise ValueError(
                 f"safety.rate is {self.safety.rate:g}, but a filter that acts once a tick can keep no more than "
                 f"0.5 / dt = {self.safety_rate:g}. Lower it, or shorten dt"
-            )
-        if "interval" in self.learner.model_fields_set and round(self.learner.interval / self.dt) < 1:
-            raise ValueError(
-                f"learner.interval is {self.learner.interval:g} s, but the learner can update only once a tick of "
-                f"{self.dt:g} s. Raise it, or shorten dt"
             )
         vehicles = any(self.model_of(body) != "linear" for body in self.entries().values())
         for key, evader in self.evader_entries().items():

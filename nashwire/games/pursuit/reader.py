@@ -20,7 +20,9 @@ class PursuitReader(Reader):
 
     def shared(self, states: Floats) -> Arrays:
         """A chase's assignment, its collisions and the distance from any target. The verdict is in the result."""
-        kept = "assignment:", "captor:", "collisions", *(["target_distance"] if self.scenario.get("target") else [])
+        kept: tuple[str, ...] = "assignment:", "captor:", "collisions"
+        if self.scenario.get("target") or self.header.rules_version < 3:  # a stored run keeps the tables that it had
+            kept += ("target_distance",)
         return {name: column for name, column in super().shared(states).items() if name.startswith(kept)}
 
     def orders(self, states: Floats) -> Floats | None:

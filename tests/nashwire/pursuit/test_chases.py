@@ -111,6 +111,16 @@ def test_several_evaders_are_learned_against_where_the_dynamics_are_unknown():
     assert prior["duels"] != pytest.approx(exact["duels"], abs=1e-2)
 
 
+def test_the_dynamics_are_learned_though_the_first_evader_is_captured_at_once():
+    evaders = [{"R": 1, "state": [0.01, 0, 0, 0]}, {"R": 1, "state": [9, -7, 1, 2]}]
+    keys = {"dynamics.A": table("drag")["dynamics"]["A"], "duration": 3, "evaders": evaders}
+    keys["pursuers"] = [{"R": 0.3, "state": [0, 0, 0, 0]}]
+    exact, learned = (play("pursuit-pairs", keys | {"learner.method": method}) for method in ("exact", "adp"))
+    assert learned.result["captures"]["evader-1"] == 0
+    assert (assignments(learned)[1:] == 2).all()
+    assert learned.policy["duels"] == pytest.approx(exact.policy["duels"], abs=1e-3)
+
+
 @pytest.mark.slow
 def test_the_assignment_changes_only_on_a_loss_a_return_or_a_capture():
     crash = {"agent": "pursuer-2", "kind": "crash", "at": 0.3, "until": 1.2}
@@ -401,7 +411,6 @@ def test_a_hundred_against_a_hundred_are_assigned_alike_by_messages_and_compiled
         ({"evader.radius": 0.1, "safety.rate": 100}, "safety.rate is 100, but .* = 50"),
         ({"evader.radius": 0.1, "safety.rate": 2, "dt": 0.5}, "safety.rate is 2, but .* = 1"),
         ({"evader.play": "fleeing", "evader.effort": 1.5}, "evader.effort is a share"),
-        ({"learner.interval": 0.001}, "learner.interval is 0.001 s"),
     ],
 )
 def test_a_chase_that_cannot_be_played_is_refused(keys, message):
