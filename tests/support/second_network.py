@@ -104,6 +104,7 @@ class Network:
         self.mailboxes = {agent: {} for agent in agents}
         self.frames = dict.fromkeys(agents, (-1, None))
         self.passed_on = {agent: {} for agent in agents}
+        self.delays = {agent: [] for agent in agents}  # of its frames and messages; None for a lost one
         self.last_sent = dict.fromkeys(agents, 0)
         self.sent = {agent: [] for agent in agents}  # when each message has been sent whole, and its bytes
 
@@ -126,7 +127,9 @@ class Network:
             if agent in down:
                 self.frames[agent], self.passed_on[agent] = (-1, None), {}
                 self.frames_coming[agent].clear()
-            elif (delay := self.links.downlink(agent, tick)) is not None:
+                continue
+            self.delays[agent].append(delay := self.links.downlink(agent, tick))
+            if delay is not None:
                 self.frames_coming[agent].append((tick + delay, tick, dict(self.mailboxes[agent])))
             for arrival, made, frame in self.frames_coming[agent]:
                 if arrival == tick and made > self.frames[agent][0]:
@@ -155,8 +158,9 @@ class Network:
             self.last_sent[agent] = now
             self.sent[agent].append((done, size))
             recorded, delay = trace[tick % len(trace)], links.uplink(agent, tick)
-            if recorded >= 0 and delay is not None:
-                self.on_links[math.ceil(done) + links.ticks(recorded) + delay].append((agent, message))
+            arrival = None if recorded < 0 or delay is None else math.ceil(done) + links.ticks(recorded) + delay
+            self.delays[agent].append(arrival and arrival - now)
+            self.on_links[arrival].append((agent, message))
 
     def traffic(self, ticks):
         sizes = [size for sent in self.sent.values() for done, size in sent if done <= ticks]

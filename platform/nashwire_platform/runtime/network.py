@@ -31,7 +31,6 @@ from nashwire_broker.link_model import (
     reset_downlink,
     ring_length,
     suffers,
-    tally,
 )
 from nashwire_games.interface import ACTED, DOWN, MISSED, Arrays, Belief, Floats, Game, Ints, Mask
 from nashwire_schemas.messages import Disturbance
@@ -147,7 +146,6 @@ def uplink_delay(net: Network, seat: int, tick: int, wait: int) -> int:
     link, faults = net.links[seat], net.faults[net.firsts[seat] : net.firsts[seat + 1]]
     more = latency(faults, net.seed, seat, tick, UPWARD)
     delay = NEVER if more == NEVER or wait == NEVER else wait + more
-    tally(link, delay)
     if link[HEARD] == 0 and wait > 0 and delay != NEVER:  # nobody is silent while its first message is under way
         link[SILENCE] = min(link[SILENCE], -delay)
     return delay if delay <= mask else NEVER

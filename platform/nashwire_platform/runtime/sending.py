@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nashwire_broker.link_model import NEVER
+from nashwire_broker.link_model import NEVER, tally
 from nashwire_games.interface import ACTED
 from nashwire_platform.runtime import channel, graph, relay
 from nashwire_platform.runtime.channel import UNSENT, Channel
@@ -39,6 +39,7 @@ def send_report(
     delay = uplink_delay(net, seat, tick, wait) if sends else NEVER
     if sends and not link[DISMISSED]:
         link[SENT], link[NUMBERS] = link[SENT] + 1, link[NUMBERS] + numbers
+        tally(link, delay)
     if known is not None:  # noqa: SIM102
         if sends and relayed:
             relay.dispatch(known.relay, seat, NEVER if delay == NEVER else tick + 1 + delay)

@@ -36,6 +36,9 @@ def test_ages_messages_and_bytes_are_those_of_a_second_program(seeds, compiled):
             wishes = {a: wishes_to_send(run.agents.index(a), tick) for a in frames if triggered}
             network.close(tick, set(run.agents) - down - captured(run, tick), wishes)
         assert {key: run.result[key] for key in ("messages", "bytes")} == network.traffic(run.result["ticks"]), seed
+        for agent in run.agent_states:
+            delays = network.delays[agent.id]
+            assert (agent.late_messages, agent.lost_messages) == (sum(map(bool, delays)), delays.count(None)), seed
 
 
 def test_each_state_that_an_agent_is_shown_was_true_at_its_age(seeds, compiled):
