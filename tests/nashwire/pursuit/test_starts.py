@@ -78,3 +78,11 @@ def test_a_scenario_that_would_take_long_to_load_is_refused():
     dynamics = {"A": np.eye(150).tolist(), "B": np.eye(150).tolist(), "position": 2}
     with pytest.raises(InputError, match="times 200 different evaders"):
         load_game("pursuit-pairs", {"dynamics": dynamics, "evaders": [{"R": 1 + number} for number in range(200)]})
+
+
+@pytest.mark.slow
+def test_a_request_for_a_field_with_no_room_is_refused(serve):
+    keys = {"pursuers.1.count": 300, "pursuers.1.radius": 0.5}
+    answer = serve("platform").post("/api/runs", json={"scenario": "pursuit-teams", "mode": "local", "set": keys})
+    assert answer.is_client_error
+    assert "there is no room to start" in answer.text
