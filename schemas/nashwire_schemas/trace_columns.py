@@ -19,6 +19,7 @@ _TIMES = {"time", "timestamp", "datetime", "date", "stamp", "ts", "t", "elapsed"
 _LOSSES = {"lost", "loss", "drop", "dropped", "timeout"}
 _ARRIVALS = {"received", "delivered", "success", "ok", "reachable"}
 _COUNTERS = {"seq", "sequence", "seqno", "id", "index", "no", "n", "number", "num", "packet", "sample", "tick"}
+_COUNTERS |= {"idx", "nr", "i", "k", "count", "counter", "row", "step", "frame", "iteration", "probe", "message"}
 _SPREADS = {"jitter", "var", "variance", "variation", "std", "stddev", "dev", "mdev"}  # of delays, and so no delays
 _TSHARK_UNITS = {"icmp.resptime": "ms", "icmpv6.resptime": "ms"}
 _TSHARK_UNITS |= dict.fromkeys(("frame.time_relative", "frame.time_epoch", "tcp.analysis.ack_rtt"), "s")
@@ -77,13 +78,14 @@ class Column:
         """Whether it holds dates or times of day."""
         return any(Clock().seconds(cell) is not None for cell in self.sample[:10])
 
-    def has_lost(self, cell: str) -> bool | None:
-        """What a cell of this column says of its message, if it says anything."""
-        if cell in _FATES:
-            return _FATES[cell]
-        if cell in _YES | _NO and not (_LOSSES.isdisjoint(self.words) and "status" in self.words):
-            return (cell in _YES) == (_ARRIVALS.isdisjoint(self.words) or not _LOSSES.isdisjoint(self.words))
-        return None
+    @cached_property
+    def means_lost(self) -> dict[str, bool]:
+        """For each cell that would say in this column what became of a message: whether it was lost."""
+        names_loss = not _LOSSES.isdisjoint(self.words)
+        if "status" in self.words and not names_loss:  # a status of 0 or 1 could mean either
+            return _FATES
+        yes_is_lost = names_loss or _ARRIVALS.isdisjoint(self.words)
+        return _FATES | dict.fromkeys(_YES, yes_is_lost) | dict.fromkeys(_NO, not yes_is_lost)
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,7 @@ def _only(role: str, candidates: list[Column]) -> Column | None:
 
 
 def _fates(column: Column) -> tuple[bool | None, ...]:
-    return tuple(map(column.has_lost, column.sample))
+    return tuple(map(column.means_lost.get, column.sample))
 
 
 def _is_loss(column: Column) -> bool:
@@ -211,7 +213,7 @@ def _is_time(column: Column) -> bool:
 def _is_counter(column: Column) -> bool:
     if column.stated_unit:
         return False
-    return not column.words or column.words[-1] in _COUNTERS or set(column.steps) == {1}
+    return not column.words or column.words[-1] in _COUNTERS
 
 
 def _could_be_delay(column: Column) -> bool:
@@ -221,7 +223,9 @@ def _could_be_delay(column: Column) -> bool:
 def _could_be_time(column: Column) -> bool:
     if not _TIMES.isdisjoint(column.words) and not _is_delay(column):
         return True
-    rises = len(column.steps) > 1 and min(column.steps) > 0
+    # Any two numbers may rise by chance, but a time often begins at 0.
+    telling = len(column.steps) > 1 or (len(column.steps) == 1 and column.quantities[0].number == 0)
+    rises = telling and min(column.steps) >= 0 and statistics.median(column.steps) > 0
     return rises and not _is_counter(column) and not _is_delay(column)
 
 

@@ -32,6 +32,7 @@ _MAX_LINE = 100_000  # characters
 _DELIMITERS = ",;\t| "
 _COMMENT = re.compile(r"#(?!n/a$|[\w/]+[!?]$)")  # but not a spreadsheet's error, such as #N/A or #REF!
 _NUMBER = re.compile(r"([+-]?[.,]?\d[\d.,' ]{0,40}?)(e[+-]?\d{1,3})?(?: ?([^\W\d]+))?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"\d{1,40}(?:\.\d{1,40})?", re.ASCII)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}' ]\d{{3}})+(?:[^\d{mark}' ]\d*)?") for mark in ",."}
 _THOUSAND_OR_ONE = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _CLOCK = re.compile(r"(?:(.*?)[ t,]+)??(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)?")
@@ -75,8 +76,8 @@ def read_table(read_line: Callable[[int], str], is_known: Callable[[str], bool])
     _, delimiter, header = max(choices, key=lambda choice: choice[0])
     headings = [header.cells[0].lstrip("# "), *header.cells[1:]]
     below = (row for row in _split(itertools.chain(top, lines), delimiter) if row.line > header.line)
-    rows = (Row(row.line, [_plain(cell) for cell in row.cells]) for row in below)
-    rows = (row for row in rows if not _COMMENT.match(row.cells[0]))
+    plain = ((line, list(map(_plain, cells))) for line, cells in below)
+    rows = (Row(line, cells) for line, cells in plain if not _COMMENT.match(cells[0]))
     first = list(itertools.islice(rows, 1))
     repeated = [_plain(cell) for cell in header.cells]
     if first and _gives_units(first[0].cells):
@@ -100,7 +101,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     lines = map(str.strip, lines) if delimiter == " " else lines
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
-        stripped = [cell.strip() for cell in cells]
+        stripped = list(map(str.strip, cells))
         if any(stripped):
             yield Row(reader.line_num, stripped[1:] if delimiter == " " and stripped[0] == "#" else stripped)
 
@@ -140,6 +141,8 @@ def _gives_units(cells: list[str]) -> bool:
 
 
 def _fitted(row: Row, width: int) -> Row:
+    if len(row.cells) == width:
+        return row
     if any(row.cells[width:]):
         raise InputError(
             f"line {row.line} has more cells than there are headings. If its commas are decimal marks, put "
@@ -168,6 +171,8 @@ def decimal_mark(cells: list[str], delimiter: str) -> str | None:
 
 def quantity(cell: str, mark: str | None) -> Quantity | None:
     """The number in a cell of a column with this `decimal_mark`, or None if it holds no certain one."""
+    if mark != "," and _PLAIN_NUMBER.fullmatch(cell):
+        return Quantity(Decimal(cell), None)
     match = _NUMBER.fullmatch(cell)
     if not match or (match[3] and match[3] not in UNITS):
         return None

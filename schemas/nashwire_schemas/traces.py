@@ -114,7 +114,7 @@ def _time(row: Row, column: Column, unit: str | None, clock: Clock) -> Decimal:
 
 def _delay(row: Row, columns: Columns) -> float:
     if columns.lost:
-        lost = columns.lost.has_lost(row.cells[columns.lost.index])
+        lost = columns.lost.means_lost.get(row.cells[columns.lost.index])
         if lost is None:
             remedy = 'Write 0 or 1. For a rate of loss, set channel.trace_lost to "none" and add a loss fault'
             raise _bad_cell(row, columns.lost, "loss", remedy)

@@ -92,6 +92,7 @@ def test_keys_pick_columns_whose_headings_are_unknown(read):
         ("A title\nat,transit\n0,20\n", {}, "The headings are 'at', 'transit'. Pick one with channel.trace_delay"),
         ("time,transit_ms,lost\n0,20,0\n", {}, "no heading names a delay"),
         ("start_ms,delay_ms\n0,9\n50,8\n90,9\n", {}, "'start_ms' may hold one.*channel.trace_time"),
+        ("Zeit;delay_ms\n0;9\n1;8\n", {}, "'Zeit' may hold one"),
         ("up_delay_ms,down_delay_ms\n1,2\n", {}, "'up_delay_ms', 'down_delay_ms'. Pick one with channel.trace_delay"),
         ("right.csv", {"delay": "late"}, "no column is called 'late'. The headings are 'time_s', 'seq'"),
         ("right.csv", {"delay_unit": "s"}, "is s, but 'delay_ms' is in ms"),
