@@ -118,7 +118,6 @@ class Launch(msgspec.Struct):
     groups: list[list[str]]
     broker: Address
     arena: str
-    behaviours: dict[str, str] = {}  # the registered class of each agent that has one
 
 
 def process_groups(game: "Game") -> list[list[str]]:
@@ -146,9 +145,7 @@ async def agent_processes(
     """
     ours, theirs = os.pipe()
     printed = sys.__stderr__.fileno() if sys.__stderr__ else subprocess.DEVNULL
-    seats = zip(game.agents, game.scenario.behaviours_by_seat(game.agents), strict=True)
-    behaviours = {name: behaviour.use for name, behaviour in seats if behaviour}
-    launch = Launch(game.scenario.game, sources(), process_groups(game), broker, arena, behaviours)
+    launch = Launch(game.scenario.game, sources(), process_groups(game), broker, arena)
     child = _Child("nashwire.runtime.forkserver", str(theirs), stdout=printed, pass_fds=(theirs,))
     os.close(theirs)
     with os.fdopen(ours, "rb", buffering=0) as news:

@@ -17,8 +17,7 @@ import sys
 import msgspec
 import uvloop
 
-from nashwire.plugins.behaviour import Behaviour
-from nashwire.plugins.loader import inherit, resolve
+from nashwire.plugins.loader import inherit
 from nashwire.registry import build_player, kit
 from nashwire.runtime.children import Launch
 from nashwire_agents.device import Device
@@ -34,8 +33,6 @@ async def _play(names: list[str], launch: Launch) -> None:
 
 def _child(names: list[str], launch: Launch) -> int:
     try:
-        for name in launch.behaviours.keys() & names:  # one that cannot be loaded ends the run before it begins
-            resolve("behaviours.use", launch.behaviours[name], Behaviour)
         uvloop.run(_play(names, launch))
     except BaseException as error:  # noqa: BLE001 - a forked child must not return into its parent's code
         print(f"{names[0]}: {as_failure(error)}", file=sys.stderr, flush=True)
