@@ -1,8 +1,9 @@
-"""A broker on loopback, as a process of its own: `python -m nashwire_broker.embedded PORT LOGIN_FILE`.
+"""A broker on loopback, as a process of its own: `python -m nashwire_broker.embedded PORT LOGIN_FILE [REASON]`.
 
 It is Mosquitto where one is installed that works, and otherwise the slower amqtt, which comes with nashwire. It admits
 only that login, and keeps its own files in the login's folder. Once it serves, it prints a line with its port and a
-description of itself. The port 0 means any free one. It ends when its standard input closes.
+description of itself. The port 0 means any free one. It ends when its standard input closes. A REASON
+not to use Mosquitto makes it amqtt.
 """
 
 import asyncio
@@ -111,24 +112,25 @@ def _try_login(address: Address) -> str | None:
     return None if passed else "did not pass on a message"
 
 
-def main(wanted_port: int, login: Path) -> None:
+def main(wanted_port: int, login: Path, reason: str | None = None) -> None:
     def end_with_parent() -> None:
         while os.read(sys.stdin.fileno(), 1):
             pass
         stack.close()
         os._exit(0)  # neither broker holds anything worth an orderly shutdown
 
-    with contextlib.ExitStack() as stack:
-        threading.Thread(target=end_with_parent, daemon=True).start()
+    stack = contextlib.ExitStack()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    if reason is None:
         try:
-            port = _free_port(wanted_port)
-            mosquitto, name = _start_mosquitto(stack, port, login)
+            with stack:
+                port = _free_port(wanted_port)
+                mosquitto, name = _start_mosquitto(stack, port, login)
+                print(port, name, flush=True)
+                mosquitto.wait()
+                return
         except _Unusable as unusable:
             reason = str(unusable)
-        else:
-            print(port, name, flush=True)
-            mosquitto.wait()
-            return
 
     from nashwire_broker.amqtt_broker import NAME, serve
 
@@ -137,4 +139,4 @@ def main(wanted_port: int, login: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), Path(sys.argv[2]).absolute())
+    main(int(sys.argv[1]), Path(sys.argv[2]).absolute(), *sys.argv[3:])

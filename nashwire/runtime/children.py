@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from nashwire_games.interface import Game
 
 _BROKER_SECONDS = 60.0
+_EARLY_ENDS, _EARLY_SECONDS = 2, 5.0  # a Mosquitto that ends so often, so soon after its start, is given up
 
 log = logging.getLogger("nashwire")
 
@@ -78,8 +79,8 @@ class EmbeddedBroker:
                 self._child.close(1.0 if self._address.done() else 0.0)
                 self._files.close()
 
-    def _start(self, port: int) -> None:
-        self._child = _Child("nashwire_broker.embedded", str(port), str(self.login), stdout=subprocess.PIPE)
+    def _start(self, port: int, *options: str) -> None:
+        self._child = _Child("nashwire_broker.embedded", str(port), str(self.login), *options, stdout=subprocess.PIPE)
 
     def _await_port(self) -> int:
         """The port that the child says it serves on, or 0 if it fails to."""
@@ -99,15 +100,19 @@ class EmbeddedBroker:
         return Address.parse(f"mqtt://127.0.0.1:{port}", self.login)
 
     def _supervise(self, port: int) -> None:
+        started, early_ends = time.monotonic(), 0
         while not self._closed:
             time.sleep(0.25)
             with self._lock:
                 if self._closed or self._child.process.poll() is None:
                     continue
                 self._child.close(0.0)
-                self._start(port)
+                # With the status 0 it was not killed: its Mosquitto ended.
+                early_ends += self._child.process.returncode == 0 and time.monotonic() - started < _EARLY_SECONDS
+                self._start(port, *(["Mosquitto kept ending"] if early_ends >= _EARLY_ENDS else []))
             if self._await_port():
                 log.warning("The embedded broker ended, and was started again. %s", self._description)
+            started = time.monotonic()
 
 
 class Launch(msgspec.Struct):

@@ -1,5 +1,6 @@
 """The embedded broker, whatever is installed under the name of Mosquitto."""
 
+import asyncio
 import contextlib
 import os
 import re
@@ -99,6 +100,17 @@ async def test_a_broken_mosquitto_is_named_and_ended_and_amqtt_serves(install, t
         assert await relay(broker, b"hello") == b"hello"
         until(lambda: len(marked(tmp_path)) == 1)
     assert not marked(tmp_path)
+
+
+@slow
+async def test_amqtt_takes_the_port_of_a_mosquitto_that_keeps_crashing(install):
+    install('#!/bin/sh\n$REAL "$@" & sleep 2')
+    with contextlib.closing(EmbeddedBroker()) as broker:
+        assert "is Mosquitto" in await broker.introduction()
+        async with asyncio.timeout(60):
+            while "since Mosquitto kept ending" not in await broker.introduction():
+                await asyncio.sleep(0.1)
+        assert await relay(broker, b"hello") == b"hello"
 
 
 @slow
