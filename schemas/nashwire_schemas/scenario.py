@@ -136,11 +136,9 @@ class Fault(Table):
         """The indices of the agents that this fault strikes. One on an edge strikes none."""
         return [] if self.edge else named_seats("faults.agent", self.agent, agents)
 
-    def edge_ends(self, agents: tuple[str, ...]) -> list[tuple[list[int], list[int]]]:
-        """The senders and the receivers, for each direction in which it is on an edge."""
-        ends = [named_seats("faults.edge", end, agents) for end in self.edge or ()]
-        ways = {"up": ends, "down": ends[::-1]} if ends else {}
-        return [(first, second) for way, (first, second) in ways.items() if self.direction in (way, "both")]
+    def edge_ends(self, agents: tuple[str, ...]) -> list[list[int]]:
+        """The indices of the agents at each end of its `edge`. A fault on an agent has no ends."""
+        return [named_seats("faults.edge", end, agents) for end in self.edge or ()]
 
     def in_ticks(self, dt: float) -> Disturbance:
         """The fault as the link applies it. Times are rounded to ticks, but never down to nothing."""
@@ -334,6 +332,10 @@ class Channel(Table):
     def _coherent(self) -> Self:
         if self.queue != 8 and not self.bandwidth:
             raise ValueError("queue is for messages that wait for the bandwidth. Add a bandwidth, or remove it")
+        if self.heartbeat and self.heartbeat < self.period:
+            raise ValueError(
+                f"heartbeat = {self.heartbeat:g} asks for messages more often than period allows. Raise it"
+            )
         if self.trace_read and not self.trace:
             raise ValueError("trace_read describes a trace, and there is none. Remove it")
         return self

@@ -81,7 +81,7 @@ def channel(rng):
         "quantum": 0.125,
         "trace": [rng.choice([0, 0.3 * DT, DT, 4 * DT, -1]) for _ in range(rng.randint(1, 7))],
         "bandwidth": rng.choice([400, 1000, 3000, 50_000]),
-        "heartbeat": seconds(rng, 2, 8),
+        "heartbeat": seconds(rng, 5, 9),
     }
     chosen = {key: value for key, value in keys.items() if rng.random() < 0.35}
     return chosen | ({"queue": rng.choice([0, 1, 3, 8])} if "bandwidth" in chosen else {})

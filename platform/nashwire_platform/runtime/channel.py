@@ -96,7 +96,8 @@ def backlog(channel: Channel, time: int) -> Ints:
 
 def longest_wait(channel: Channel, numbers: int) -> int:
     """The most ticks that the bandwidth adds to a message's delay, if no message has more than so many numbers."""
-    return math.ceil(channel.departures.shape[1] * numbers * channel.number_time) + (channel.number_time > 0)
+    places: int = channel.departures.shape[1]
+    return math.ceil(places * numbers * channel.number_time) + (channel.number_time > 0)
 
 
 def longest_trace(channel: Channel) -> int:

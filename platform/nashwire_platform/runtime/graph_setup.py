@@ -15,7 +15,7 @@ from nashwire_platform.runtime.knowledge import new_knowledge
 from nashwire_platform.runtime.network import Network, link_faults_by_seat
 from nashwire_platform.runtime.relay import new_relay
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.scenario import Fault, named_seats
+from nashwire_schemas.scenario import Fault
 
 _MAX_BYTES = 2**31
 
@@ -102,8 +102,8 @@ def _plan(game: Game, faults: Sequence[Fault], radio: Channel) -> _Plan:
 def _ends(game: Game, on_edges: Sequence[Fault]) -> Mask:
     ends = np.zeros((len(on_edges), 2, len(game.agents)), bool)
     for masks, fault in zip(ends, on_edges, strict=True):
-        for mask, end in zip(masks, fault.edge or (), strict=True):
-            mask[named_seats("faults.edge", end, game.agents)] = True
+        for mask, seats in zip(masks, fault.edge_ends(game.agents), strict=True):
+            mask[seats] = True
     return ends
 
 

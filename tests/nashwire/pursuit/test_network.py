@@ -315,6 +315,7 @@ def test_a_run_with_all_of_it_is_the_same_in_lockstep_and_replays():
         ("pursuit", {"graph.edges": [["pursuer-1", "hunter"]]}, "no agent is called 'hunter'"),
         ("pursuit", {"graph.changes": [{"at": 1, "edges": [["*", "*"]] * 2501}]}, "more than 5,000 patterns"),
         ("pursuit", {"graph.relay": False}, "nothing is relayed"),
+        ("pursuit", {"channel": {"period": 0.5, "heartbeat": 0.2}}, "more often than period allows"),
         ("pursuit", {"channel.queue": 3}, "Add a bandwidth"),
         ("pursuit", {"faults": [{"kind": "bias", "bias": [1]}]}, "Give 4"),
         ("pursuit", {"faults": [{"kind": "dos"}]}, "needs its amount"),
