@@ -2,13 +2,13 @@
 
 import os
 import secrets
-import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 from nashwire_schemas.errors import InputError
+from nashwire_schemas.leftovers import cleanup
 
 Writer: TypeAlias = Callable[[Path], object]
 
@@ -53,9 +53,8 @@ def write_all(folder: Path, writers: dict[str, Writer], *, force: bool) -> list[
 
 @contextmanager
 def _staging_folder(folder: Path) -> Iterator[Path]:
-    """A hidden folder within `folder`. A shell removes it when its input closes, so even SIGKILL leaves nothing."""
+    """A hidden folder within `folder`, of which even SIGKILL leaves nothing."""
     aside = folder.absolute() / f".nashwire-{secrets.token_hex(6)}"
-    script = 'read end; rm -rf "$0"' + ("" if folder.exists() else '; rmdir "${0%/*}" 2>/dev/null')
-    with subprocess.Popen(["/bin/sh", "-c", script, aside], stdin=subprocess.PIPE, start_new_session=True):
+    with cleanup('rm -rf "$TARGET"' + ("" if folder.exists() else '; rmdir "${TARGET%/*}"'), str(aside)):
         aside.mkdir(parents=True)
         yield aside

@@ -14,13 +14,13 @@ from nashwire_platform.store.locks import turn_to_write
 
 PATIENCE = 30.0  # seconds for which a command waits for another process's write. A run's own writes wait for ever
 PAGE_BYTES = 16_384
+MAX_PENDING_BYTES = 2**19  # by which the file has yet to grow, as pages are moved into it from the journal
 PART_TABLES = "chunks", "decisions", "checkpoints", "events", "checksums", "agents", "setups"  # the largest first
 
 # Some builds of SQLite overwrite what is deleted, for which the journal needs as much room as the run took.
-# The journal is kept short, so that the reserve of `room.py` is always enough to move its pages into the file.
 _SETTINGS = """
     PRAGMA foreign_keys = ON; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 33554432;
-    PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 32;
+    PRAGMA secure_delete = OFF;
 """
 
 
@@ -33,6 +33,12 @@ class Connection(sqlite3.Connection):
     def __del__(self) -> None:
         with suppress(sqlite3.ProgrammingError):  # it could not be opened
             self.close()
+
+
+def _without_suspicion(action: int, table: str | None, _: object, __: object, trigger: str | None) -> int:
+    """An authorizer under which our own writes do not make a run suspect, as those of any other program do."""
+    noting = trigger is not None and (action, table) == (sqlite3.SQLITE_INSERT, "suspects")
+    return sqlite3.SQLITE_IGNORE if noting else sqlite3.SQLITE_OK
 
 
 class Database:
@@ -49,6 +55,7 @@ class Database:
             new = Connection(self._file, timeout=PATIENCE, isolation_level=None)
             new.text_factory = lambda text: text.decode(errors="replace")  # a bad byte fails in its own row
             new.executescript(_SETTINGS)
+            new.set_authorizer(_without_suspicion)
             self._threads.db = new
         db: sqlite3.Connection = self._threads.db
         return db
@@ -81,14 +88,18 @@ class Database:
     def transaction(self, first: str = "") -> Iterator[sqlite3.Connection]:
         """Within a `turn`, write all or nothing, beginning with the statements `first`.
 
-        Pages go to the journal, and from there into the file. A write that would leave no room for that second step
-        is refused, since the journal could then never be emptied, and nothing be deleted.
+        Pages go to the journal, and from there into the file. If there were no room for that second step, the journal
+        could never be emptied, and nothing be deleted. So such a write is refused, and little growth is left pending.
         """
+        pending = 0
         with explained(self.home), self.connection as db:
             db.executescript(f"BEGIN IMMEDIATE; {first}")
             pages = self.pragma("page_count")
             yield db
             if (grown := self.pragma("page_count")) > pages:
-                missing = grown * PAGE_BYTES - self._file.stat().st_size
-                if missing > shutil.disk_usage(self.home).free:
+                pending = grown * PAGE_BYTES - self._file.stat().st_size
+                if pending > shutil.disk_usage(self.home).free:
                     raise OSError(errno.ENOSPC, "the disk is full")
+        if pending > MAX_PENDING_BYTES:
+            with suppress(sqlite3.OperationalError):  # the write itself is safe
+                db.execute("PRAGMA wal_checkpoint(PASSIVE)")

@@ -86,7 +86,6 @@ def _add_checksums(database: Database) -> None:
         db.executemany("INSERT INTO checksums VALUES (?, ?, ?, ?)", sums)
         for summary in sealed:
             seal(db, summary)
-        db.execute("DELETE FROM suspects")
 
 
 def _survey(db: sqlite3.Connection, run: str, info: RunInfo) -> tuple[Contents, list[_ChecksumRow]]:

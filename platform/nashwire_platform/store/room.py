@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from nashwire_platform.store.database import PART_TABLES, Database
+from nashwire_platform.store.database import MAX_PENDING_BYTES, PART_TABLES, Database
 from nashwire_platform.store.failures import DiskFull, explained
 
-RESERVE_BYTES = 2**20
+RESERVE_BYTES = 2 * MAX_PENDING_BYTES  # for that growth, and for a step of deleting
 OPENING_BYTES = 2**16  # enough for the shared memory of SQLite's readers
 _RESERVE = "reserve"
 _ALWAYS_SHRINKS = 1  # a value of SQLite's `auto_vacuum`

@@ -126,5 +126,3 @@ def seal(db: sqlite3.Connection, summary: Summary) -> None:
 
 def _finish(db: sqlite3.Connection, before: Summary, writer: RunWriter) -> None:
     seal(db, before._replace(info_json=writer.info_json, marked=writer.marked, contents_json=encode(writer.contents)))
-    if not before.suspect:  # the triggers do not know our writes from another program's
-        db.execute("DELETE FROM suspects WHERE run = ?", (before.run,))

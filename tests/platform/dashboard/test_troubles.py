@@ -27,11 +27,16 @@ def test_errors_damage_and_missing_figures_are_shown(browser, serve, visit, home
     damaged = nashwire.run("pursuit", mode="local", set={"duration": 0.1})["run_id"]
     with Connection(home / "nashwire.db") as db:
         db.execute("UPDATE runs SET info = 'x' || substr(info, 2) WHERE run = ?", (damaged,))
+    edited = nashwire.run("pursuit", mode="local", set={"duration": 0.1})["run_id"]
+    with Connection(home / "nashwire.db") as db:
+        db.execute("UPDATE setups SET scenario = json_set(scenario, '$.dt', 0.02) WHERE run = ?", (edited,))
     api = serve("platform")
 
+    expect(visit(api, f"#/run/{edited}").locator("main > p")).to_contain_text("is damaged in its scenario")
     page = visit(api, "#/runs", expected=["409"])
     expect(page.locator(f"[data-run='{faulty}']")).to_contain_text("1 error")
     expect(page.locator(f"[data-run='{damaged}']")).to_contain_text("or delete the run")
+    expect(page.locator(f"[data-run='{edited}'] .status")).to_have_text("damaged")
     expect(page.locator("main")).not_to_contain_text("Invalid Date")
     page.locator(f"[data-run='{damaged}'] a").click()
     expect(page.locator("main > p")).to_contain_text("is damaged")
