@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import matplotlib
+import numpy as np
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -26,6 +28,17 @@ CURVES: list[dict[str, Any]] = [
 Drawing: TypeAlias = Callable[[], Figure]
 
 _SETTINGS = matplotlib.rc_params_from_file(Path(__file__).with_name("figures.mplstyle"), use_default_template=False)
+
+
+def distinct_curves(count: int) -> list[dict[str, Any]]:
+    """A look for each of so many curves, no two of one colour.
+
+    More than `CURVES` has run through the rainbow in order. Neighbours, whose colours are close, differ in their dash.
+    """
+    if count <= len(CURVES):
+        return [dict(look) for look in CURVES[:count]]
+    colours = 0.85 * matplotlib.colormaps["turbo"](np.linspace(0, 1, count))[:, :3]  # its yellow is faint on white
+    return [{"color": to_hex(rgb), "linestyle": _DASHES[index % len(_DASHES)]} for index, rgb in enumerate(colours)]
 
 
 def styled() -> Any:

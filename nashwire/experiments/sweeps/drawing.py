@@ -11,10 +11,10 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from nashwire.experiments.sweeps.axes import Label, Row
-from nashwire.reports.style import CURVES, TIME, logarithmic, sheet, styled
+from nashwire.reports.style import CURVES, TIME, distinct_curves, logarithmic, sheet, styled
 
 MOST_PANELS, MOST_CURVES = 12, 24  # for each metric, and in each panel
-_ACROSS, _MARKERS = 3, "osD^v"
+_ACROSS, _MARKERS = 3, "osD^vP*X<>p"
 _CURVE_PARTS = "time", "median", "low", "high"
 
 
@@ -24,23 +24,23 @@ def draw(name: str, grid: dict[str, list[Label]], seeds: int, summaries: dict[st
     along, compared = keys[0] if keys else "", keys[-1] if len(keys) > 1 else ""
     places, curves, titles = grid.get(along, [""]), grid.get(compared, [""]), _panel_titles(grid)
     panels, across, down = _arrangement(len(titles))
+    looks, names = _looks(len(curves)), [_text(value) for value in curves[:MOST_CURVES]]
+    columns = _legend_columns(names, across)
     with styled():
-        figure = sheet(1.2 + 3.2 * across, 0.8 + 2.3 * down * len(metrics))
+        figure = sheet(1.2 + 3.2 * across, 0.65 + 2.3 * down * len(metrics) + 0.15 * math.ceil(len(names) / columns))
         for block, metric in enumerate(metrics):
             summary, first = summaries[metric], None
             for panel, title in enumerate(titles[:panels]):
                 axes = figure.add_subplot(down * len(metrics), across, block * down * across + panel + 1, sharey=first)
                 first = first or axes
-                for curve in range(min(len(curves), MOST_CURVES)):
+                for curve in range(len(looks)):
                     rows = summary[panel * len(curves) + curve :: len(titles) * len(curves)]
-                    _curve(axes, places, rows, seeds, curve, len(curves))
+                    _curve(axes, places, rows, seeds, looks, curve)
                 axes.set(xlabel=along, ylabel=metric, title=textwrap.fill(title, 50))
             means = [row["mean"] for row in summary if row["mean"] is not None]
             if means and min(means) > 0 and max(means) > 100 * min(means):
                 logarithmic(first)
         if compared:
-            names = [_text(value) for value in curves[:MOST_CURVES]]
-            columns = max(1, min(len(names), 50 * across // (8 + max(map(len, names)))))
             handles = figure.axes[0].get_lines()[::2]
             figure.legend(handles, names, title=compared, loc="outside lower center", ncols=columns)
         notes = [f"{_text(name)}: means of {seeds:,} seeds, with 95% intervals"]
@@ -91,21 +91,25 @@ def draw_curves(name: str, keys: list[str], seeds: int, rows: list[Row]) -> Figu
         lines.setdefault(row["metric"], {}).setdefault(tuple(row[key] for key in keys), []).append(row)
     points = list(dict.fromkeys(point for curves in lines.values() for point in curves))
     (panels, across, down), handles = _arrangement(len(lines)), {}
+    looks = _looks(len(points))
+    names = [", ".join(map(_text, point)) for point in points[: len(looks)]]
+    columns = _legend_columns(names, across)
+    shade, scale = min(0.15, 0.6 / len(looks)), 1.5 if len(looks) > len(CURVES) else 1.0
     with styled():
-        figure = sheet(1.2 + 3.2 * across, 1.0 + 2.3 * down + 0.15 * min(len(points), MOST_CURVES) / across)
+        figure = sheet(1.2 + 3.2 * across * scale, 1.0 + 2.3 * down * scale + 0.15 * math.ceil(len(looks) / columns))
         for panel, (metric, curves) in enumerate(list(lines.items())[:panels]):
             axes = figure.add_subplot(down, across, panel + 1, xlabel=TIME, ylabel=metric)
-            for index, point in enumerate(points[:MOST_CURVES]):
+            for index, (point, look) in enumerate(zip(points, looks, strict=False)):
                 time, median, low, high = ([row[part] for row in curves.get(point, [])] for part in _CURVE_PARTS)
-                look = _look(index)
-                axes.fill_between(time, low, high, step="post", color=look["color"], alpha=0.15, linewidth=0)
-                handles[point] = axes.step(time, median, where="post", markevery=max(1, len(time) // 8), **look)[0]
+                axes.fill_between(time, low, high, step="post", color=look["color"], alpha=shade, linewidth=0)
+                every = max(1, len(time) // 5)
+                marks = slice(index % every, None, every)  # staggered, for curves that coincide
+                handles[point] = axes.step(time, median, where="post", markevery=marks, **look)[0]
             medians = [row["median"] for curve in curves.values() for row in curve]
             if min(medians) >= 0 and max(medians) > 100 * min(filter(None, medians), default=math.inf):
                 logarithmic(axes)
         if keys:
-            names = [", ".join(map(_text, point)) for point in handles]
-            figure.legend(handles.values(), names, title=", ".join(keys), loc="outside lower center", ncols=across + 1)
+            figure.legend(handles.values(), names, title=", ".join(keys), loc="outside lower center", ncols=columns)
         cut = "\nOnly the first panels and curves are shown" * (len(lines) > MOST_PANELS or len(points) > MOST_CURVES)
         figure.suptitle(f"{_text(name)}: medians of {seeds:,} seeds, with quartiles{cut}")
     return figure
@@ -129,14 +133,22 @@ def _name_ticks(axis: Any, places: list[Label]) -> None:
     axis.set_ticks(range(0, len(names), step), names[::step], **slant)
 
 
-def _look(index: int) -> dict[str, Any]:
-    return CURVES[index % len(CURVES)] | {"marker": _MARKERS[index % len(_MARKERS)], "markersize": 3.5}
+def _legend_columns(names: list[str], across: int) -> int:
+    return max(1, min(len(names), (10 + 55 * across) // (10 + max(map(len, names)))))
 
 
-def _curve(axes: Axes, places: list[Label], rows: list[Row], seeds: int, index: int, count: int) -> None:
+def _looks(curves: int) -> list[dict[str, Any]]:
+    """One for each curve that is drawn."""
+    looks = distinct_curves(min(curves, MOST_CURVES))
+    return [look | {"marker": marker, "markersize": 4} for look, marker in zip(looks, itertools.cycle(_MARKERS))]
+
+
+def _curve(
+    axes: Axes, places: list[Label], rows: list[Row], seeds: int, looks: list[dict[str, Any]], index: int
+) -> None:
     """Two lines: the means, and the hollow marks among them."""
     mean, low, high = (np.array([row[name] for row in rows], dtype=float) for name in ("mean", "low", "high"))
-    look = _look(index)
+    look, count = dict(looks[index]), len(looks)
     if isinstance(places[0], str | bool):
         x = np.arange(len(places)) + 0.5 * (index - (count - 1) / 2) / count
         _name_ticks(axes.xaxis, places)

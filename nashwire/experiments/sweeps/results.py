@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nashwire.experiments.intervals import interval, paired_interval
+from nashwire.experiments.intervals import Interval, interval, paired_interval
 from nashwire.experiments.sweeps.axes import Curves, Label, Row, thinned
 from nashwire_schemas.errors import InputError
 
@@ -54,6 +54,7 @@ class Sweep:
         """A row for each metric and point: `n` values, their `mean`, and its 95% interval from `low` to `high`.
 
         `difference` is the mean change, seed by seed, from the point that has the last axis's first value.
+        A point has no mean of a metric that a seed lacks because it diverged, since the other seeds' would flatter it.
         """
         seeds, compared = len(self.seeds), len(list(self.axes.values())[-1]) if self.axes else 1
         points = [self.rows[first : first + seeds] for first in range(0, len(self.rows), seeds)]
@@ -61,13 +62,16 @@ class Sweep:
         for metric in self.chosen(metrics):
             for index, rows in enumerate(points):
                 values = [row[metric] for row in rows if row[metric] is not None]
-                pairs = zip(rows, points[index - index % compared], strict=True) if index % compared else ()
+                first = points[index - index % compared]
+                mean = Interval() if _lost_by_diverging(rows, metric) else interval(values)
+                paired = index % compared and not _lost_by_diverging(rows + first, metric)
+                pairs = zip(rows, first, strict=True) if paired else ()
                 change = paired_interval(
                     [(a[metric], b[metric]) for a, b in pairs if None not in (a[metric], b[metric])]
                 )
                 summary.append(
                     {key: rows[0][key] for key in self.axes}
-                    | {"metric": metric, "n": len(values), **interval(values)._asdict()}
+                    | {"metric": metric, "n": len(values), **mean._asdict()}
                     | dict(zip(("difference", "difference_low", "difference_high"), change, strict=True))
                 )
         return summary
@@ -148,3 +152,7 @@ class Sweep:
             tables["curves"], drawings["curves"] = Table.from_pylist(self.learning()), self.plot_curves
         figures = figure_writers(drawings, ["png", "pdf"])
         return write_all(Path(folder), table_writers(tables, list(FORMATS)) | figures, force=force)
+
+
+def _lost_by_diverging(rows: list[Row], metric: str) -> bool:
+    return any(row.get("outcome") == "diverged" and row[metric] is None for row in rows)

@@ -8,7 +8,7 @@ from matplotlib.patches import Circle, Rectangle
 from matplotlib.quiver import Quiver
 
 from nashwire.reports.stored import StoredRun
-from nashwire.reports.style import CURVES, GREEN, GREY, TIME, legend_beside
+from nashwire.reports.style import CURVES, GREEN, GREY, TIME, distinct_curves, legend_beside
 from nashwire_games.interface import Floats
 from nashwire_schemas.messages import Json
 
@@ -41,8 +41,9 @@ def draw_assignment(axes: Axes, run: StoredRun, orders: Floats, pursuers: int) -
     """Each pursuer's evader over time, with a gap while it is lost. `orders` is as `PursuitReader.orders` gives it."""
     evaders, named = len(run.agents) - pursuers, pursuers <= _NAMED
     lanes = np.where(orders[1:, :pursuers] >= 0, orders[1:, :pursuers] - pursuers + 1, np.nan)
+    looks = distinct_curves(pursuers) if named else []
     for seat, offset in enumerate(np.linspace(-0.25, 0.25, pursuers + 2)[1:-1]):
-        look = CURVES[seat % len(CURVES)] | {"label": run.agents[seat]} if named else CURVES[0] | {"linewidth": 0.3}
+        look = looks[seat] | {"label": run.agents[seat]} if named else CURVES[0] | {"linewidth": 0.3}
         axes.step(run.times[1:], lanes[:, seat] + offset, where="pre", **look)
     caught = orders[:, pursuers:] >= 0
     if len(which := np.flatnonzero(caught[-1])):

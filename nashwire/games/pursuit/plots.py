@@ -114,19 +114,24 @@ class PursuitPlotter(Plotter):
         axes.set(xlabel=TIME, ylabel=name.replace("_", " "))
 
     def draw_weights(self, axes: Axes, *, legend: bool = True) -> None:
-        """The largest learned weights w of the value w'phi(d) = d'P d, over time. Thin lines are the exact ones."""
+        """The largest learned weights w of the value w'phi(d) = d'P d, from the first on. Thin lines are exact."""
         times, matrices = self.run.stated("value_matrix")
         exact = self.run.header.settings.get("value_matrix")
         rows, columns = np.triu_indices(len(matrices[-1]))
         twice = np.where(rows == columns, 1.0, 2.0)
         goal = np.array(exact or matrices[-1])[rows, columns] * twice
         learned = np.array([*matrices, matrices[-1]])[:, rows, columns] * twice
-        for index, look in zip(np.sort(np.argsort(-np.abs(goal))[: len(CURVES)]), CURVES, strict=False):
+        shown = np.sort(np.argsort(-np.abs(goal))[: len(CURVES)])
+        for index, look in zip(shown, CURVES, strict=False):
             first, second = self.run.entries[rows[index]], self.run.entries[columns[index]]
             label = f"{first}²" if first == second else f"{first}·{second}"
             if exact:
-                axes.axhline(goal[index], color=GREY, linewidth=0.4)
+                axes.axhline(goal[index], color=GREY, linewidth=0.4, zorder=1)
             axes.step([*times, self.run.times[-1]], learned[:, index], where="post", label=label, **look)
+        if times[0] > 0:
+            axes.axvspan(0, times[0], color=GREY, alpha=0.12, linewidth=0, label="none yet")
+        else:
+            axes.plot(np.zeros(len(shown)), learned[0, shown], "o", color=GREY, mfc="white", ms=3, label="first")
         axes.update_datalim([(0, 0)])
         axes.set(xlabel=TIME, ylabel="weight")
         if legend:

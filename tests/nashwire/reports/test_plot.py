@@ -125,3 +125,24 @@ def test_the_shot_map_and_the_pass_network_show_what_the_result_counts():
     assert all((line.get_xdata() * (-1) ** (index // 3) > 17).all() for index, line in enumerate(marks))
     titles = [axes.get_title() for axes in run.plot("passes").axes]
     assert sum(int(title.split()[-1]) for title in titles) == result["completed_passes"]
+
+
+def weights(**keys):
+    """By label, the curves of the plot of weights."""
+    axes = Figure().add_subplot()
+    plotter(library.load(library.run("pursuit", mode="local", set=keys))).draw_weights(axes)
+    return {line.get_label(): line.get_xydata() for line in axes.lines}
+
+
+def test_the_weights_are_drawn_from_the_first_that_the_scenario_gives():
+    first = [1.5, 1.2, 1.4, 1.3, 1.6, 1.1]
+    curves = weights(**{"learner.method": "paper", "learner.first_weights": first, "duration": 0.5})
+    drawn = [curves[name][0] for name in ("x²", "x·vx", "y²", "y·vy", "vx²", "vy²")]
+    np.testing.assert_allclose(drawn, [[0, weight] for weight in first])
+
+
+def test_a_critics_weights_are_seen_to_reach_the_exact_ones():
+    curve = weights(duration=0.5)["x²"]
+    assert curve[0, 0] == 0
+    assert abs(curve[0, 1] - (2 / 3) ** 0.5) > 0.1
+    assert curve[-1, 1] == pytest.approx((2 / 3) ** 0.5)

@@ -1,11 +1,13 @@
 """Axes, intervals and plots, against SciPy and hand values."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.colors import to_rgb
 from scipy import stats
 
 from nashwire import InputError
@@ -104,3 +106,28 @@ def test_the_interval_of_paired_shares_covers_the_truth(chances):
     assert all(-1 <= low < high <= 1 for _, low, high in found)
     covered = [low <= chances[1] - chances[2] <= high for _, low, high in found]
     assert stats.multinomial.pmf(tables, 12, chances) @ covered > 0.92
+
+
+@pytest.mark.parametrize("count", [6, 7, 12, 24])
+def test_any_two_curves_can_be_told_apart(count):
+    rows = [{"x": 0, "k": k, "seed": 1, "cost": 1.0, "error": None} for k in range(count)]
+    curves = [{"error": ([0, 1], [1, k])} for k in range(count)]
+    sweep = Sweep("made up", {"x": [0], "k": list(range(count))}, range(1, 2), rows, "cost", curves=curves)
+    for figure in sweep.plot(), sweep.plot_curves():
+        lines = figure.legends[0].get_lines()
+        assert len(lines) == count
+        for first, second in itertools.combinations(lines, 2):
+            apart = math.dist(to_rgb(first.get_color()), to_rgb(second.get_color()))
+            assert apart > 0.03
+            assert apart > 0.3 or first.get_marker() != second.get_marker()
+
+
+def test_a_point_whose_bad_seeds_diverged_does_not_get_the_best_mean():
+    costs = {0: [5.0, 7.0], 1: [1.0, None], 2: [6.0, 8.0]}
+    rows = [
+        {"k": k, "seed": seed, "outcome": "captured" if cost else "diverged", "cost": cost, "error": None}
+        for k, own in costs.items()
+        for seed, cost in enumerate(own)
+    ]
+    summary = Sweep("made up", {"k": list(costs)}, range(2), rows, "cost").summary()
+    assert [(row["n"], row["mean"], row["difference"]) for row in summary] == [(2, 6, None), (1, None, None), (2, 7, 1)]

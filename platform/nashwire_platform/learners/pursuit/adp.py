@@ -10,7 +10,7 @@ from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.nash import Solution, best_play
 from nashwire_platform.learners.pursuit.critic import Critic, bellman_error, fit_critic
 from nashwire_platform.learners.pursuit.off_policy import OffPolicyLearner
-from nashwire_platform.learners.pursuit.policy_iteration import PolicyIteration
+from nashwire_platform.learners.pursuit.policy_iteration import PolicyIteration, first_value
 from nashwire_platform.learners.pursuit.replay import Samples
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
@@ -31,6 +31,9 @@ class Adp(OffPolicyLearner):
             )
         super().__init__(game, given)
         self.memory["bellman_error"] = np.array(1.0)  # with no critic the value is 0, which misses by the whole cost
+
+    def first_value(self) -> Floats:
+        return first_value(self.lq)
 
     def observe(self, rows: Floats, estimate: Arrays) -> None:
         if estimate and rows.any():

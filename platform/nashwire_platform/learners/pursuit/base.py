@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Mask
+from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.nash import Solution, first_policy
@@ -37,6 +37,10 @@ class PursuitLearner(Learner):
         """What is played while there is no estimate."""
         return first_policy(self.lq)
 
+    def first_value(self) -> Floats | None:
+        """The value matrix from which the method begins, if it has one before its first estimate."""
+        return None
+
     def learn(self, lesson: Lesson, experience: Experience) -> bool:
         """Take in the reports of linear motion. True if there is a new estimate; `Rejected` if the old one stays."""
         return False
@@ -60,7 +64,9 @@ class PursuitLearner(Learner):
         """Add what each of `others` learned in its episode to the estimate."""
 
     def first(self) -> Update:
-        return (not self._given and self._improved(self.everyone)) or Update(self._given or self.first_policy())
+        if not self._given and (recalled := self._improved(self.everyone)):
+            return recalled
+        return Update(self._given or self.first_policy(), self._stated_value(self.first_value()))
 
     def update(self, lesson: Lesson) -> Update:
         team, experience, news, objection = self.everyone if lesson.done else lesson.team, lesson.experience, False, ""
@@ -103,9 +109,11 @@ class PursuitLearner(Learner):
             return None
         self.memory["team"] = team
         metrics: dict[str, Json] = {"game_value": whole.value(self._starts), "pursuers": int(team[:-1].sum())}
-        if len(self.lq.units) <= _SHOWN_STATES:
-            metrics["value_matrix"] = whole.together().tolist()
+        metrics |= self._stated_value(whole.together())
         return Update(solution.policy, metrics | self.metrics(), solution.note)
+
+    def _stated_value(self, P: Floats | None) -> dict[str, Json]:
+        return {} if P is None or len(P) > _SHOWN_STATES else {"value_matrix": P.tolist()}
 
 
 class Exact(PursuitLearner):

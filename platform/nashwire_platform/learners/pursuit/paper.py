@@ -44,6 +44,9 @@ class Paper(PursuitLearner):
     def first_policy(self) -> Arrays:
         return self._greedy(self._first, self.everyone).policy
 
+    def first_value(self) -> Floats:
+        return self._greedy(self.memory.get("weights", self._first), self.everyone).together()
+
     def learn(self, lesson: Lesson, experience: Experience) -> bool:
         """Equation 41: regress each tick's cost on phi(t) - phi(t + dt), over this interval alone."""
         team = lesson.team

@@ -26,6 +26,18 @@ _ROUNDS = 80
 _DIRECT = 24  # a larger value matrix is evaluated iteratively
 
 
+def first_value(lq: LQParameters) -> Floats:
+    """The value matrix from which policy iteration begins, in the scenario's units."""
+    P: Floats = _spring_and_damper(lq) * (lq.cost_unit / lq.rate) / np.outer(lq.units, lq.units)
+    return P
+
+
+def _spring_and_damper(lq: LQParameters) -> Floats:
+    """A value matrix with such a policy, in the game's own units."""
+    P: Floats = np.eye(len(lq.units)) + (lq.kinematics + lq.kinematics.T) / 2
+    return P
+
+
 class PolicyIteration:
     """`values` keeps each game's last P, from which the next call starts."""
 
@@ -39,8 +51,7 @@ class PolicyIteration:
             P = _iterate(equation, self._values[key]) if key in self._values else None
             if P is None:
                 apart = _Bellman(self._critic, lq, games.apart())
-                first = np.eye(len(lq.units)) + (lq.kinematics + lq.kinematics.T) / 2  # a spring and a damper
-                P = _iterate(apart, np.broadcast_to(first, apart.Q.shape))
+                P = _iterate(apart, np.broadcast_to(_spring_and_damper(lq), apart.Q.shape))
                 if P is not None and games.evader.any():
                     P = _iterate(equation, block_diagonal(P.reshape(count, r, *P.shape[1:])))
         if P is None:
