@@ -11,6 +11,7 @@ from nashwire.loading import load_game
 from nashwire_platform.record import Record
 from nashwire_platform.runtime.run import new_info
 from nashwire_platform.store import Batch, Damaged, Store
+from nashwire_platform.store import runs as store_runs
 from nashwire_platform.store.database import PART_TABLES, Connection
 from nashwire_schemas.runs import AgentState, Decision, Event
 from support import ENDLESS, nashwire_json, until
@@ -102,13 +103,17 @@ def test_each_reader_checks_its_own_part(home, change, read):
 
 
 @pytest.mark.slow
-def test_a_changed_byte_of_the_file_is_found_by_a_check_and_then_listed(home):
+def test_a_changed_byte_of_the_file_is_found_by_a_check_and_then_listed(home, monkeypatch):
     good, bad = (
         nashwire_json("run", "pursuit", "--mode=local", f"--set=duration={seconds}")["run_id"]
         for seconds in (0.1, 0.125)
     )
     file = home / "nashwire.db"
     file.write_bytes(file.read_bytes().replace(b'"duration":0.125', b'"duration":0.124'))
+    changed = file.read_bytes()
+    assert [run["status"] for run in nashwire_json("runs")["runs"]] == ["damaged", "finished"]
+    file.write_bytes(changed)
+    monkeypatch.setattr(store_runs, "_EFFORT_OF_A_LIST", 0)  # as if the runs were large
     assert f"{bad}  pursuit" in command("runs", "--check", status=1).stdout
     listed = [(info.run_id, info.status, info.result is None) for info in Store().runs()]
     assert listed == [(bad, "damaged", True), (good, "finished", False)]

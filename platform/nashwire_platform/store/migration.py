@@ -14,7 +14,7 @@ from nashwire_platform.store import parts
 from nashwire_platform.store.database import PAGE_BYTES, PART_TABLES, Database
 from nashwire_platform.store.failures import Damaged, decoding
 from nashwire_platform.store.locks import RunLocks
-from nashwire_platform.store.parts import Contents, Summary, checksum
+from nashwire_platform.store.parts import Contents, Summary, checksum, size_of
 from nashwire_platform.store.room import fill_reserve
 from nashwire_platform.store.writing import last_chunk, seal
 from nashwire_schemas.errors import InputError, PeerError
@@ -93,9 +93,11 @@ def _survey(db: sqlite3.Connection, run: str, info: RunInfo) -> tuple[Contents, 
     rows, digest = last_chunk(db, run)
     rows = max(rows, info.ticks + 1) if info.ticks else rows
     contents = Contents({}, rows=rows, digest=info.digest or digest, upgraded=True)
+    (contents.size,) = db.execute("SELECT coalesce(sum(length(rows)), 0) FROM chunks WHERE run = ?", (run,)).fetchone()
     for name in parts.SINGLES:
         if row := parts.unchecked_single(db, run, name):
             contents.checksums[name] = checksum(run, name, *row)
+            contents.size += size_of(*row)
     if "scenario" not in contents.checksums:
         raise Damaged.of(run, "scenario")
     sums: list[_ChecksumRow] = []
@@ -104,5 +106,6 @@ def _survey(db: sqlite3.Connection, run: str, info: RunInfo) -> tuple[Contents, 
         for number, *values in db.execute(f"SELECT number, {columns} FROM {table} WHERE run = ?", (run,)):
             sums.append((run, part, number, checksum(run, part, number, *values)))
             counts[part] = max(counts[part], number + 1)
+            contents.size += size_of(*values)
     contents.events, contents.decisions = counts["events"], counts["decisions"]
     return contents, sums

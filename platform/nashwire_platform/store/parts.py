@@ -51,10 +51,16 @@ class Contents:
     decisions: int = 0
     rows: int = 0  # of the record
     digest: str | None = None  # of those rows
+    size: int = 0  # about how many bytes the record and the numbered parts have
+    checkpoint_size: int = 0
     upgraded: bool = False  # from an earlier format, whose checkpoints do not fit today's code
 
     def count(self, part: Numbered) -> int:
         return self.events if part == "events" else self.decisions
+
+    def effort(self) -> int:
+        """The work of checking it all, as the bytes that take as long to hash."""
+        return self.size + self.checkpoint_size + 2000 * (self.events + 2 * self.decisions) + 100_000
 
 
 class Summary(NamedTuple):
@@ -95,6 +101,10 @@ def checksum(*values: object) -> int:
         if isinstance(value, bytes):
             crc = zlib.crc32(value, crc)
     return crc
+
+
+def size_of(*values: object) -> int:
+    return sum(len(value) for value in values if isinstance(value, bytes))
 
 
 def summaries(

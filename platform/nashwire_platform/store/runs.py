@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_AT_EXIT = 3.0
 _PATIENCE_OF_READERS = 0.2  # seconds to wait for a turn in which to note damage
+_CHECKED_IN_A_LIST, _EFFORT_OF_A_LIST = 20, 2**23  # runs, and their `Contents.effort`: some 20 ms
 _CHUNK_ROWS = 250  # of a run that is added whole
 _IN_ARENA = """
     CASE WHEN json_valid(info) THEN json_extract(info, '$.episode') AND json_extract(info, '$.arena') = :arena END
@@ -179,10 +181,13 @@ class Store:
         return next((self._current(info) for info in found if self._has_sound_policy(info.run_id)), None)
 
     def runs(self, limit: int = -1, offset: int = 0, *, check: bool = False) -> list[RunInfo]:
-        """Newest first. Unless told to `check` them whole, it reads only the summaries of runs that are not suspect."""
+        """Newest first. Unless told to `check` them all, it checks those that are suspect or take little time."""
         with self._database.snapshot() as db:
             found = parts.summaries(db, limit=limit, offset=offset)
-        return [self._judged(each, check=check or (each.suspect and not each.damage)) for each in found]
+        quick = self._quick_to_check(found)
+        return [
+            self._judged(each, check=check or each.run in quick or (each.suspect and not each.damage)) for each in found
+        ]
 
     def info(self, run: str) -> RunInfo:
         """Its status is `damaged` if any part is. Once a run has proved sound, only its summary is read again."""
@@ -195,12 +200,13 @@ class Store:
         It reads the record only if the run is suspect, since the caller is about to.
         """
         if run == "latest":
-            newest = self.runs(1)
+            with self._database.snapshot() as db:
+                newest = parts.summaries(db, limit=1)
             if not newest:
                 raise InputError(
                     f"the store in {self.home} has no runs. Play one with `nashwire run`, or check NASHWIRE_HOME"
                 )
-            run = newest[0].run_id
+            run = newest[0].run
         if self._summary(run).suspect and not whatever_its_record:
             self.check(run)
         else:
@@ -279,6 +285,16 @@ class Store:
     def _summary(self, run: str) -> Summary:
         with self._database.snapshot() as db:
             return parts.summary(db, run)
+
+    def _quick_to_check(self, summaries: list[Summary]) -> set[str]:
+        """As many of the first runs that have not yet proved sound as a list has time for."""
+        chosen, effort_left = set(), _EFFORT_OF_A_LIST
+        for summary in islice((each for each in summaries if each.run not in self._sound), _CHECKED_IN_A_LIST):
+            with suppress(Damaged):
+                if (effort := summary.contents().effort()) <= effort_left:
+                    chosen.add(summary.run)
+                    effort_left -= effort
+        return chosen
 
     def _episodes(self, arena: str) -> Iterator[RunInfo]:
         """Newest first, without those whose summary is damaged."""

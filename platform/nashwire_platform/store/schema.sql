@@ -61,7 +61,7 @@ CREATE TABLE IF NOT EXISTS checksums (
     PRIMARY KEY (run, part, number)
 ) WITHOUT ROWID;
 
--- Runs that another program has changed, or in which a reader has found damage. A list of runs checks only these.
+-- Runs that another program has changed, or in which a reader has found damage.
 CREATE TABLE IF NOT EXISTS suspects (
     run TEXT PRIMARY KEY,
     serial INTEGER,  -- if its row in `runs` is gone

@@ -11,7 +11,7 @@ from nashwire_games.interface import Arrays
 from nashwire_platform.record import Chunk
 from nashwire_platform.store import parts
 from nashwire_platform.store.arrays import pack
-from nashwire_platform.store.parts import Contents, Numbered, Single, Summary, checksum
+from nashwire_platform.store.parts import Contents, Numbered, Single, Summary, checksum, size_of
 from nashwire_schemas.messages import Json
 from nashwire_schemas.runs import Decision, Event
 
@@ -60,11 +60,13 @@ class RunWriter:
             notes, saved = encode(batch.checkpoint[0]), pack(batch.checkpoint[1])
             db.execute("REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?)", (run, *counts, notes.decode(), saved))
             self._sum_single("checkpoint", *counts, notes, saved)
+            contents.checkpoint_size = size_of(notes, saved)
 
     def append_chunk(self, chunk: Chunk) -> None:
         row = self._run, chunk.first, len(chunk.rows), chunk.digest, chunk.rows.astype("<f8", copy=False).data
         self._db.execute("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", row)
         self.contents.rows, self.contents.digest = chunk.first + len(chunk.rows), chunk.digest
+        self.contents.size += chunk.rows.nbytes
 
     def set_up(self, scenario: bytes, header: bytes) -> None:
         self._db.execute("INSERT INTO setups VALUES (?, ?, ?)", (self._run, scenario.decode(), header.decode()))
@@ -88,6 +90,7 @@ class RunWriter:
     def _sum_numbered(self, part: Numbered, *values: object) -> None:
         place = self._run, part, self.contents.count(part)
         self._db.execute("INSERT INTO checksums VALUES (?, ?, ?, ?)", (*place, checksum(*place, *values)))
+        self.contents.size += size_of(*values)
 
 
 @contextmanager
