@@ -21,7 +21,7 @@ KEYS = {"right.players": 2, "duration": 15, "faults": [{"kind": "delay", "delay"
 
 @pytest.fixture(autouse=True)
 def path(tmp_path):
-    torch.manual_seed(4)
+    torch.manual_seed(5)
     return tmp_path / "net.json"
 
 
