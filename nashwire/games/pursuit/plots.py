@@ -15,6 +15,7 @@ from nashwire.reports.plotter import Draw, Plotter
 from nashwire.reports.stored import StoredRun
 from nashwire.reports.style import BLUE, CURVES, GREY, ORANGE, PAGE, RED, TIME, legend_beside, logarithmic
 from nashwire_games.interface import DOWN, Floats
+from nashwire_games.pursuit.tick import NOT_FINITE
 
 FLOOR = 1e-12  # where a relative error that only rounding explains is drawn
 _BUILT_IN = "exploitability", "nash_distance", "bellman_error", "game_value"
@@ -25,6 +26,9 @@ class PursuitPlotter(Plotter):
     def __init__(self, run: StoredRun) -> None:
         super().__init__(run)
         self.bodies = run.states
+        if (diverged := (np.abs(self.bodies[-1]) >= NOT_FINITE).any(axis=1)).any():
+            self.bodies = self.bodies.copy()  # such an agent is drawn as far as its state had a value
+            self.bodies[-1, diverged] = self.bodies[-2, diverged]
         p = self._position = run.scenario["dynamics"]["position"]
         reader, rows = cast(PursuitReader, run.reader), np.arange(len(self.bodies))[:, None]
         count = self._pursuers = reader.pursuers

@@ -146,3 +146,14 @@ def test_a_critics_weights_are_seen_to_reach_the_exact_ones():
     assert curve[0, 0] == 0
     assert abs(curve[0, 1] - (2 / 3) ** 0.5) > 0.1
     assert curve[-1, 1] == pytest.approx((2 / 3) ** 0.5)
+
+
+def test_a_run_that_diverged_is_drawn_on_the_scale_of_its_arena():
+    model = {"source": "def f(x, u): return [sqrt(x[2]) * u[0], u[1], -1]"}
+    pursuer = {"state": [-9, -9, 0.2], "max_speed": 1, "max_control": [1, 1], "model": model}
+    scenario = {"game": "pursuit", "objective": "time", "dt": 0.05, "duration": 1, "pursuers": [pursuer]}
+    scenario |= {"dynamics": {"model": "simple", "position": 2}, "evader": {"state": [9, 9], "max_speed": 1}}
+    run = library.load(library.run(scenario, mode="local"))
+    assert run.result["outcome"] == "diverged"
+    for name in "paths", "distances":
+        assert np.abs(run.plot(name).axes[0].dataLim.get_points()).max() < 30

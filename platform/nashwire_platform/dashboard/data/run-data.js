@@ -27,15 +27,20 @@ export class RunData {
     run.live = isUnfinished(run.info);
     run.game = gameOf(run);
     run.frames = new FrameCache(id, run.agents.length, run.info.dt);
-    if (!run.live) await run.frames.open(run.info.ticks);
+    if (!run.live) await run.frames.open(run.lastTick);
     else if (run.game.showsPast) await run.frames.loadOverview(run.info.ticks);
     if (run.live || !run.frames.overview.length) run.frames.push(await read(`${run.path}/state`));
     return run;
   }
 
+  /** The last that can be drawn. The state in which a run diverged has no place on any scale. */
+  get lastTick() {
+    return Math.max(0, this.info.ticks - (this.info.result?.outcome === "diverged" ? 1 : 0));
+  }
+
   /** Adds the overview, which a run opens without. */
   async withOverview() {
-    await this.frames.loadOverview(this.info.ticks);
+    await this.frames.loadOverview(this.lastTick);
     return this;
   }
 
