@@ -49,10 +49,9 @@ class BatchGame:
     def step(self, actions: Any) -> tuple[Any, Floats, Mask, Mask, Arrays]:
         """Observations, rewards, terminations, truncations, and an info with `online`, `seed` and `outcome`."""
         session = self._session
+        given = session.checked("actions", actions, self.action_shape[:2])
         # Numba would compile the whole step once more for a read-only array, such as JAX gives.
-        step = session.step(
-            np.require(session.checked("actions", actions, self.action_shape[:2]), requirements=["W", "C"])
-        )
+        step = session.step(given if given.flags.carray else given.copy())
         return step.observations, step.rewards, step.flags[TERMINATED], step.flags[TRUNCATED], session.info(step)
 
     def state(self) -> Floats:

@@ -74,6 +74,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         self.state_space = Box(-np.inf, np.inf, (len(self.state_columns),), np.float64)
         self._places = {name: place for place, name in enumerate(session.agents)}
         self._sizes = [session.engine.sizes[session.engine.seats.index(seat)] for seat in session.seats]
+        self._numbers_only = not game.action_choices  # so that an array of floats needs no check but that of its shape
         self._screen: Screen | None = None
         if render_mode:
             from nashwire.envs import screen
@@ -121,7 +122,9 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
             if (place := self._places.get(name)) is None:
                 raise InputError(f"actions: {name!r} is not a controlled agent. Use the names in `agents`")
             size = self._sizes[place]
-            given[0, place, :size] = session.checked(name, action, (), size)
+            floats = self._numbers_only and type(action) is np.ndarray and action.dtype.kind == "f"
+            ready = floats and action.shape == (size,)
+            given[0, place, :size] = action if ready else session.checked(name, action, (), size)
         before = engine.states() if self._events else None
         step = session.step(given)
         outcome = engine.outcomes[step.outcomes.item()]

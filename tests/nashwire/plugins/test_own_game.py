@@ -32,9 +32,9 @@ def test_it_is_an_environment():
     assert env.reset()[0]["chaser"].tolist() == [1, 0, 0, 0], "its first frame is under way"
     seen, rewards, *_ = env.step({"chaser": [3]})
     assert seen["chaser"] == pytest.approx([1, 0.1, 0, 0.95]), "the view is a tick old"
-    assert rewards["chaser"] == pytest.approx(-0.1 * 0.75)
-    steps = [env.step({"chaser": [3]}) for _ in range(4)]
-    assert [step[2]["chaser"] for step in steps] == [False, False, False, True]
+    assert rewards["chaser"] == pytest.approx(-0.1 * 1.05), "with no frame, its action was ignored"
+    steps = [env.step({"chaser": [3]}) for _ in range(6)]
+    assert [step[2]["chaser"] for step in steps] == [False] * 5 + [True]
     assert steps[-1][4]["chaser"]["outcome"] == "tagged"
 
 
