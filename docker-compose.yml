@@ -80,8 +80,8 @@ services:
     <<: *python
     command: >-
       platform --mode realtime --repeat --keep 20
-      pursuit-scattered --arena pursuit --enabled ${NASHWIRE_PURSUIT:-1}
-      soccer-learning --arena soccer --enabled ${NASHWIRE_SOCCER:-1}
+      pursuit-scattered --arena pursuit --enabled 1
+      soccer-learning --arena soccer --enabled 1
       pursuit-teams --arena teams --enabled ${NASHWIRE_TEAMS:-0}
       --broker mqtt://broker:1883 --login /logins/platform.login
       --host 0.0.0.0 --published-on ${NASHWIRE_BIND:-127.0.0.1}:${NASHWIRE_PORT:-8000}

@@ -157,7 +157,7 @@ def test_a_run_outlives_a_restart(stack, service):
 
 
 def test_one_variable_adds_a_game_of_six_against_three_that_outlives_a_killed_pursuer(stack):
-    assert (stack.runs("teams"), stack.runs("soccer")) == ([], [])
+    assert not stack.runs("teams")
     stack.env["NASHWIRE_TEAMS"] = "1"
     try:
         stack.compose("up", "--detach", "--no-build")

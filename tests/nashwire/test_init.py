@@ -9,7 +9,7 @@ import yaml
 
 from nashwire.loading import load_game
 from nashwire.starters import write_starter
-from support import ROOT, nashwire
+from support import ROOT, nashwire, until
 
 
 @pytest.mark.parametrize("game", ["pursuit", "soccer"])
@@ -31,18 +31,16 @@ def test_the_stack_of_a_study_is_the_shipped_one_with_the_studys_folder(game, tm
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("switches", "playing"),
-    [({"SOCCER": "0", "TEAMS": "0"}, {"pursuit"}), ({"PURSUIT": "0", "SOCCER": "0", "TEAMS": "1"}, {"teams"})],
-)
-def test_a_switch_of_compose_turns_a_game_and_its_agents_on_and_off_together(serve, switches, playing):
+@pytest.mark.parametrize(("switch", "playing"), [("0", {"pursuit", "soccer"}), ("1", {"pursuit", "soccer", "teams"})])
+def test_a_switch_of_compose_turns_the_third_game_and_its_agents_on_and_off_together(serve, switch, playing):
+    switches = {"TEAMS": switch}
     text = (ROOT / "docker-compose.yml").read_text()
     text = re.sub(r"\$\{NASHWIRE_(\w+):-([^}]*)}", lambda found: switches.get(found[1], found[2]), text)
     services = yaml.safe_load(text)["services"]
     started = [service for service in services.values() if service.get("deploy") == {"replicas": "1"}]
     assert {service["command"].split()[2] for service in started} == playing
     api = serve(*services["platform"]["command"].partition("--broker")[0].split())
-    api.newest()
+    until(lambda: len(api.get("/api/runs").json()) == len(playing))
     assert set(re.findall(r"Agents join with: .* --arena (\w+)", api.process.output)) == playing
 
 
