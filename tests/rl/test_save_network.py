@@ -212,3 +212,9 @@ def test_gymnasiums_normalisation_is_noticed_and_saved(path):
     env.update_running_mean = False
     nashwire.save_network(model, path, normalization=env)
     assert_plays_as(path, predictor(model, env.observation))
+
+
+def test_a_normalised_model_plays_alike_over_mqtt(path):
+    nashwire.save_network(trained(PPO, VecNormalize(nashwire.sb3_env("hfo", 2), clip_obs=1.0)), path)
+    local, remote = (nashwire.run("hfo", mode=mode, set=KEYS, policy=path) for mode in ("local", "lockstep"))
+    assert (remote["digest"], remote["errors"]) == (local["digest"], [])

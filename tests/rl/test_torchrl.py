@@ -7,6 +7,8 @@ from gymnasium.wrappers.vector import NumpyToTorch
 from torchrl.envs import GymWrapper, PettingZooWrapper, check_env_specs
 
 import nashwire
+from support import ROOT
+from test_docs import BLOCK
 
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
 CRASH = [{"agent": "left-2", "kind": "crash", "at": 0.2, "until": 0.6}]
@@ -88,3 +90,10 @@ def test_gymnasium_turns_a_vector_environment_into_tensors():
         (observations, *_, info), expected = env.step(torch.ones(2, 2)), twin.step(np.ones((2, 2)))
         assert torch.equal(observations, torch.from_numpy(expected[0]))
     assert info["outcome"].tolist() == expected[4]["outcome"].tolist()
+
+
+def test_the_manuals_example_stacks_each_side():
+    (code,) = (code for *_, code in BLOCK.findall((ROOT / "docs/environments.md").read_text()) if "torchrl" in code)
+    names = {}
+    exec(code, names)
+    assert names["rollout"]["pursuer", "observation"].shape == (100, 6, 44)
