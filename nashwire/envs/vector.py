@@ -22,7 +22,7 @@ class Outcomes(np.ndarray[Any, Any]):
         return array[()] if return_scalar else np.asarray(array)  # what is computed from it is a plain array
 
 
-with suppress(DependencyNotInstalled):  # those wrappers need a package that we do not
+with suppress(ImportError, DependencyNotInstalled):  # those wrappers need array-api-compat, which may be missing
     from gymnasium.wrappers.array_conversion import array_conversion
 
     array_conversion.register(Outcomes, lambda outcomes, xp, device=None: outcomes)
