@@ -27,7 +27,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 _Pattern = Annotated[str, Field(max_length=100), AnyCase]
 Agents = _Pattern | Annotated[list[_Pattern], Field(max_length=1001, fail_fast=True)]
 _Heading = Annotated[str, Field(max_length=200)]
-TimeUnit = Annotated[Literal["s", "ms", "us", "ns"], AnyCase]
+TimeUnit = Annotated[Literal["s", "ms", "us", "ns", "min", "h"], AnyCase]
 _MAX_PATTERNS = 20
 _MAX_GRAPH_PATTERNS = 5000  # each is matched against every agent, and may join all to all
 

@@ -16,15 +16,18 @@ NONE = "none"  # as the value of a key: no column has that role
 _ROUND_TRIPS = {"rtt", "srtt", "roundtrip", "ping", "resptime"}
 _DELAYS = {"delay", "latency", "owd", "lag"} | _ROUND_TRIPS
 _TIMES = {"time", "timestamp", "datetime", "date", "stamp", "ts", "t", "elapsed", "epoch", "utc"}
-_LOSSES = {"lost", "loss", "drop", "dropped", "timeout"}
+_LOSSES = {"lost", "loss", "losses", "drop", "drops", "dropped", "timeout", "timeouts", "timedout", "failed"}
 _ARRIVALS = {"received", "delivered", "success", "ok", "reachable"}
+_NEGATIONS = {"not", "no", "non", "never", "without"}
+# Words that change nothing of what a heading says about a loss.
+_FILLERS = {"is", "was", "has", "flag", "status", "packet", "packets", "pkt", "message", "msg", "frame", "ping"}
 _COUNTERS = {"seq", "sequence", "seqno", "id", "index", "no", "n", "number", "num", "packet", "sample", "tick"}
 _COUNTERS |= {"idx", "nr", "i", "k", "count", "counter", "row", "step", "frame", "iteration", "probe", "message"}
 _SPREADS = {"jitter", "var", "variance", "variation", "std", "stddev", "dev", "mdev"}  # of delays, and so no delays
 _TSHARK_UNITS = {"icmp.resptime": "ms", "icmpv6.resptime": "ms"}
 _TSHARK_UNITS |= dict.fromkeys(("frame.time_relative", "frame.time_epoch", "tcp.analysis.ack_rtt"), "s")
 
-_YES, _NO = {"1", "1.0", "1,0", "true", "yes", "y"}, {"", "0", "0.0", "0,0", "false", "no", "n"}
+_YES, _NO = {"1", "1.0", "1,0", "true", "t", "yes", "y"}, {"", "0", "0.0", "0,0", "false", "f", "no", "n"}
 _FATES = dict.fromkeys(NO_ANSWER - {"", "-", "--", "nan", "na", "n/a", "null", "none"} | {"error"}, True)
 _FATES |= dict.fromkeys(_ARRIVALS | {"reply"}, False)
 
@@ -68,8 +71,13 @@ class Column:
 
     @cached_property
     def stated_unit(self) -> str | None:
-        """The unit that its heading gives, or else its cells."""
-        in_heading = (UNITS[word] for word in reversed(self.words) if word in UNITS)
+        """The unit that its heading ends with, or else that of its cells.
+
+        `latency_us_east`, `delay_ms_us` and `delay (10 ms)` state none for certain.
+        """
+        *before, last = self.words or [""]
+        is_certain = last in UNITS and UNITS.keys().isdisjoint(before) and not (before and before[-1].isdigit())
+        in_heading = [UNITS[last]] if is_certain else []
         in_cells = (found.unit for found in self.quantities if found.unit)
         return _TSHARK_UNITS.get(self.heading.lower()) or next(itertools.chain(in_heading, in_cells), None)
 
@@ -81,11 +89,21 @@ class Column:
     @cached_property
     def means_lost(self) -> dict[str, bool]:
         """For each cell that would say in this column what became of a message: whether it was lost."""
-        names_loss = not _LOSSES.isdisjoint(self.words)
-        if "status" in self.words and not names_loss:  # a status of 0 or 1 could mean either
+        if "status" in self.words and (_LOSSES | _ARRIVALS).isdisjoint(self.words):  # 0 or 1 could mean either
             return _FATES
-        yes_is_lost = names_loss or _ARRIVALS.isdisjoint(self.words)
-        return _FATES | dict.fromkeys(_YES, yes_is_lost) | dict.fromkeys(_NO, not yes_is_lost)
+        return _FATES | dict.fromkeys(_YES, self.yes_is_lost) | dict.fromkeys(_NO, not self.yes_is_lost)
+
+    @cached_property
+    def yes_is_lost(self) -> bool:
+        """True for `lost` and `not_received`, and False for `received` and `no_loss`."""
+        for before, word in itertools.pairwise(["", *self.words]):
+            if word in _LOSSES | _ARRIVALS:
+                return (word in _LOSSES) != (before in _NEGATIONS)
+        return True
+
+    @cached_property
+    def is_called_lost(self) -> bool:
+        return self.words in (["lost"], ["loss"])
 
 
 @dataclass(frozen=True)
@@ -137,6 +155,8 @@ def choose_columns(columns: list[Column], keys: Channel, run_seconds: float) -> 
             f"no heading names a time, but {_shown(rising)} may hold one. The headings are {listed}. Pick one with "
             f'channel.trace_time, or set that to "{NONE}" to make each row a tick'
         )
+    if lost and given["lost"] is None:
+        _refuse_doubtful_loss(lost)
     _refuse_idle_keys(keys, delay, time)
     return Columns(
         delay,
@@ -183,11 +203,27 @@ def _fates(column: Column) -> tuple[bool | None, ...]:
 
 
 def _is_loss(column: Column) -> bool:
-    if column.name in ("lost", "loss") and column.name == " ".join(column.words):
+    """Whether it is meant to say which messages were lost. If so, a cell that cannot be read is refused."""
+    if column.is_called_lost:
         return True
-    named = not (_LOSSES | _ARRIVALS | {"status"}).isdisjoint(column.words) and not column.stated_unit
-    fates = _fates(column)
-    return named and False in fates and None not in fates and {"%", "pct", "percent"}.isdisjoint(column.words)
+    if (_LOSSES | _ARRIVALS | {"status"}).isdisjoint(column.words):  # such as `result`, above `ok` and `timeout`
+        has_words = all(column.sample) and not column.quantities and not _is_delay(column)
+        return has_words and not _FATES.keys().isdisjoint(column.sample)
+    if column.stated_unit or not {"%", "pct", "percent"}.isdisjoint(column.words):
+        return False
+    has_other_role = _is_time(column) or (_is_delay(column) and column.quantities)  # such as `time_received`
+    return None not in _fates(column) or not has_other_role
+
+
+def _refuse_doubtful_loss(column: Column) -> None:
+    """A heading such as `loss_free` or `received_late` has a word that may change what 1 and 0 mean."""
+    words = [word for word in column.words if word not in _FILLERS]
+    is_plain = len(words) == 1 or (len(words) == 2 and words[0] in _NEGATIONS)
+    if not is_plain and set(column.sample) <= _YES | _NO:
+        raise InputError(
+            f"{_shown(column)} may say which messages were lost. If {int(column.yes_is_lost)} there means lost, pick "
+            f'it with channel.trace_lost. Otherwise set that to another heading, or to "{NONE}"'
+        )
 
 
 def _is_round_trip(column: Column) -> bool:
@@ -247,8 +283,8 @@ def _delay_unit(column: Column, given: str | None) -> str:
     if unit := _given_unit(column, "trace_delay_unit", given):
         return unit
     remedy = 'Set channel.trace_delay_unit to "ms", "s", "us" or "ns"'
-    if column.name != "delay":
-        raise InputError(f"{_shown(column)} has no unit, and could be in milliseconds or in seconds. {remedy}")
+    if column.words != ["delay"]:
+        raise InputError(f"{_shown(column)} has no certain unit, and could be in milliseconds or in seconds. {remedy}")
     delays = [found.number for found in column.quantities if found.number > 0]
     if delays and (statistics.median(delays) > _USUAL_DELAY or max(delays) > _LONGEST_DELAY):
         raise InputError(
@@ -279,6 +315,8 @@ def _time_unit(column: Column, given: str | None, run_seconds: float) -> str:
             f"{_shown(column)} has no unit, and {first} looks like {word}seconds since 1970, not seconds. "
             f'{remedy} "{unit}", or to the unit that it has'
         )
+    if not (_TIMES | {"unix"}).issuperset(column.words):  # any other word may be a unit, as in `Time (minutes)`
+        raise InputError(f'{_shown(column)} has no certain unit. {remedy} "s", "ms", "us", "ns", "min" or "h"')
     step = statistics.median([step for step in column.steps if step > 0] or [Decimal(0)])
     if 0 < step < _SHORT_STEP and _SPREADSHEET_DAYS[0] < column.quantities[0].number < _SPREADSHEET_DAYS[1]:
         raise InputError(

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from nashwire_schemas.errors import InputError
 
 SECONDS_IN = {"s": Decimal(1), "ms": Decimal("1e-3"), "us": Decimal("1e-6"), "ns": Decimal("1e-9")}
+SECONDS_IN |= {"min": Decimal(60), "h": Decimal(3600)}  # by a key alone: in a heading, `min` may be a minimum
 UNITS = {
     spelling: unit
     for unit, spellings in {
@@ -25,7 +26,7 @@ UNITS = {
 # What loggers write in place of the delay of a message that never came.
 NO_ANSWER = {"", "-", "--", "*", "nan", "na", "n/a", "null", "none", "inf", "infinity", "lost", "loss", "drop"}
 NO_ANSWER |= {"dropped", "fail", "failed", "timeout", "time out", "timed out", "request timed out", "request timeout"}
-NO_ANSWER |= {"request timed out.", "unreachable", "no reply", "no response"}
+NO_ANSWER |= {"request timed out.", "timedout", "timed_out", "unreachable", "no reply", "no response"}
 
 _TOP_LINES = 50  # among which the headings must be
 _MAX_LINE = 100_000  # characters
@@ -66,7 +67,7 @@ def read_table(read_line: Callable[[int], str], is_known: Callable[[str], bool])
     choices = [
         (merit, delimiter, row)
         for delimiter in _DELIMITERS
-        for merit, row in _heading_rows(list(_split(top, delimiter)), delimiter, is_known)
+        for merit, row in _heading_rows(list(_filled(_split(top, delimiter))), delimiter, is_known)
     ]
     if not choices:
         raise InputError(
@@ -76,7 +77,8 @@ def read_table(read_line: Callable[[int], str], is_known: Callable[[str], bool])
     _, delimiter, header = max(choices, key=lambda choice: choice[0])
     headings = [header.cells[0].lstrip("# "), *header.cells[1:]]
     below = (row for row in _split(itertools.chain(top, lines), delimiter) if row.line > header.line)
-    plain = ((line, list(map(_plain, cells))) for line, cells in below)
+    kept = _of_one_column(below) if sum(map(bool, headings)) == 1 else _filled(below)
+    plain = ((line, list(map(_plain, cells))) for line, cells in kept)
     rows = (Row(line, cells) for line, cells in plain if not _COMMENT.match(cells[0]))
     first = list(itertools.islice(rows, 1))
     repeated = [_plain(cell) for cell in header.cells]
@@ -97,13 +99,40 @@ def _lines(read_line: Callable[[int], str]) -> Iterator[str]:
 
 
 def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    """The rows that are not blank."""
-    lines = map(str.strip, lines) if delimiter == " " else lines
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    """Every row. A blank one has no cells, but a line that is just `""` has one empty cell."""
+    text = ""
+
+    def remembered() -> Iterator[str]:
+        nonlocal text
+        for text in lines:
+            yield text.strip() if delimiter == " " else text
+
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         stripped = list(map(str.strip, cells))
         if any(stripped):
             yield Row(reader.line_num, stripped[1:] if delimiter == " " and stripped[0] == "#" else stripped)
+        else:
+            yield Row(reader.line_num, [""] if text.strip() == '""' else [])
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row for row in rows if any(row.cells))
+
+
+def _of_one_column(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows of a file with one column, where a blank line between two rows could as well be an empty cell."""
+    blank = None
+    for row in itertools.dropwhile(lambda row: not row.cells, rows):
+        if not row.cells:
+            blank = blank or row.line
+        elif not blank:
+            yield row
+        elif not _COMMENT.match(row.cells[0].lower()):
+            raise InputError(
+                f"line {blank} is blank, which in a file of one column could be a lost message. Write lost there, "
+                "or delete the line"
+            )
 
 
 def _plain(cell: str) -> str:

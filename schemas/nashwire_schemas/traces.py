@@ -49,6 +49,11 @@ def read_trace(path: Path, keys: Channel, dt: float, ticks: int) -> Trace:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     arrived = [delay for delay in delays if delay != LOST]
+    if not arrived and columns.lost and not columns.lost.is_called_lost and keys.trace_lost is None:
+        raise InputError(
+            f"{path}: by {columns.lost.heading[:60]!r}, every message would be lost. If that is so, pick it with "
+            'channel.trace_lost. Otherwise set that to "none"'
+        )
     reading = TraceReading(
         file=path.name.encode(errors="replace").decode(),
         columns=columns.in_words(),
@@ -71,23 +76,48 @@ def _by_tick(samples: Iterable[_Sample], dt: float, ticks: int) -> tuple[list[fl
     delays: list[float] = []
     start, count, timed = None, 0, False
     last, gap, held = 0.0, 0.0, 0.0
+    sharing: list[_Sample] = []  # the rows that have the time `last`
 
     def ticks_before(seconds: float) -> int:
         return math.ceil(min(seconds / dt, ticks) - 1e-6)
 
-    for line, time, delay in samples:
+    def hold(seconds: float) -> None:
+        if len(sharing) > 1 and seconds > dt * (1 + 1e-6):
+            _refuse_hidden_rows(sharing, delays[-1] if delays else None)
+        delays.extend([held] * (ticks_before(last + seconds) - len(delays)))
+
+    for sample in samples:
+        line, time, delay = sample
         start, timed = time if start is None else start, time is not None
         now = count * dt if time is None or start is None else float(time - start)
         if now < last:
             raise InputError(f"line {line}: the time goes back. Sort the rows by time")
-        delays += [held] * (ticks_before(now) - len(delays))
+        if now > last:
+            hold(now - last)
+            sharing.clear()
         if len(delays) >= ticks:
             return delays, count
+        sharing.append(sample)
         last, gap, held, count = now, now - last or gap, delay, count + 1
     if timed and count > 1 and not gap:
         raise InputError('all rows have the same time. Pick another column with channel.trace_time, or "none"')
-    delays += [held] * max(1, ticks_before(last + (gap or dt)) - len(delays))
-    return delays, count
+    before_last = len(delays)
+    hold(gap or dt)
+    return delays + [held] * (len(delays) == before_last), count
+
+
+def _refuse_hidden_rows(sharing: list[_Sample], delay_before: float | None) -> None:
+    """Of rows with one time only the last holds, so the others must add nothing to it.
+
+    Two rows may draw a step, from the delay before to the next.
+    """
+    *hidden, shown = (sample.delay for sample in sharing)
+    if set(hidden) != {shown} and hidden != [delay_before]:
+        raise InputError(
+            f"lines {sharing[0].line} to {sharing[-1].line} have the same time but differ, and only one can hold. "
+            'Give each row its own time, or set channel.trace_time to a finer column, or to "none" to make each row '
+            "a tick"
+        )
 
 
 def _samples(rows: Iterable[Row], columns: Columns) -> Iterator[_Sample]:
@@ -116,7 +146,11 @@ def _delay(row: Row, columns: Columns) -> float:
     if columns.lost:
         lost = columns.lost.means_lost.get(row.cells[columns.lost.index])
         if lost is None:
-            remedy = 'Write 0 or 1. For a rate of loss, set channel.trace_lost to "none" and add a loss fault'
+            cells = "0 or 1" if "1" in columns.lost.means_lost else "ok or lost"
+            remedy = (
+                f"Write {cells}. If {columns.lost.heading[:60]!r} holds something else, set channel.trace_lost to "
+                'another heading or to "none". For a rate of loss, add a loss fault'
+            )
             raise _bad_cell(row, columns.lost, "loss", remedy)
         if lost:
             return LOST

@@ -66,6 +66,14 @@ def test_a_file_gives_its_delays(read, file, keys, delays):
         "when,delay_ms\n2025-03-01T10:00:00Z,20\n2025-03-01 11:00:01+01:00,\n2025/03/01 10:00:01.5,30.5\n",
         "Date,Time,Delay (ms)\n1/2/25,11:59:59 PM,20\n2/2/25,12:00:00 AM,\n2/2/25,12:00:00.5 AM,30.5\n",
         "time,delay_ms,rtt_ms\n0,20,41\ntime,delay_ms,rtt_ms\n1,,\n1.5,30.5,60\n",
+        "time,delay_ms,status\n0,20,Success\n1,0,TimedOut\n1.5,30.5,Success\n",
+        "time,delay_ms,result\n0,20,ok\n1,0,timeout\n1.5,30.5,ok\n",
+        "time,delay_ms,received\n0,20,T\n\n1,0,F\n,,\n1.5,30.5,T\n",
+        "time,delay_ms,not_received\n0,20,0\n1,0,1\n1.5,30.5,0\n",
+        "time,delay_ms,noLoss\n0,20,1\n1,0,0\n1.5,30.5,1\n",
+        "time_received_s,delay_ms,loss_pct\n0,20,0\n1,,100\n1.5,30.5,0\n",
+        "time,delay_ms\n0,20\n0,20\n1,20\n1,\n1.5,30.5\n",
+        'delay_ms\r\n\r\n20\r\n20\r\n""\r\n30.5\r\n\r\n# end\r\n',
         'time,delay_us\n0,"20,000.0"\n1,\n1.5,"30,500"\n',
     ],
 )
@@ -75,7 +83,7 @@ def test_other_spellings_read_as_the_clean_file(read, text):
 
 def test_keys_pick_columns_whose_headings_are_unknown(read):
     text, keys = "at,Transit (ms),gone\n0,20,0\n1,5,1\n1.5,30.5,0\n", {"delay": "transit", "time": "AT", "lost": "gone"}
-    assert read(text, **keys).delays == CLEAN
+    assert read(text, time_unit="s", **keys).delays == CLEAN
     assert read("lost,rssi\n0,-60\n1,-80\n", delay="none").delays == read("seq,lost\n1,0\n2,1\n").delays == [0, -1]
 
 
@@ -107,6 +115,22 @@ def test_keys_pick_columns_whose_headings_are_unknown(read):
         ("delay_ms\n-0.3\n", {}, "line 2: the delay is '-0.3'"),
         ("delay_ms,loss\n20,0.05\n", {}, "line 2: the loss is '0.05'.*rate of loss"),
         ("t,delay_ms\n01/02/2025 10:00:00,1\n02/02/2025 10:00:01,1\n", {}, "line 3.*either order"),
+        ("Time (minutes),delay_ms\n0,1\n0.5,2\n", {}, 'no certain unit.*channel.trace_time_unit.*"min"'),
+        ("time_min,delay_ms\n0,1\n1,2\n", {}, "no certain unit.*channel.trace_time_unit"),
+        ("time [h],delay_ms\n0,1\n1,2\n", {}, "no certain unit.*channel.trace_time_unit"),
+        ("time (ticks),delay_ms\n0,1\n1,2\n", {}, "no certain unit.*channel.trace_time_unit"),
+        ("latency_ms_us_east\n20\n", {}, "no certain unit.*channel.trace_delay_unit"),
+        ("latency_us_east\n20\n", {}, "no certain unit.*channel.trace_delay_unit"),
+        ("delay_ms_us\n0.2\n", {}, "no certain unit.*channel.trace_delay_unit"),
+        ("delay (10 ms)\n2\n", {}, "no certain unit.*channel.trace_delay_unit"),
+        ("delay_ms,status\n20,Success\n0,TtlExpired\n", {}, "line 3: the loss is 'ttlexpired'.*channel.trace_lost"),
+        ("delay_ms,dropped\n20,\n20,x\n", {}, "line 3: the loss is 'x'.*channel.trace_lost"),
+        ("delay_ms,lost_packets\n20,0\n20,2\n", {}, "line 3: the loss is '2'.*channel.trace_lost"),
+        ("delay_ms,loss_free\n20,1\n20,0\n", {}, "If 1 there means lost.*channel.trace_lost"),
+        ("delay_ms,timeout\n20,1\n20,1\n", {}, "every message would be lost.*channel.trace_lost"),
+        ("timestamp,delay_ms\n7,\n7,20\n8,\n8,20\n", {}, "lines 2 to 3 have the same time.*channel.trace_time"),
+        ("timestamp,delay_ms\n7,20\n8,\n8,20\n", {}, "lines 3 to 4 have the same time"),
+        ("delay_ms\n20\n\n20\n", {}, "line 3 is blank.*could be a lost message"),
         ("x" * 200_000, {}, "longer than the limit"),
     ],
     ids=lambda value: str(value)[:30],
@@ -114,6 +138,27 @@ def test_keys_pick_columns_whose_headings_are_unknown(read):
 def test_a_doubt_or_a_mistake_is_named(read, text, keys, message):
     with pytest.raises(InputError, match=message):
         read(text, **keys)
+
+
+@pytest.mark.parametrize(("heading", "lost", "arrived"), [("is_lost", 1, 0), ("received", 0, 1)])
+def test_a_trace_may_begin_with_a_long_outage(read, heading, lost, arrived):
+    text = f"delay_ms,{heading}\n" + f"0,{lost}\n" * 250 + f"20,{arrived}\n" * 750
+    assert read(text, ticks=1000).delays == [-1] * 250 + [0.02] * 750
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "delays"),
+    [
+        ("Time (minutes),delay_ms\n0,20\n0.025,\n", {"time_unit": "min"}, [0.02] * 3 + [-1] * 3),
+        ("time [h],delay_ms\n0,20\n0.0025,\n", {"time_unit": "h"}, [0.02] * 18 + [-1] * 18),
+        ("latency_ms_us_east\n20\n", {"delay_unit": "ms"}, [0.02]),
+        ("delay_ms,uplink_lost\n20,0\n20,1\n", {"lost": "uplink_lost"}, [0.02, -1]),
+        ("delay_ms,timeout\n20,1\n", {"lost": "none"}, [0.02]),
+        ("timestamp,delay_ms\n7,\n7,20\n8,\n8,20\n", {"time": "none"}, [-1, 0.02, -1, 0.02]),
+    ],
+)
+def test_the_key_that_a_refusal_names_settles_it(read, text, keys, delays):
+    assert read(text, **keys).delays == delays
 
 
 def test_the_delays_do_not_depend_on_units_origin_or_the_order_of_columns(read):
