@@ -16,20 +16,23 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from nashwire.plugins.imports import edited, file_hashes
-from nashwire.plugins.modules import Modules, values_text
+from nashwire.plugins.modules import Modules, module_digest, users_modules, values_digest
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import read_text
 
 Base = TypeVar("Base")
 
 _PICKLED, _UNPICKLABLE = "pickled ", "unpicklable "  # begin the source of a class that has no file
+_VALUES = "\0"  # parts a plug-in's FILE.py:CLASS from the values that go with it
 
 
 class _Plugin(NamedTuple):
     source: str
     kind: Any = None  # until it is loaded
+    values: str = ""  # the parent's `Modules`, if it has assigned to any that this file imports
 
 
 class _Module(NamedTuple):
@@ -41,6 +44,8 @@ _plugins: dict[str, _Plugin] = {}
 _classes: dict[str, type] = {}  # those given to this process as objects
 _modules: dict[Path, _Module] = {}
 _folders: list[str] = []  # those added to sys.path
+_as_imported: WeakKeyDictionary[types.ModuleType, str] = WeakKeyDictionary()  # digests of those that plug-ins imported
+_assigned_to: set[Path] = set()  # the plug-ins' files that were given a parent's values
 
 
 def names_a_file(value: object) -> bool:
@@ -63,12 +68,17 @@ def register(source: str | os.PathLike[str] | type, find: Callable[[str], Path] 
         raise InputError(f"{source}: name a plug-in as FILE.py:CLASS")
     file, _, name = source.rpartition(":")
     path = find(file).resolve()
-    kind = getattr(module_of(path), name, None)
-    if not isinstance(kind, type):
-        raise InputError(f"{path} has no class called {name!r}. Check the name after the colon")
+    kind = _class_in(path, name)
     _plugins[key := f"{path.stem}:{name}".lower()] = _Plugin(f"{path}:{name}", kind)
     _classes.pop(key, None)
     return f"{path.stem}:{name}"
+
+
+def _class_in(path: Path, name: str) -> type:
+    kind = getattr(module_of(path), name, None)
+    if not isinstance(kind, type):
+        raise InputError(f"{path} has no class called {name!r}. Check the name after the colon")
+    return kind
 
 
 def with_names(value: Any, seen: dict[str, type] | None = None, depth: int = 6) -> Any:
@@ -94,13 +104,38 @@ def register_all(sources: Iterable[str] | None) -> None:
 
 def sources() -> dict[str, str]:
     """Each plug-in's FILE.py:CLASS or pickle by its name, for a process of this one's to `inherit`."""
-    known = {name: plugin.source for name, plugin in _plugins.items()}
+    known = {}
+    for name, (source, _, values) in _plugins.items():
+        if module := module_with_assigned_values(source):
+            values = _encoded(Modules.of(module, module))
+        known[name] = source + (_VALUES + values if values else "")
     for name, kind in _classes.items():
         try:
-            known[name] = _PICKLED + base64.b64encode(pickle.dumps((Modules.of(kind), pickled(kind)))).decode()
+            known[name] = _PICKLED + _encoded((Modules.of(kind), pickled(kind)))
         except InputError as error:  # which matters only to a process that uses it
             known[name] = f"{_UNPICKLABLE}{error}"
     return known
+
+
+def _encoded(value: object) -> str:
+    return base64.b64encode(pickle.dumps(value)).decode()
+
+
+def _decoded(text: str) -> Any:
+    return pickle.loads(base64.b64decode(text))
+
+
+def _path_of(source: str) -> Path:
+    return Path(source.rpartition(":")[0])
+
+
+def module_with_assigned_values(source: str) -> types.ModuleType | None:
+    """A loaded plug-in's module, if a module that it imports may hold other values here than in a new process."""
+    loaded = _modules.get(_path_of(source)) if names_a_file(source) else None
+    if not loaded or len(loaded.hashes) == 1 or edited(loaded.hashes):
+        return None
+    imported = (module for module in users_modules().values() if module.__file__ in loaded.hashes)
+    return loaded.module if any(_as_imported.get(each) != module_digest(each) for each in imported) else None
 
 
 def source_of(name: str) -> str:
@@ -124,12 +159,14 @@ def digest_of(code: Callable[..., Any]) -> str:
     """A hash that changes with a class or function, the file that it can be imported from, and that module's data."""
     file = None if code.__module__ == "__main__" else getattr(sys.modules.get(code.__module__), "__file__", None)
     files = repr(file and sorted(file_hashes(Path(file)).values()))
-    return hashlib.sha256(pickled(code) + (files + values_text(code)).encode()).hexdigest()
+    return hashlib.sha256(pickled(code) + (files + values_digest(code)).encode()).hexdigest()
 
 
 def inherit(known: dict[str, str]) -> None:
     """Know a parent's plug-ins. Each is loaded when it is used, so one that has since broken harms no other run."""
-    _plugins.update({name: _Plugin(source) for name, source in known.items()})
+    for name, text in known.items():
+        source, _, values = text.partition(_VALUES)
+        _plugins[name] = _Plugin(source, values=values)
 
 
 def resolve(key: str, name: str, base: type[Base]) -> type[Base]:
@@ -145,25 +182,42 @@ def resolve(key: str, name: str, base: type[Base]) -> type[Base]:
     if plugin.kind is None and plugin.source.startswith(_PICKLED):  # only `inherit` makes these, never a user's text
         plugin = _plugins[name.lower()] = plugin._replace(kind=_unpickled(key, name, plugin.source))
     elif plugin.kind is None:
-        plugin = _plugins[register(plugin.source).lower()]
+        plugin = _plugins[name.lower()] = plugin._replace(kind=_from_file(key, plugin))
     if not issubclass(plugin.kind, base):
         raise InputError(f"{key}: {name} must be a subclass of nashwire's {base.__name__}")
     found: type[Base] = plugin.kind
     return found
 
 
+def _from_file(key: str, plugin: _Plugin) -> Any:
+    path = _path_of(plugin.source)
+    if path in _assigned_to and not plugin.values:  # a cluster's worker holds an earlier program's values
+        _assigned_to.remove(path)
+        _modules[path] = _modules[path]._replace(hashes=dict.fromkeys(_modules[path].hashes, "stale"))
+    kind = _class_in(path, plugin.source.rpartition(":")[2])
+    if plugin.values and not (modules := _decoded(plugin.values)).are_from_here:
+        _assigned_to.add(path)
+        try:
+            modules.assign()
+        except InputError as error:
+            raise InputError(f"{key}: {error}") from None
+    return kind
+
+
 def _unpickled(key: str, name: str, source: str) -> Any:
-    modules, data = pickle.loads(base64.b64decode(source.removeprefix(_PICKLED)))
+    modules, data = _decoded(source.removeprefix(_PICKLED))
     try:
         modules.adopt()
         return pickle.loads(data)
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
     except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever the user's modules do as they are imported
         raise InputError(f"{key}: {name} cannot be loaded in another process: {error!r}") from None
 
 
 def refresh(names: Iterable[str]) -> None:
     """Have these plug-ins read again when they are next used, so that an edit plays."""
-    inherit({name: _plugins[name].source for name in names if name in _plugins})
+    _plugins.update({name: _plugins[name]._replace(kind=None) for name in names if name in _plugins})
 
 
 def code_of(names: Iterable[str]) -> dict[str, str]:
@@ -173,7 +227,9 @@ def code_of(names: Iterable[str]) -> dict[str, str]:
         if name in _classes:
             hashes[f"<{name}>"] = digest_of(_classes[name])
         elif names_a_file(source := _plugins[name].source):
-            hashes |= _modules[Path(source.rpartition(":")[0])].hashes
+            hashes |= _modules[_path_of(source)].hashes
+            if module := module_with_assigned_values(source):
+                hashes[f"<{name}>"] = values_digest(module, module)
     return hashes
 
 
@@ -193,6 +249,7 @@ def module_of(path: Path) -> types.ModuleType:
         shown = "".join(traceback.format_exception(type(error), error, frames))
         raise InputError(f"{path} failed as it was loaded:\n{shown.rstrip()}") from None
     _modules[path] = _Module(module, file_hashes(path, sys.modules.keys() - before))
+    _as_imported.update({each: module_digest(each) for key, each in users_modules().items() if key not in before})
     return module
 
 

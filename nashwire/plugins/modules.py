@@ -4,66 +4,111 @@ A class from `from lead import Lead` is pickled as its name alone. The child mus
 this process found them, and must have the values that the user has assigned since, as in `Lead.gain = 3`.
 """
 
+import hashlib
 import inspect
-import json
 import os
+import pickle
 import sys
-from collections.abc import Iterator, Sequence
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from nashwire.plugins.contents import Contents, attributes, code_parts
 from nashwire.plugins.imports import is_users
 from nashwire_schemas.errors import InputError
 
-_DEFAULTS = "__defaults__", "__kwdefaults__"
+# Code with one of these names may read an attribute that it does not name.
+_LOOKUPS = {"getattr", "attrgetter", "vars", "globals", "__dict__", "eval", "exec"}
+_PROGRAM = uuid.uuid4()
 
 
-@dataclass(frozen=True)
-class Value:
-    """An attribute of a module, or of a class or function in it, that holds plain data."""
+class Place(NamedTuple):
+    """Where an attribute of a module, or of a class or function in it, is."""
 
     module: str
     owner: tuple[str, ...]  # the names that lead from the module to that class or function
     name: str
-    data: Any
+
+    def __str__(self) -> str:
+        return ".".join([self.module, *self.owner, self.name])
+
+
+class _Held(NamedTuple):
+    place: Place
+    value: Any
+    digest: bytes
+
+
+class _Sent(NamedTuple):
+    place: Place
+    pickled: bytes
+    digest: bytes
 
 
 @dataclass(frozen=True)
 class Modules:
-    """What another process needs in order to import the user's modules as this one has."""
+    """What another process needs in order to have the user's modules as this one has."""
 
+    process: tuple[uuid.UUID, int]  # that they are from
     search_path: list[str]
     files: dict[str, str]  # of the user's top-level modules and packages, by name
-    values: list[Value]
+    values: list[_Sent]
+    refusal: str | None  # why no other process can have them so
 
     @classmethod
-    def of(cls, code: object) -> Self:
-        """For a class or function. Raises `InputError` if a module that it uses was edited after its import."""
-        modules = _users_modules()
-        used = _used_modules(code, modules)
-        for module in used:
-            _refuse_if_edited(module)
-        files = {name: str(module.__file__) for name, module in modules.items() if "." not in name}
-        return cls([os.path.abspath(entry) for entry in sys.path], files, _values(used))  # noqa: PTH100
+    def of(cls, code: object, plugin: ModuleType | None = None) -> Self:
+        """For a class or function, or for all that a plug-in's file holds."""
+        files = {name: str(module.__file__) for name, module in users_modules().items() if "." not in name}
+        values, refusal = [], None
+        try:
+            used, held, names = _used(code, plugin)
+            for module in used:
+                _refuse_if_edited(module)
+            values = list(_pickled(held, names))
+        except InputError as error:
+            refusal = str(error)
+        search_path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
+        return cls((_PROGRAM, os.getpid()), search_path, files, values, refusal)
+
+    @property
+    def are_from_here(self) -> bool:
+        return self.process == (_PROGRAM, os.getpid())
 
     def adopt(self) -> None:
-        """Import from the same places in this process, and assign the values that differ here."""
-        sys.path += [entry for entry in self.search_path if entry not in sys.path]
-        _Finder.files |= {name: file for name, file in self.files.items() if Path(file).is_file()}
-        if _Finder not in sys.meta_path:
-            sys.meta_path.insert(0, _Finder)
-        for value in self.values:
-            owner: Any = import_module(value.module)
-            for name in value.owner:
-                owner = inspect.getattr_static(owner, name, None)
-            here = getattr(owner, value.name, ...)
-            if owner is not None and not (_is_data(here) and _as_text(here) == _as_text(value.data)):
-                setattr(owner, value.name, value.data)
+        """Import from the same places in this process, and `assign`."""
+        if not self.are_from_here:
+            sys.path += [entry for entry in self.search_path if entry not in sys.path]
+            _Finder.files |= {name: file for name, file in self.files.items() if Path(file).is_file()}
+            if _Finder not in sys.meta_path:
+                sys.meta_path.insert(0, _Finder)
+            self.assign()
+
+    def assign(self) -> None:
+        """Assign the values that differ in this process. Raises `InputError` unless all then agree."""
+        if self.refusal:
+            raise InputError(self.refusal)
+        loaded: dict[int, Any] = {}  # so that two names of one object remain so
+        for place, pickled, digest in self.values:
+            try:
+                owner: Any = import_module(place.module)
+                for name in place.owner:
+                    owner = _unwrapped(inspect.getattr_static(owner, name))
+                here = attributes(owner).get(place.name, ...)
+                if Contents().digest(here) == digest:
+                    continue
+                if id(pickled) not in loaded:
+                    loaded[id(pickled)] = pickle.loads(pickled)
+                setattr(owner, place.name, loaded[id(pickled)])
+            except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever the user's modules and objects do
+                raise InputError(f"{place} cannot be loaded in another process: {error!r}") from None
+            if loaded[id(pickled)] is here:  # it was pickled as its name alone
+                raise InputError(f"{place} is not as its file defines it, and cannot be sent. Change it in the file")
 
 
 class _Finder:
@@ -76,13 +121,24 @@ class _Finder:
         return spec_from_file_location(name, cls.files[name]) if name in cls.files else None
 
 
-def values_text(code: object) -> str:
-    """The plain data that a class or function reads from the user's modules, as text for a hash."""
-    values = _values(_used_modules(code, _users_modules()))
-    return _as_text([[value.module, value.owner, value.name, value.data] for value in values])
+def values_digest(code: object, plugin: ModuleType | None = None) -> str:
+    """A hash of all that the modules hold which `Modules.of` sends."""
+    return _digest(_used(code, plugin)[1])
 
 
-def _users_modules() -> dict[str, ModuleType]:
+def module_digest(module: ModuleType) -> str:
+    """A hash of all that one module holds."""
+    try:
+        return _digest(_held(module, Contents()))
+    except InputError as error:  # which matters only if the module must be sent
+        return str(error)
+
+
+def _digest(held: Iterable[_Held]) -> str:
+    return hashlib.sha256(repr(sorted((str(each.place), each.digest) for each in held)).encode()).hexdigest()
+
+
+def users_modules() -> dict[str, ModuleType]:
     """The modules that Python imported from source files of the user's."""
     specs = {name: getattr(module, "__dict__", {}).get("__spec__") for name, module in list(sys.modules.items())}
     return {
@@ -94,58 +150,89 @@ def _users_modules() -> dict[str, ModuleType]:
     }
 
 
-def _used_modules(code: object, modules: dict[str, ModuleType]) -> list[ModuleType]:
-    """The module that defines a class or function, and those of which it holds anything, and so on."""
-    used: dict[str, ModuleType] = {}
-    waiting = [*getattr(code, "__mro__", [code])]
-    for each in list(waiting):  # a notebook's class has no module to go by, but its methods name what they use
-        for member in [each, *getattr(each, "__dict__", {}).values()]:
-            if isinstance(member, FunctionType):
-                waiting += [member.__globals__.get(name) for part in _parts(member.__code__) for name in part.co_names]
-    while waiting:
-        each = waiting.pop()
-        defining = each if isinstance(each, type | FunctionType) else type(each)
-        name = each.__name__ if isinstance(each, ModuleType) else defining.__module__
-        if name in modules and name not in used:
-            used[name] = modules[name]
-            waiting += vars(modules[name]).values()
-    return [used[name] for name in sorted(used)]
+def _used(code: object, plugin: ModuleType | None) -> tuple[list[ModuleType], list[_Held], set[str]]:
+    """The user's modules that some code can reach, what they hold, and the names in all of that code."""
+    unused = users_modules() | ({plugin.__name__: plugin} if plugin else {})
+    contents, used, held = Contents(), [], list[_Held]()
+    _digest_of(contents, code, getattr(code, "__name__", "a metric"))
+    while reached := [
+        name for name in unused if name in contents.modules or {name, name.rpartition(".")[2]} & contents.imports
+    ]:
+        for name in reached:
+            used.append(unused.pop(name))
+            held += _held(used[-1], contents)
+    return used, held, contents.names
 
 
-def _owners(module: ModuleType) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """A module, the classes and functions that it defines, and those classes' methods, each with its names."""
-    yield (), module
-    for name, member in list(vars(module).items()):
-        if isinstance(member, type | FunctionType) and member.__module__ == module.__name__:
-            yield (name,), member
-            yield from (((name, key), each) for key, each in vars(member).items() if isinstance(each, FunctionType))
+def _held(module: ModuleType, contents: Contents) -> Iterator[_Held]:
+    """Each attribute of a module, and of the classes and functions that it defines."""
+    for names, owner in _owners(module):
+        if isinstance(owner, type):
+            contents.digest(owner.__bases__)
+        elif isinstance(owner, FunctionType):
+            _digest_of(contents, contents.read_function(owner)[2:], owner.__name__)
+        for name, value in attributes(owner).items():
+            place = Place(module.__name__, names, name)
+            yield _Held(place, value, _digest_of(contents, value, str(place)))
 
 
-def _values(modules: list[ModuleType]) -> list[Value]:
-    """The data in these modules that any of their functions names, and those functions' default arguments."""
-    owners = [(module.__name__, names, owner) for module in modules for names, owner in _owners(module)]
-    functions = [owner for _, _, owner in owners if isinstance(owner, FunctionType)]
-    named = {name for function in functions for part in _parts(function.__code__) for name in part.co_names}
-    values = []
-    for module, names, owner in owners:
-        if isinstance(owner, FunctionType):
-            held = {name: getattr(owner, name) for name in _DEFAULTS if getattr(owner, name)}
+def _digest_of(contents: Contents, value: object, name: str) -> bytes:
+    try:
+        return contents.digest(value)
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be sent to another process") from None
+
+
+def _owners(owner: Any, names: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """A module, and the classes, functions and methods that are defined in it, each with the names that lead to it."""
+    yield names, owner
+    module = owner.__module__ if names else owner.__name__
+    for name, attribute in list(vars(owner).items()):
+        member = _unwrapped(attribute)
+        is_defined_here = isinstance(member, type | FunctionType) and member.__module__ == module
+        if is_defined_here and member.__qualname__ == ".".join([*names, name]):
+            yield from _owners(member, (*names, name))
+
+
+def _unwrapped(member: Any) -> Any:
+    """The function of a property, or the one inside decorators such as `staticmethod`, `cache` and `njit`."""
+    if isinstance(member, property):
+        return member.fget
+    while isinstance(member, staticmethod | classmethod) or (
+        not isinstance(member, type | ModuleType) and inspect.getattr_static(member, "__wrapped__", None)
+    ):
+        member = member.__wrapped__
+    return member
+
+
+def _pickled(held: list[_Held], names: set[str]) -> Iterator[_Sent]:
+    """Every value. One that cannot be pickled is refused, unless no code reads it."""
+    import cloudpickle
+
+    pickles: dict[int, bytes] = {}
+    for place, value, digest in held:
+        try:
+            if id(value) not in pickles:
+                pickles[id(value)] = cloudpickle.dumps(value)
+        except Exception as error:  # noqa: BLE001 - whatever the user's objects do as they are pickled
+            is_method = hasattr(type(value), "__get__")  # whose code `_refuse_if_edited` checks
+            if not is_method and (place.name in names or place.name.startswith("__") or names & _LOOKUPS):
+                raise InputError(
+                    f"{place} cannot be sent to another process: {error}. Create that object inside your class"
+                ) from None
         else:
-            held = {name: data for name, data in vars(owner).items() if not name.startswith("__")}
-            held = {name: data for name, data in held.items() if name in named or not _is_array(data)}
-        values += [Value(module, names, name, data) for name, data in held.items() if _is_data(data)]
-    return values
+            yield _Sent(place, pickles[id(value)], digest)
 
 
 def _refuse_if_edited(module: ModuleType) -> None:
     """A child would import the file as it is, while this process plays the code that it imported."""
     file = str(module.__file__)
     try:
-        on_disk = set(map(_meaning, _parts(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True))))
+        on_disk = set(map(_meaning, code_parts(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True))))
     except (OSError, SyntaxError, ValueError):
         on_disk = set()
     functions = (owner.__code__ for _, owner in _owners(module) if isinstance(owner, FunctionType))
-    loaded = (part for code in functions if code.co_filename == file for part in _parts(code))
+    loaded = (part for code in functions if code.co_filename == file for part in code_parts(code))
     if not on_disk.issuperset(map(_meaning, loaded)):
         raise InputError(
             f"{file} has changed since it was imported, so another process would play other code than this one. "
@@ -153,32 +240,7 @@ def _refuse_if_edited(module: ModuleType) -> None:
         )
 
 
-def _parts(code: CodeType) -> Iterator[CodeType]:
-    """A code object, and all that are nested in it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _parts(constant)
-
-
 def _meaning(code: CodeType) -> tuple[object, ...]:
     """What a code object does, without the numbers of its lines."""
     constants = tuple(constant for constant in code.co_consts if not isinstance(constant, CodeType))
     return code.co_qualname, code.co_code, code.co_names, constants
-
-
-def _is_array(value: object) -> bool:
-    return type(value).__module__ == "numpy" and getattr(getattr(value, "dtype", None), "kind", "O") in "biuf"
-
-
-def _is_data(value: Any, depth: int = 8) -> bool:
-    """Whether it is a number, text, None or an array of numbers, or lists, tuples and dicts of those."""
-    if depth and type(value) in (list, tuple):
-        return all(_is_data(item, depth - 1) for item in value)
-    if depth and type(value) is dict:
-        return all(type(key) in (str, int) and _is_data(item, depth - 1) for key, item in value.items())
-    return value is None or type(value) in (bool, int, float, str) or _is_array(value)
-
-
-def _as_text(data: Any) -> str:
-    return json.dumps(data, default=lambda array: array.tolist())

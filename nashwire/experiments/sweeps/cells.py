@@ -12,7 +12,8 @@ import numpy as np
 from nashwire.experiments.episodes import Results, tabulated
 from nashwire.experiments.sweeps.axes import Curves, thinned
 from nashwire.plugins.imports import file_hashes
-from nashwire.plugins.loader import digest_of, module_of, names_a_file
+from nashwire.plugins.loader import digest_of, module_of, module_with_assigned_values, names_a_file
+from nashwire.plugins.modules import Modules, values_digest
 from nashwire.reports.stored import StoredRun
 from nashwire.runtime.local import Episode
 from nashwire_platform.store import Store
@@ -34,13 +35,20 @@ class Report:
         self.home = Store().home if store else None
         self._own: dict[str, Metric] = {}
         self._files: list[Path] = []
+        self._modules: list[Modules] = []  # that a worker has yet to adopt
+        self._assigned: list[str] = []  # digests of the values that go with the files
         for name, metric in named:
             if isinstance(metric, str) and names_a_file(metric):
                 file, _, function = metric.rpartition(":")
                 self._files.append(Path(file).resolve())
                 if not callable(getattr(module_of(self._files[-1]), function, None)):
                     raise InputError(f"--metric: {file} has no function called {function!r}")
+                if module := module_with_assigned_values(f"{self._files[-1]}:{function}"):
+                    self._send(Modules.of(module, module))
+                    self._assigned.append(values_digest(module, module))
                 metric = partial(_from_file, self._files[-1], function)
+            elif callable(metric):
+                self._send(Modules.of(metric))
             if callable(metric):
                 if name in (*self._own, "seed", "error", "errors", "run_id", "<lambda>", "", CURVES):
                     raise InputError(f"--metric: {name!r} cannot name this metric. Give a dict of names and functions")
@@ -48,12 +56,26 @@ class Report:
             elif metric != name:
                 raise InputError(f"metrics: {name!r} should be a function of a run, or FILE.py:FUNCTION")
 
+    def _send(self, modules: Modules) -> None:
+        if modules.refusal:
+            raise InputError(f"metrics: {modules.refusal}")
+        self._modules.append(modules)
+
+    def _adopt_modules(self) -> None:
+        if self._modules:
+            for file in self._files:
+                module_of(file)
+            for modules in self._modules:
+                modules.adopt()
+            self._modules = []
+
     def digests(self) -> list[Any]:
         """What changes whenever cells would be reported differently."""
         own = [
             (name, digest_of(getattr(metric, "func", metric)), digest_of(metric)) for name, metric in self._own.items()
         ]
-        return [own, [sorted(file_hashes(file).values()) for file in self._files], self._curves, str(self.home)]
+        files = [sorted(file_hashes(file).values()) for file in self._files]
+        return [own, files, self._curves, str(self.home), *self._assigned]
 
     def __call__(self, episode: Episode) -> Results:
         results, coordinator = tabulated(episode, digest=True), episode.coordinator
@@ -64,6 +86,7 @@ class Report:
             run = StoredRun.of(coordinator.game, episode.trajectory, coordinator.events, [each for each, _ in history])
             run.result = episode.result
             results |= {CURVES: _curves_of(run)} if self._curves else {}
+            self._adopt_modules()
             for name, metric in self._own.items():
                 if name in results:
                     raise InputError(f"--metric: a result is already called {name!r}. Rename your function")
