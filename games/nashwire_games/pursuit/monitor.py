@@ -2,7 +2,8 @@
 
 Where a state has velocities, each agent's positions must follow them. A jump stands against the agent until it jumps
 back, and a drift for as long as it lasts. The rest of the state must obey one linear law, x' = A x + B u, which is
-fitted to all agents. One without whom the others fit it, twice running, is accused too.
+fitted to all agents. One without whom the others fit it, twice running, is accused too. It then has no say in the law,
+and is cleared when it fits that of the others twice running.
 
 Every tolerance is many times what the scenario's noise and quantum explain, and at least a thousandth of the game's
 length. Two kinds of agent are never accused: the evader, for whose reports there is no substitute, and an outside
@@ -19,6 +20,9 @@ from nashwire_games.pursuit.rules import Rules
 _SIGMAS = 7.0
 _SEGMENTS = 4  # the sums into which each agent's ticks of one check are cut
 _ROUNDS = 6  # of leaving agents out of the fit
+_SLACK = 0.02  # the share of a state's change by which it may miss the law
+# An agent's `strikes` after a check, by those before it. From 2 on it stands accused.
+_AFTER_MISFIT, _AFTER_FIT = np.array([1, 3, 3, 3]), np.array([0, 0, 0, 2])
 
 
 class _Steps(NamedTuple):
@@ -142,10 +146,15 @@ class PursuitMonitor(Monitor):
         X, drift, change = np.hsplit(_sums(segment, rows, agents * _SEGMENTS), 3)
         count, breaks = (np.bincount(segment, part, agents * _SEGMENTS) for part in (used, ~used))
         noise = _SIGMAS * np.sqrt(4 * (1 + breaks) * rules.sigma**2 + self._process**2 * lq.dt * count)
-        error = 0.02 + np.abs(self.model * lq.units / lq.units[:, None] * lq.dt).max() ** 2 / 4  # of the rule
+        error = _SLACK + np.abs(self.model * lq.units / lq.units[:, None] * lq.dt).max() ** 2 / 4  # of the rule
         floor = 1e-3 * self._length + error * _size(change / lq.units) + 1e-12 * np.abs(steps.mean / lq.units).max()
         scale = floor + (noise + 2 * self._quantum * (1 + breaks)) / lq.units[p:].min()
         X, miss = X / lq.units / scale[:, None], ((drift - X @ self.model.T) / lq.units)[:, p:] / scale[:, None]
+        # Speed is no evidence for an accused agent, so the way that it has travelled earns it no slack.
+        for_travel = _SLACK * (_size(change / lq.units) - _size((change / lq.units)[:, p:])) / scale
+        misfits = (strikes > 1) & (_size(miss) > 1 - for_travel).reshape(agents, -1).any(axis=1)
+        X[np.repeat(misfits, _SEGMENTS)], miss[np.repeat(misfits, _SEGMENTS)] = 0.0, 0.0
+        self.strikes[misfits], present = _AFTER_MISFIT[-1], present & ~misfits
         left_out = np.zeros(agents, dtype=bool)
 
         def fitted(without: Mask) -> tuple[Floats, Floats]:
@@ -166,12 +175,11 @@ class PursuitMonitor(Monitor):
                         (left_out | one for one in np.eye(agents, dtype=bool)), key=lambda out: fitted(out)[1].sum()
                     )
                 correction, errors = fitted(left_out)
-            if (
-                errors.max() > 1 or 2 * (present & ~left_out).sum() <= agents - lying.sum()
-            ):  # no majority fits, as when A has just changed
-                return
+            if errors.max() > 1 or 2 * (present & ~left_out).sum() <= agents - (lying | misfits).sum():
+                return  # no majority fits, as when A has just changed
             self.model[p:] += correction.T * lq.units[p:, None] / lq.units
-        self.strikes = np.where(present, (strikes + 1) * left_out, self.strikes)
+        judged = np.where(left_out, _AFTER_MISFIT.take(strikes, mode="clip"), _AFTER_FIT.take(strikes, mode="clip"))
+        self.strikes = np.where(present, judged, self.strikes)
 
 
 def _size(rows: Floats) -> Floats:

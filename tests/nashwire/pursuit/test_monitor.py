@@ -49,6 +49,18 @@ def test_a_pursuer_that_stops_lying_is_cleared(bias):
     assert episode.coordinator.decisions.metrics["pursuers"] == 3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("sigma", [0, 0.001])
+@pytest.mark.parametrize("keys", [{}, {"pursuers.*.max_acceleration": 8}, {"dynamics.A": DRAG}])
+@pytest.mark.parametrize("until", [None, 2])
+def test_a_stuck_pursuer_is_cleared_only_once_it_is_free(until, keys, sigma):
+    stuck = {"kind": "stuck", "agent": "pursuer-1", "at": 0.2} | ({"until": until} if until else {})
+    keys = keys | {"capture_radius": 0, "duration": 8 if until else 40, "learner.method": "exact"}
+    found = verdicts(play(stuck, **keys, **{"noise.sensor": sigma}))
+    assert [verdict[:2] for verdict in found] == [("accused", "pursuer-1")] + [("cleared", "pursuer-1")] * bool(until)
+    assert not until or found[1][2] > 100 * until
+
+
 def lie(agent, at, **keys):
     return {"kind": "false_data", "agent": agent, "bias": [5, 0, 0, 0], "at": at} | keys
 
