@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from nashwire_agents.pursuit import PursuitPlayer, probe
 from nashwire_games.pursuit.chase.control import gather, steer
-from nashwire_games.pursuit.chase.referee import drive
+from nashwire_games.pursuit.chase.referee import drive, is_captured, rest
 from nashwire_games.pursuit.chase.safety import keep_safe
 from nashwire_games.pursuit.chase.setting import NETWORK, QUADRATIC, Chase, Tactics, from_message
 from nashwire_games.pursuit.tick import FLEEING, NASH, Matrix, Predictor, Vector
@@ -78,6 +78,9 @@ class ChasePlayer(PursuitPlayer):
         return u
 
     def _move(self, tick: int, before: list[float], view: Json | None, age: int, u: list[float]) -> None:
+        if view and is_captured(self._chase, view["orders"], self._seat):
+            rest(before, u, self._body)
+            return
         shown = _shown(view, age)
         self._side = guard(self._chase, self._seat, self._predictor, self._sensed, shown, self._side, u)
         drive(self._chase, self._plant, self._ground, self._seat, tick, before, u, self._body)

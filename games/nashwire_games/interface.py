@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -185,6 +185,10 @@ class Game(ABC):
     def least_action_size_of(self, seat: int) -> int:
         """How many of those an agent must give. The rest are 0 if it leaves them out."""
         return self.action_size_of(seat)
+
+    def started_as(self, recorded: Mapping[str, float]) -> Game:
+        """The game with the random starts of a record's first state, by column. How they are drawn is not a rule."""
+        return self
 
     @abstractmethod
     def world(self) -> World:

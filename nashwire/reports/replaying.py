@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import chain, islice
 from typing import Any
 
 from nashwire.blas import one_thread
@@ -10,6 +11,7 @@ from nashwire.registry import kit
 from nashwire.reports.reader import reader_for
 from nashwire.reports.stored import id_of
 from nashwire_games.interface import Game
+from nashwire_platform.record import Layout
 from nashwire_platform.runtime import replay as stepping
 from nashwire_platform.store import Damaged, Store
 from nashwire_schemas.errors import InputError
@@ -32,15 +34,26 @@ def replay(run_id: str | Mapping[str, Any]) -> dict[str, Any]:
     header, scenario = store.header(info.run_id), store.scenario(info.run_id)
     game, reason = _game_to_step(header, scenario)
     header = reader_for(header, scenario).header
-    outcome = stepping.replay(header, store.unchecked_chunks(info.run_id), game)
-    result = {"run_id": info.run_id, **asdict(outcome), "recorded_digest": info.digest}
-    try:
-        store.check(info.run_id)
-        result["damaged"] = None
-    except Damaged as damage:
+    damage, chunks = _damage(store, info.run_id), iter(store.unchecked_chunks(info.run_id))
+    opening = list(islice(chunks, 1))
+    if game and opening and not damage:
+        start = Layout(header).parts(opening[0].rows).states[0]
+        game = game.started_as(dict(zip(header.state_columns, start.tolist(), strict=True)))
+    outcome = stepping.replay(header, chain(opening, chunks), game)
+    result = {"run_id": info.run_id, **asdict(outcome), "recorded_digest": info.digest, "damaged": damage}
+    if damage:
         first = outcome.ticks + 1 if outcome.matches else outcome.first_difference  # the record's end may be missing
-        result |= {"matches": False, "first_difference": first, "damaged": str(damage)}
+        result |= {"matches": False, "first_difference": first}
     return result | {"checked": "ticks" if game else "digests", "reason": reason}
+
+
+def _damage(store: Store, run_id: str) -> str | None:
+    """What is wrong with the stored record, if anything is."""
+    try:
+        store.check(run_id)
+    except Damaged as damage:
+        return str(damage)
+    return None
 
 
 def _game_to_step(header: RunHeader, scenario: dict[str, Json]) -> tuple[Game | None, str | None]:

@@ -76,17 +76,31 @@ class Referee:
         return starts.min() - self.target_distance()
 
     def quadratic_cost(self, states, controls, assignments):
-        """Of a chase with scalar weights. `assignments`, (rows, pursuers), is -1 for a pursuer that has none."""
+        """Of a chase's ticks, with scalar weights. `assignments`, (rows, pursuers), is -1 where there is none."""
         total, dt = 0.0, self.scenario["dt"]
         for tick in range(len(states) - 1):
             efforts = [entry["R"] * u @ u for entry, u in zip(self.entries, controls[tick], strict=True)]
             for evader, group in self._groups(tick, assignments[tick + 1]).items():
                 offsets = states[tick : tick + 2] - states[tick : tick + 2, [evader]]
                 spreads = self.scenario["Q"] * np.square(offsets).sum(axis=2).mean(axis=0)
-                nearest = min(self.pursuers, key=lambda pursuer, evader=evader: self._apart(tick, pursuer, evader))
+                nearest = self._nearest(tick, evader)
                 theirs = np.mean([spreads[i] + efforts[i] for i in group]) if group else spreads[nearest]
                 total += dt / 2 * (theirs - efforts[evader])
         return total
+
+    def terminal_cost(self, last, assignment):
+        """The Nash value of the `last` states: whole ones of linear agents, and otherwise positions."""
+        tick, total, axes = len(self.positions) - 1, 0.0, last.shape[1]
+        dynamics = self.scenario["dynamics"] or {"A": np.zeros((axes, axes)), "B": np.eye(axes)}
+        for evader, group in self._groups(tick, assignment).items() if self.at_large(tick) else ():
+            seats = [*(group or [self._nearest(tick, evader)]), evader]
+            *ours, theirs = ({"state": last[seat], "R": self.entries[seat]["R"]} for seat in seats)
+            game = {"dynamics": dynamics, "Q": self.scenario["Q"], "pursuers": ours, "evader": theirs}
+            total += Stacked(game).value()
+        return total
+
+    def _nearest(self, tick, evader):
+        return min(self.pursuers, key=lambda pursuer: self._apart(tick, pursuer, evader))
 
     def _groups(self, tick, assignment):
         groups = {evader: [i for i in self.pursuers if assignment[i] == evader] for evader in self.at_large(tick)}
@@ -98,6 +112,13 @@ class Referee:
 
     def _apart(self, tick, first, second):
         return np.linalg.norm(self.positions[tick, first] - self.positions[tick, second])
+
+
+def chase_terminal_cost(scenario, run):
+    """What a quadratic chase's cost has beyond its rewards."""
+    referee = Referee(scenario, run.positions, run.presence < 0)
+    assignment = [run.shared[f"assignment:{run.agents[seat]}"][-1] for seat in referee.pursuers]
+    return referee.terminal_cost((run.bodies if scenario["dynamics"] else run.positions)[-1], assignment)
 
 
 def linear_cost(scenario, states, controls):

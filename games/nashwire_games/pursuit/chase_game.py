@@ -46,28 +46,20 @@ class ChaseGame(PursuitGame):
     def _scattered(self, seed: int) -> Floats:
         given, reach = (part.tolist() for part in self.placings)
         bodies = [list(row) for row in given]
-        scatter(as_lists(self.chase), seed, given, reach, bodies)
+        self._require_room(scatter(as_lists(self.chase), seed, given, reach, bodies))
         return np.array(bodies)
 
     def _check_starts(self) -> None:
         super()._check_starts()
-        chase, radii, drawn = self.chase, self.chase.fleet.vehicles[:, RADIUS], self.placings[1][:, 0] > 0
+        chase, radii = self.chase, self.chase.fleet.vehicles[:, RADIUS]
         points, sides = self.starts[:, : chase.position], self.sides()
         for number, obstacle in enumerate(self.scenario.obstacles, 1):
             distances = np.linalg.norm(points[:, : len(obstacle.centre)] - obstacle.centre, axis=1)
             for seat in np.flatnonzero(distances < obstacle.radius + radii)[:1]:
-                if drawn[seat]:
-                    raise self._no_room(seat)
                 raise InputError(f"obstacles.{number}: {self.agents[seat]} starts inside it. Move one of them")
-        if self.scenario.target:
-            arrived = np.linalg.norm(points - chase.target, axis=1) <= chase.radius
-            for seat in np.flatnonzero(arrived & drawn & np.array(sides, bool))[:1]:
-                raise self._no_room(seat)
         if chase.crowded:
             close = np.linalg.norm(points[:, None] - points, axis=2) < radii[:, None] + radii
             for seat, other in np.argwhere(np.tril(close & np.equal.outer(sides, sides), -1))[:1]:
-                if drawn[seat] or drawn[other]:
-                    raise self._no_room(seat if drawn[seat] else other)
                 raise InputError(f"radius: {self.agents[seat]} starts in contact with {self.agents[other]}. Move it")
 
     def books(self, states: Floats) -> Floats:

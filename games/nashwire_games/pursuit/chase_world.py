@@ -1,5 +1,6 @@
 """The true state of a chase, tick by tick."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +56,16 @@ class ChaseWorld(PursuitWorld):
         captors = self.books[pursuers : len(self.bodies)].tolist()
         return [seat for seat, captor in enumerate(captors, pursuers) if captor >= 0]
 
+    def accepts(self, tick: int, seat: int, action: list[float], state: list[float], sensed: list[float]) -> bool:
+        """A captured evader may not have heard of its capture, and nothing that it reports is used."""
+        return referee.is_captured(self._chase, self.books, seat) or super().accepts(tick, seat, action, state, sensed)
+
+    def step(self, tick: int, actions: Floats, presence: Floats, reported: Sequence[list[float] | None]) -> None:
+        bodies = list(reported)
+        for seat in self.dismissed():
+            bodies[seat] = None
+        super().step(tick, actions, presence, bodies)
+
     def outcome(self, tick: int) -> str | None:
         reached = referee.has_arrived(self._chase, self.books)
         return OUTCOMES[arithmetic.outcome(self.verdict, reached, tick, self.rules.ticks)]
@@ -79,6 +90,9 @@ class ChaseWorld(PursuitWorld):
 
     def _moved(self, tick: int, seat: int, before: list[float], u: list[float]) -> list[float]:
         phase, after = phase_at(self._firsts, tick), [0.0] * len(before)
+        if referee.is_captured(self._chase, self.books, seat):
+            referee.rest(before, u, after)
+            return after
         plant = self._drifts[phase], self._drives[phase][self._kinds[seat]], self._limits[seat]
         referee.drive(self._chase, plant, self._ground, seat, tick, before, u, after)
         return after

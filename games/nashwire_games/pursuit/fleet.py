@@ -8,7 +8,7 @@ import numpy as np
 
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.chase import network, vehicles
-from nashwire_games.pursuit.chase.formula import translate
+from nashwire_games.pursuit.chase.formula import STATE, dependencies, translate
 from nashwire_games.pursuit.chase.setting import QUADRATIC, TARGET, TIME, Chase, from_message
 from nashwire_games.pursuit.model import by_seat, input_matrix, linear_motion, linear_reach
 from nashwire_schemas.errors import InputError
@@ -63,23 +63,31 @@ def _check_size(scenario: PursuitScenario) -> None:
 def _position_size(scenario: PursuitScenario) -> int:
     """As it is given, or else 3 where all can leave the plane and one does, and otherwise 2.
 
-    A user's third entry may be a height or anything else. It is taken for none only where both the walls and a built-in
-    vehicle keep the game in the plane.
+    A user's third entry may be a height or anything else. It is taken for none only if it `_is_a_timer`, and both the
+    walls and a built-in vehicle keep the game in the plane.
     """
     if scenario.dynamics.position:
         return scenario.dynamics.position
     models = [(scenario.model_of(body), len(body.state or ())) for body in scenario.entries().values()]
     grounded = any(model in ("unicycle", "dubins") or (model, size) == ("simple", 2) for model, size in models)
-    if grounded and len(scenario.bounds or ()) == 2:
-        return 2
+    planar = grounded and len(scenario.bounds or ()) == 2
     for key, body in scenario.entries().items():
-        if isinstance(model := scenario.model_of(body), Formula) and (n := len(_formula(key, body, model)[1])) > 2:
+        if not isinstance(model := scenario.model_of(body), Formula):
+            continue
+        program, entries = _formula(key, body, model)
+        if (n := len(entries)) > 2 and not (planar and _is_a_timer(program)):
             raise InputError(
                 f"dynamics.position is missing. The model of {key} has a state of {n} entries: say whether its "
                 "position is the first 2 or the first 3, as in dynamics.position = 2"
             )
     free = all(model in ("simple", "quadrotor") and size != 2 for model, size in models)
     return 3 if free and any(model == "quadrotor" or size == 3 for model, size in models) else 2
+
+
+def _is_a_timer(program: tuple[list[float], ...]) -> bool:
+    """Whether a model's third entry runs at a constant rate and governs its motion along both x and y, as fuel may."""
+    along_x, along_y, third, *_ = dependencies(program)
+    return not third and (STATE, 2) in along_x & along_y
 
 
 def read_vehicles(scenario: PursuitScenario) -> list[Vehicle]:

@@ -1,13 +1,14 @@
 """The pursuit game, as the runtime sees it."""
 
 import copy
+from collections.abc import Mapping
 
 import numpy as np
 
 from nashwire_games.connectivity import isolated
 from nashwire_games.interface import Arrays, Belief, Floats, Game, Mask, Monitor, Trajectory
 from nashwire_games.pursuit import narration
-from nashwire_games.pursuit.chase.starts import part_sides
+from nashwire_games.pursuit.chase.starts import NO_ROOM, part_sides
 from nashwire_games.pursuit.lq.nash import Solution, idle_policy
 from nashwire_games.pursuit.lq.parameters import LQParameters
 from nashwire_games.pursuit.lq.reference import Reference
@@ -69,6 +70,14 @@ class PursuitGame(Game):
         game._check_starts()
         return game
 
+    def started_as(self, recorded: Mapping[str, float]) -> "PursuitGame":
+        """A start that the scenario gives, or that no seed could draw, stays as it is."""
+        columns, reach = self.state_columns()[: self.starts.size], self.placings[1]
+        starts = np.reshape([recorded.get(column, np.nan) for column in columns], self.starts.shape)
+        game = copy.copy(self)
+        game.starts = np.where(reach.any(axis=1, keepdims=True) & (np.abs(starts) <= reach), starts, self.starts)
+        return game
+
     @property
     def nash(self) -> Solution:
         """The solution for the dynamics that the game starts with. Raises `InputError` if there is none."""
@@ -82,7 +91,7 @@ class PursuitGame(Game):
 
     def _scattered(self, seed: int) -> Floats:
         bodies, (given, reach) = first_draw(seed, *self.placings).tolist(), (part.tolist() for part in self.placings)
-        part_sides(seed, self.lq.position, self.scenario.capture_radius, given, reach, bodies)
+        self._require_room(part_sides(seed, self.lq.position, self.scenario.capture_radius, given, reach, bodies))
         return np.array(bodies)
 
     def _bound_observations(self) -> None:
@@ -101,17 +110,12 @@ class PursuitGame(Game):
                 f"bounds: {self.agents[outside.argmax()]} starts outside them. Widen them, or change its state or "
                 "scatter.position"
             )
-        pursuers, points, drawn = self.rules.pursuers, self.starts[:, : self.position_size], self.placings[1][:, 0] > 0
-        caught = np.linalg.norm(points[:pursuers, None] - points[pursuers:], axis=2) < self.rules.radius
-        for seat, evader in np.argwhere(caught & (drawn[:pursuers, None] | drawn[pursuers:]))[:1]:
-            raise self._no_room(seat if drawn[seat] else pursuers + evader)
 
-    def _no_room(self, seat: int) -> InputError:
-        """The refusal of a random start that no draw made clear."""
-        return InputError(
-            f"scatter.position: there is no room to start {self.agents[seat]} clear of all else. Raise it and any "
-            "bounds, use fewer agents or obstacles, or lower a radius or the capture_radius"
-        )
+    @staticmethod
+    def _require_room(clear: bool) -> None:
+        """Refuse random starts that no draw made clear."""
+        if not clear:
+            raise InputError(NO_ROOM)
 
     def sides(self) -> list[int]:
         return [int(seat >= self.rules.pursuers) for seat in range(len(self.agents))]

@@ -9,6 +9,7 @@ import numpy as np
 from nashwire_games.interface import Arrays, Floats, Ints, Mask, Monitor, Trajectory
 from nashwire_games.pursuit.chase import network, vehicles
 from nashwire_games.pursuit.chase.exact import meeting_point
+from nashwire_games.pursuit.chase.objectives import form_groups, nearest_pursuer
 from nashwire_games.pursuit.chase.referee import COLLISIONS, TARGET_DISTANCE, TICK_COST
 from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC, TARGET, TIME, TRACK, as_lists
 from nashwire_games.pursuit.chase_game import ChaseGame
@@ -16,7 +17,6 @@ from nashwire_games.pursuit.duels import duel_policy, linear_games, prior
 from nashwire_games.pursuit.fleet import read_vehicles, with_chase_defaults
 from nashwire_games.pursuit.game import PursuitGame, with_stated
 from nashwire_games.pursuit.lq.parameters import LQParameters
-from nashwire_games.pursuit.lq.riccati import NoSolution
 from nashwire_games.pursuit.model import changed_plants, linear_motion, placings
 from nashwire_games.pursuit.rules import Rules
 from nashwire_games.pursuit.tick import CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED, VERDICT_SIZE
@@ -189,21 +189,43 @@ class TeamGame(ChaseGame):
         time = meeting_point(chase, [1.0] * chase.pursuers, chase.pursuers, end)
         return time, math.dist(end, chase.target) if chase.objective == TARGET else None
 
-    def _nash_value(self, assignment: Ints) -> float | None:
+    def _group_value(self, evader: int, members: Mask, bodies: Floats, tick: int) -> float | None:
+        """The Nash value of these bodies in an evader's linear game with these pursuers, under the A of this tick.
+
+        It is None if that game has no saddle point. Among vehicles, the game is that of their positions.
+        """
+        game = self.linear_games[int(self.kinds[evader])]
+        if (solution := game.references[game.phase(tick)].saddle_point_of(members)) is None:
+            return None
+        return solution.value(bodies[[*range(self.chase.pursuers), evader], : game.body_size])
+
+    def _nash_value(self, assignment: Ints, tick: int) -> float | None:
         """The sum of the values of each evader's linear game with its own pursuers, if that leaves no agent out."""
-        total, pursuers = 0.0, self.chase.pursuers
-        evaders = range(pursuers, len(self.agents))
+        total, evaders = 0.0, range(self.chase.pursuers, len(self.agents))
         if self.chase.objective != QUADRATIC or self.why_unsolved or set(assignment.tolist()) != set(evaders):
             return None
         for evader in evaders:
-            game = self.linear_games[self.kinds[evader]]
-            try:
-                solution = game.references[0].best_play(np.append(assignment == evader, True), communication=True)
-            except NoSolution:
+            if (value := self._group_value(evader, assignment == evader, self.starts, tick)) is None:
                 return None
-            if solution.note:
-                return None
-            total += solution.value(self.starts[[*range(pursuers), evader]])
+            total += value
+        return total
+
+    def _terminal_cost(self, state: Floats, tick: int) -> float:
+        """What a quadratic chase would still cost from this state: the Nash value of each evader at large.
+
+        Without it, an evader that runs from a failed team pays for its control, and its lead counts for nothing.
+        """
+        bodies, orders, pursuers = self.bodies(state), self.books(state)[: len(self.agents)], self.chase.pursuers
+        at_large = [evader for evader in range(pursuers, len(orders)) if orders[evader] < 0]
+        if self.chase.objective != QUADRATIC or not at_large:
+            return 0.0
+        assigned = np.where(np.isin(orders[:pursuers], at_large), orders[:pursuers], -1.0)
+        places, groups, total = bodies.tolist(), np.zeros(len(orders)), 0.0
+        form_groups(self.chase, places, [*assigned, *orders[pursuers:]], groups)
+        for evader in at_large:
+            if not (members := groups[:pursuers] == evader).any():
+                members[nearest_pursuer(self.chase, places, evader)] = True
+            total += self._group_value(evader, members, bodies, tick) or 0.0
         return total
 
     # Results
@@ -219,6 +241,9 @@ class TeamGame(ChaseGame):
         verdict, controls = books[-1, -VERDICT_SIZE:].tolist(), trajectory.actions[1:, :pursuers]
         captured, first = verdict[CAPTOR] >= 0, books[min(1, len(books) - 1), :pursuers].astype(np.int64)
         captors, times = books[-1, pursuers : 2 * len(names) - pursuers].reshape(2, -1).tolist()
+        ticks, cost = len(books) - 1, None
+        if not verdict[DIVERGED]:
+            cost = float(books[:, TICK_COST].sum()) + self._terminal_cost(trajectory.states[-1], ticks)
         results = {
             "captured": captured,
             "capture_time": verdict[CAPTURE_TIME] if captured else None,
@@ -231,8 +256,8 @@ class TeamGame(ChaseGame):
             "target_distance": float(books[-1, TARGET_DISTANCE]) if self.chase.objective == TARGET else None,
             "collisions": int(books[-1, COLLISIONS]),
             "control_effort": float(np.square(controls).sum()) * self.dt / pursuers,
-            "cost": None if verdict[DIVERGED] else float(books[:, TICK_COST].sum()),
-            "nash_value": self._nash_value(first),
+            "cost": cost,
+            "nash_value": self._nash_value(first, ticks),
             "bellman_error": metrics.get("bellman_error"),
         }
         return with_stated(results | dict.fromkeys(_LINEAR_ONLY), metrics)

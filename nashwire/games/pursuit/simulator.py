@@ -15,10 +15,12 @@ from nashwire_games.pursuit import compiled
 from nashwire_games.pursuit import tick as arithmetic
 from nashwire_games.pursuit.chase import control, referee, starts, vehicles
 from nashwire_games.pursuit.chase.setting import Chase, Tactics
+from nashwire_games.pursuit.chase.starts import NO_ROOM
 from nashwire_games.pursuit.rules import Evasions
 from nashwire_games.pursuit.tick import NASH, VERDICT_SIZE, judge, move, phase_at, sense, start_verdict, survey
 from nashwire_platform.runtime.network import Network, copy
 from nashwire_platform.runtime.simulator import Seats
+from nashwire_schemas.errors import InputError
 
 # A world's figures: its length scale, the cost of the last tick, and in a chase what each agent's filter remembers.
 SCALE, COST, SIDES = range(3)
@@ -155,6 +157,9 @@ class Pursuit(NamedTuple):
         phase, ground = phase_at(s.firsts, tick), (s.bounds, s.position, s.shake, seed)
         for seat in range(len(bodies)):
             u = actions[seat]
+            if _is_captured(self, s.extra, seat):
+                referee.rest(bodies[seat], u, s.after[seat])
+                continue
             for padding in range(s.widths[seat], len(u)):
                 u[padding] = 0.0
             plant = s.drift[phase], s.drive[phase, s.kind[seat]], s.limits[seat]
@@ -198,7 +203,7 @@ class Pursuit(NamedTuple):
         return cost if seat >= self.setting.pursuers else 0.0 - cost
 
     def is_out(self, seat: int) -> bool:
-        return bool(self.setting.pursuers <= seat < self.setting.ordered and _world(self)[1][seat] >= 0.0)
+        return _is_captured(self, self.setting.extra, seat)
 
 
 def parts_of(frame: Floats, shown: int, ordered: int, n: int) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
@@ -220,11 +225,13 @@ def _world(sim: Pursuit) -> tuple[Floats, Floats]:
 def _start(sim: Pursuit, extra: Extra | None, seed: int) -> float:
     s, (bodies, books) = sim.setting, _world(sim)
     if extra is not None:
-        starts.scatter(extra.chase, seed, s.starts, s.reach, bodies)
+        if not starts.scatter(extra.chase, seed, s.starts, s.reach, bodies):
+            raise InputError(NO_ROOM)
         return referee.open_books(extra.chase, bodies, s.moving, books)
     for seat in range(len(bodies)):
         starts.draw(seed, seat, 0, s.starts[seat], s.reach[seat], bodies[seat])
-    starts.part_sides(seed, s.position, s.radius, s.starts, s.reach, bodies)
+    if not starts.part_sides(seed, s.position, s.radius, s.starts, s.reach, bodies):
+        raise InputError(NO_ROOM)
     return start_verdict(bodies, (len(bodies) - 1, len(bodies) - 1), s.position, s.moving, s.radius, s.dt, books)
 
 
@@ -312,6 +319,12 @@ def _judge(sim: Pursuit, extra: Extra | None, tick: int, actions: Floats, presen
         )
 
 
+def _is_captured(sim: Pursuit, extra: Extra | None, seat: int) -> bool:
+    if extra is not None:
+        return referee.is_captured(extra.chase, _world(sim)[1], seat)
+    return False
+
+
 def _has_arrived(sim: Pursuit, extra: Extra | None) -> bool:
     if extra is not None:
         return referee.has_arrived(extra.chase, _world(sim)[1])
@@ -354,6 +367,6 @@ def _ends(array: Floats, length: int) -> bool:
 
 
 callable_from_compiled(parts_of, _world, _cost, _quadratic, _ends, _start, _plan, _prediction_error, _limit, _decide)
-callable_from_compiled(_guard, _drive, _judge, _has_arrived, _mark_evaders)
+callable_from_compiled(_guard, _drive, _judge, _is_captured, _has_arrived, _mark_evaders)
 compiled.register(controllers)
 compiled.register(chasers, inlined=False)

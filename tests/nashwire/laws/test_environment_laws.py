@@ -6,6 +6,7 @@ import pytest
 import nashwire
 from support.mixes import chase, linear_game, mix, play
 from support.pursuit import Stacked
+from support.second_referee import chase_terminal_cost
 
 pytestmark = pytest.mark.slow
 
@@ -38,4 +39,6 @@ def test_an_environment_gives_the_trajectory_and_the_cost_of_the_run(game):
         np.testing.assert_array_equal(bodies, run.bodies, str(seed))
         if game is linear_game:
             paid += Stacked(scenario).value((bodies[-1, :-1] - bodies[-1, -1]).ravel())
+        elif scenario["objective"] == "quadratic":
+            paid += chase_terminal_cost(scenario, run)
         assert paid == pytest.approx(run.result["cost"]), seed

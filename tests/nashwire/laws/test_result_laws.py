@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pytest
 
+from support.chases import LINEAR
 from support.mixes import DT, chase, linear_game, mix, play
-from support.second_referee import Referee, linear_cost
+from support.second_referee import Referee, chase_terminal_cost, linear_cost
 
 # The second referee looks at 2,000 points of each tick.
 FINE = {"abs": 1e-3}
@@ -45,7 +46,8 @@ def test_a_chases_cost_is_that_of_a_second_referee(seeds, compiled):
             assignments = np.transpose([run.shared[f"assignment:{run.agents[seat]}"] for seat in referee.pursuers])
             velocities = np.diff(run.positions, axis=0) / DT
             motion = (run.bodies, run.actions[1:]) if scenario["dynamics"] else (run.positions, velocities)
-            assert cost == pytest.approx(referee.quadratic_cost(*motion, assignments)), seed
+            expected = referee.quadratic_cost(*motion, assignments) + chase_terminal_cost(scenario, run)
+            assert cost == pytest.approx(expected), seed
 
 
 def test_a_linear_games_cost_is_its_integral(seeds, compiled):
@@ -95,6 +97,38 @@ def test_a_team_that_crashes_never_beats_the_nash_value_of_an_optimal_evader(see
         scenario["evader"]["play"], scenario["faults"] = "optimal", [{"agent": "pursuer-*", "kind": "crash", "at": DT}]
         result = play(scenario, compiled).result
         assert result["cost"] > result["nash_value"], seed
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"kind": "partition", "direction": "down"},
+        {"kind": "delay", "delay": 1, "direction": "down"},
+        {"kind": "dos", "period": 1, "duty": 0.7, "direction": "down"},
+        {"kind": "stuck"},
+        {"kind": "actuator", "gain": 0.3},
+        {"kind": "actuator", "gain": 1.5},
+        {"kind": "input_delay", "delay": 0.5},
+    ],
+)
+def test_no_fault_beats_the_nash_value_of_optimal_evaders_that_see_the_truth(fault, compiled):
+    for seed in range(4):
+        linear, agent = seed % 2, "pursuer-*" if seed < 2 else "pursuer-1"
+        scenario = {
+            "game": "pursuit",
+            "seed": seed,
+            "dt": DT,
+            "duration": 2,
+            "capture_radius": 0,
+            "Q": 1.0,
+            "dynamics": LINEAR if linear else {"model": "simple"},
+            "learner": {"method": "exact"},
+            "pursuers": [{"count": 3, "R": 0.3, "max_speed": 1e4}],
+            "evaders": [{"count": 2, "R": 2.0, "max_speed": 1e4, "play": "optimal"}],
+            "faults": [fault | {"agent": agent, "at": 2 * DT}],
+        }
+        result = play(scenario, compiled).result
+        assert result["cost"] > result["nash_value"] > 0, seed
 
 
 def test_the_order_of_the_pursuers_does_not_matter(seeds, compiled):

@@ -1,5 +1,7 @@
 """Random starts are clear of the other side and of the target, and a field with no room is refused."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -63,6 +65,45 @@ def test_given_starts_may_be_within_the_capture_radius():
 def test_a_field_with_no_room_is_refused(scenario, keys):
     with pytest.raises(InputError, match=r"scatter\.position: there is no room to start"):
         load_game(scenario, keys)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("scenario", "keys"),
+    [
+        ("pursuit-rl", {"scatter.position": 0.1, "capture_radius": 0.17}),
+        (ARENA, {"capture_radius": 6.5, "pursuers.2.state": [20, 20], "evaders.2.state": [-20, -20]}),
+    ],
+)
+def test_an_environment_refuses_the_seeds_that_a_run_refuses(scenario, keys):
+    def has_room(start, seed):
+        try:
+            start(seed=seed)
+        except InputError as error:
+            assert "there is no room to start" in str(error)  # noqa: PT017 - only some seeds raise
+            return False
+        return True
+
+    roomy = [has_room(partial(load_game, scenario, keys), seed) for seed in range(30)]
+    assert 0 < sum(roomy) < len(roomy)
+    env = nashwire.parallel_env(scenario, set=keys | {"seed": roomy.index(True)})
+    assert [has_room(env.reset, seed) for seed in range(30)] == roomy
+
+
+def test_a_replay_takes_random_starts_from_the_record(monkeypatch):
+    """As for a run that was stored before starts were drawn clear of the other side."""
+    with monkeypatch.context() as earlier:
+        earlier.setattr("nashwire_games.pursuit.game.part_sides", lambda *_: True)
+        result = nashwire.run("pursuit-rl", mode="local", seed=3)
+    assert result["capture_time"] == 0
+    replayed = nashwire.replay(result)
+    assert (replayed["matches"], replayed["checked"]) == (True, "ticks")
+
+
+def test_a_record_cannot_move_a_given_start_or_put_a_random_one_out_of_reach():
+    game = load_game(*GAMES["given evader"])
+    moved = game.started_as({"pursuer-1.x": 0.25, "pursuer-1.y": 99.0, "evader.x": 0.25})
+    assert (moved.starts != game.starts).tolist() == [[True, False, False, False], [False] * 4]
 
 
 def test_a_crowd_that_fits_keeps_its_margin():

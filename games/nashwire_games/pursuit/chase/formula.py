@@ -5,6 +5,7 @@ So one compiled tick serves every vehicle, and a stored run or an agent's proces
 
 import ast
 import math
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from nashwire_games.pursuit.tick import Matrix, Vector
@@ -95,6 +96,20 @@ def translate(source: str, function: str, inputs: int) -> tuple[list[list[float]
         raise ValueError(f"line {error.lineno or 1}: {error.msg}") from None
     except (RecursionError, MemoryError):
         raise ValueError("it is nested too deeply, or a constant is defined by itself") from None
+
+
+def dependencies(program: Sequence[Sequence[float]]) -> list[set[tuple[int, int]]]:
+    """For each rate of a program, what it is computed from: (STATE, i) for x[i], and (INPUT, j) for u[j]."""
+    rows, rates = list[set[tuple[int, int]]](), []
+    for operation, *operands in program:
+        if operation in (STATE, INPUT):
+            rows.append({(int(operation), int(operands[0]))})
+            continue
+        count = {CONSTANT: 0, OUTPUT: 1, CHOOSE: 3}.get(int(operation), 2)
+        rows.append({leaf for row in operands[:count] for leaf in rows[int(row)]})
+        if operation == OUTPUT:
+            rates.append(rows[-1])
+    return rates
 
 
 class _Translator:

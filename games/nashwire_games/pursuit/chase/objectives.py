@@ -21,7 +21,7 @@ def quadratic_cost(
     An evader with no group pays for its control too, and costs its offset from the nearest pursuer.
     """
     total, groups = 0.0, chase.marks
-    _form_groups(chase, before, orders, groups)
+    form_groups(chase, before, orders, groups)
     for evader in range(chase.pursuers, len(after)):
         if orders[evader] >= 0.0:
             continue
@@ -33,7 +33,7 @@ def quadratic_cost(
         if groups[evader] > 0.0:
             group /= groups[evader]
         else:
-            nearest = _nearest_pursuer(chase, before, evader)
+            nearest = nearest_pursuer(chase, before, evader)
             group = _offset_cost(chase, Q[nearest], before, after, nearest, evader)
         total += group - _control_cost(chase, R[evader], before[evader], after[evader], controls[evader])
     return 0.5 * chase.dt * total
@@ -56,7 +56,7 @@ def forfeit(
     return 0.5 * seconds_left * (len(after) - chase.pursuers) * weight * distance * distance
 
 
-def _form_groups(chase: Chase, bodies: Matrix, orders: Vector, groups: Vector) -> None:
+def form_groups(chase: Chase, bodies: Matrix, orders: Vector, groups: Vector) -> None:
     """Write, by seat, the evader that each pursuer counts with and the size of each evader's group.
 
     A pursuer counts with the evader that it is assigned. Each of the others in turn joins the nearest of the evaders at
@@ -81,7 +81,8 @@ def _form_groups(chase: Chase, bodies: Matrix, orders: Vector, groups: Vector) -
             groups[chosen] += 1.0
 
 
-def _nearest_pursuer(chase: Chase, bodies: Matrix, evader: int) -> int:
+def nearest_pursuer(chase: Chase, bodies: Matrix, evader: int) -> int:
+    """The seat of the pursuer that is nearest to this evader, whether or not it is in the team."""
     nearest, least = 0, math.inf
     for seat in range(chase.pursuers):
         square = squared_distance(chase.position, bodies[seat], bodies[evader])

@@ -105,6 +105,19 @@ def drive(
         out[i] = 0.0
 
 
+def is_captured(chase: Chase, orders: Vector, seat: int) -> bool:
+    """Whether the books, or a frame's orders, say that this is an evader with a captor."""
+    return bool(seat >= chase.pursuers and orders[seat] >= 0.0)
+
+
+def rest(x: Vector, u: Vector, out: Vector) -> None:
+    """In place of `drive` for a captured evader: no control is applied, and its state stays as it is."""
+    for i in range(len(u)):
+        u[i] = 0.0
+    for i in range(len(x)):
+        out[i] = x[i]
+
+
 def keep_books(
     chase: Chase,
     referee: Referee,
@@ -117,7 +130,7 @@ def keep_books(
 ) -> None:
     """Judge a tick. `motion` is the bodies before it, where `judge` takes them to have come from, and after it.
 
-    A captured evader goes on moving, but takes no more part.
+    A captured evader takes no more part.
     """
     (before, came, after), verdict, end = motion, chase.work[VERDICT], len(books) - VERDICT_SIZE
     evaders, at_large, nearest = len(after) - chase.pursuers, 0, books[TARGET_DISTANCE]
@@ -186,7 +199,7 @@ def _collisions(chase: Chase, before: Matrix, after: Matrix, books: Vector) -> i
     """How many contacts begin in a tick: of a body with an obstacle, or of two teammates."""
     vehicles, start, end, count = chase.fleet.vehicles, chase.work[BEFORE], chase.work[AFTER], 0
     for seat in range(len(after)):
-        if seat >= chase.pursuers and books[seat] >= 0.0:
+        if is_captured(chase, books, seat):
             continue
         for index in range(len(chase.obstacles)):
             obstacle = chase.obstacles[index]

@@ -53,6 +53,15 @@ class Reference:
             "close in. Raise evader.R, or lower the pursuers' R"
         )
 
+    def saddle_point_of(self, members: Mask) -> Solution | None:
+        """The solution of the game of just these pursuers, (N,), if it has a saddle point."""
+        if members.all():
+            return self.nash
+        try:
+            return saddle_point(Riccati(self.A, self._lq), self._lq, members)
+        except NoSolution:
+            return None
+
     def best_play(self, team: Mask, *, communication: bool = True) -> Solution:
         """What this team should play."""
         if communication and team.all():
