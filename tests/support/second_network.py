@@ -76,12 +76,16 @@ class Links:
         pairs = (listed | {(b, a) for a, b in listed}) & everyone if {"edges", "shape"} & keys.keys() else everyone
         return {(a, b) for a, b in pairs if math.dist(positions[a], positions[b]) <= self.graph.get("range", math.inf)}
 
-    def all_hear_all(self, positions):
-        """Whether there is no graph to speak of, and so nothing to relay."""
-        if "range" in self.graph or any("edge" in fault for fault in self.faults):
+    def all_hear_all(self, tick, positions):
+        """Whether nothing has yet been in the way of any message, so that there is nothing to relay."""
+        if "range" in self.graph or any("edge" in fault and self.ticks(fault["at"]) <= tick for fault in self.faults):
             return False
-        ticks = [0, *(self.ticks(change["at"]) for change in self.graph.get("changes", []))]
-        return all(len(self.pairs(tick, positions)) == len(self.agents) * (len(self.agents) - 1) for tick in ticks)
+        return len(self.pairs(tick, positions)) == len(self.agents) * (len(self.agents) - 1)
+
+    def crash(self, agent, first, last):
+        """The first of these ticks in which the agent is crashed."""
+        crashes = [fault for fault in self.on_agent(agent, "up") if fault["kind"] == "crash"]
+        return next((tick for tick in range(first, last + 1) for fault in crashes if self.holds(fault, tick)), None)
 
 
 def allied(first, second):
@@ -96,14 +100,14 @@ def newest(known, news):
 class Network:
     """Call `open` and `close` for each tick. A message is a dict from agents to the ticks of their states in it."""
 
-    def __init__(self, scenario, agents, state_size, first_positions):
+    def __init__(self, scenario, agents, state_size):
         self.links, self.agents, self.state_size = Links(scenario, agents), agents, state_size
-        self.relays = scenario.get("graph", {}).get("relay", True) and not self.links.all_hear_all(first_positions)
+        self.relays = False
         self.on_links = defaultdict(list, {0: [(agent, {agent: 0}) for agent in agents]})  # each by its arrival
         self.on_edges, self.frames_coming = defaultdict(list), defaultdict(list)
         self.mailboxes = {agent: {} for agent in agents}
         self.frames = dict.fromkeys(agents, (-1, None))
-        self.passed_on = {agent: {} for agent in agents}
+        self.to_pass_on, self.passed_on = {agent: {} for agent in agents}, {agent: {} for agent in agents}
         self.delays = {agent: [] for agent in agents}  # of its frames and messages; None for a lost one
         self.last_sent = dict.fromkeys(agents, 0)
         self.sent = {agent: [] for agent in agents}  # when each message has been sent whole, and its bytes
@@ -111,6 +115,8 @@ class Network:
     def open(self, tick, positions, down):
         """Gives the newest frame of each agent that has one."""
         self.pairs = self.links.pairs(tick, positions)
+        if not self.relays and self.links.graph.get("relay", True) and not self.links.all_hear_all(tick, positions):
+            self.relays = True
         for sender, message in self.on_links.pop(tick, []):
             if message[sender] < self.mailboxes[sender].get(sender, -1):  # overtaken
                 message = {agent: when for agent, when in message.items() if agent != sender}
@@ -125,7 +131,7 @@ class Network:
             newest(self.mailboxes[receiver], message)
         for agent in self.agents:
             if agent in down:
-                self.frames[agent], self.passed_on[agent] = (-1, None), {}
+                self.frames[agent], self.to_pass_on[agent], self.passed_on[agent] = (-1, None), {}, {}
                 self.frames_coming[agent].clear()
                 continue
             self.delays[agent].append(delay := self.links.downlink(agent, tick))
@@ -134,6 +140,8 @@ class Network:
             for arrival, made, frame in self.frames_coming[agent]:
                 if arrival == tick and made > self.frames[agent][0]:
                     self.frames[agent] = made, frame
+                if arrival == tick and self.relays:
+                    self.to_pass_on[agent] = self.frames[agent][1]
         return {agent: frame for agent, (_, frame) in self.frames.items() if frame is not None}
 
     def close(self, tick, speakers, wishes):
@@ -147,7 +155,7 @@ class Network:
                 continue
             message = {agent: now}
             if self.relays and any((agent, other) in self.pairs and allied(agent, other) for other in self.agents):
-                known, passed = self.frames[agent][1] or {}, self.passed_on[agent]
+                known, passed = self.to_pass_on[agent], self.passed_on[agent]
                 message |= {
                     other: when for other, when in known.items() if other != agent and when > passed.get(other, -1)
                 }
@@ -156,12 +164,16 @@ class Network:
             if "bandwidth" in keys:
                 done += size / Fraction(str(keys["bandwidth"])) / Fraction(str(links.dt))
             self.last_sent[agent] = now
+            leaves = math.ceil(done) - 1
+            if (crash := links.crash(agent, now, leaves)) is not None:
+                self.sent[agent].append((crash, 0))  # it waits in the queue, and is never sent
+                continue
             self.sent[agent].append((done, size))
-            recorded, delay = trace[tick % len(trace)], links.uplink(agent, tick)
+            recorded, delay = trace[tick % len(trace)], links.uplink(agent, leaves)
             arrival = None if recorded < 0 or delay is None else math.ceil(done) + links.ticks(recorded) + delay
             self.delays[agent].append(arrival and arrival - now)
             self.on_links[arrival].append((agent, message))
 
     def traffic(self, ticks):
-        sizes = [size for sent in self.sent.values() for done, size in sent if done <= ticks]
+        sizes = [size for sent in self.sent.values() for done, size in sent if done <= ticks and size]
         return {"messages": len(sizes), "bytes": sum(sizes)}

@@ -89,9 +89,21 @@ def transmit(channel: Channel, seat: int, tick: int, error: float, reading: Any,
     return NEVER if recorded == NEVER else recorded + queueing
 
 
+def leaving_tick(channel: Channel, seat: int) -> int:
+    """The tick in which the last of an agent's newest message is sent."""
+    end: int = math.ceil(channel.departures[seat, channel.next_place[seat] - 1] - _ROUNDING)
+    return end - 1
+
+
+def abandon(channel: Channel, seat: int, time: int) -> None:
+    """The agent's newest message will never be sent whole, and holds its place in the queue only until this time."""
+    place = channel.next_place[seat] - 1
+    channel.departures[seat, place], channel.sizes[seat, place] = time, 0
+
+
 def backlog(channel: Channel, time: int) -> Ints:
-    """How many numbers each message has that is not yet wholly sent at this time."""
-    return channel.sizes[channel.departures > time + _ROUNDING]
+    """How many numbers each message has that is still to be sent whole after this time."""
+    return channel.sizes[(channel.departures > time + _ROUNDING) & (channel.sizes > 0)]
 
 
 def longest_wait(channel: Channel, numbers: int) -> int:

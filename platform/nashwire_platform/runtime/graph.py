@@ -10,7 +10,7 @@ from nashwire_broker.link_model import DOWNWARD, NEVER, QUIET, SIGHT, UPWARD, Ro
 from nashwire_games.interface import DOWN, Floats, Ints, Mask
 from nashwire_platform.runtime import knowledge, relay
 from nashwire_platform.runtime.knowledge import Knowledge, clear, copy_entry, held, keep_newer
-from nashwire_platform.runtime.network import Network, copy
+from nashwire_platform.runtime.network import Network, copy, grace_of
 from nashwire_platform.runtime.relay import Relay
 
 
@@ -21,6 +21,7 @@ class Graph(NamedTuple):
     edges: Mask  # (changes, agents, agents)
     reach: float  # an edge longer than this is missing
     relays: bool
+    relays_from: int  # the first tick in which all do not hear all. Until then there is nothing to pass on
     queue_time: int  # the longest that the bandwidth can hold a message back
     lead_time: int  # how much longer than its start an agent's first message may take to reach a neighbour
     sides: Row  # (agents,)
@@ -37,7 +38,7 @@ class Graph(NamedTuple):
     relay: Relay
 
 
-OWN = Graph._fields[11:]
+OWN = Graph._fields[12:]
 TABLES = "firsts", "sides", "faults"
 
 
@@ -45,7 +46,7 @@ def select(batch: Graph, index: int) -> Graph:
     """One world's part of a batch."""
     tables = batch.linked[index], batch.team[index], batch.expiry[index], batch.arrivals[index]
     broadcasts, beliefs = knowledge.select(batch.broadcasts, index), knowledge.select(batch.beliefs, index)
-    return Graph(*batch[:11], *tables, broadcasts, beliefs, relay.select(batch.relay, index))
+    return Graph(*batch[:12], *tables, broadcasts, beliefs, relay.select(batch.relay, index))
 
 
 def reset(graph: Graph) -> None:
@@ -88,7 +89,7 @@ def exchange(graph: Graph, net: Network, tick: int, presence: Any) -> None:
         for other in range(agents):
             recent = other == receiver or tick <= graph.expiry[receiver, other]
             graph.team[receiver, other] = net.team[other] and belief.ticks[other] != NEVER and recent
-    for seat in range(agents if graph.relays else 0):
+    for seat in range(agents if graph.relays and tick >= graph.relays_from else 0):
         link = net.links[seat]
         if presence[seat] == DOWN:
             relay.forget(graph.relay, seat)
@@ -120,7 +121,9 @@ def _cross_edge(graph: Graph, net: Network, sender: int, receiver: int, tick: in
             if graph.arrivals[earlier, receiver, sender] == tick:
                 _deliver(graph, net, held(graph.broadcasts, earlier, sender), sender, receiver, tick)
     if delay != NEVER:
-        graph.expiry[receiver, sender] = max(graph.expiry[receiver, sender], tick + net.patience + net.grace)
+        graph.expiry[receiver, sender] = max(
+            graph.expiry[receiver, sender], tick + net.patience + grace_of(net, sender)
+        )
         if graph.speaks[sender] and (delay == 0 or tick == 0):
             _deliver(graph, net, held(graph.broadcasts, tick, sender), sender, receiver, tick)
 
@@ -134,15 +137,14 @@ def _deliver(graph: Graph, net: Network, broadcast: Knowledge, sender: int, rece
         if broadcast.ticks[entry] > belief.ticks[other] and other != receiver:
             copy_entry(broadcast, entry, belief, other)
             belief.hops[other] += 1
-            wait = _longest_gap(graph, net, belief.hops[other] - 1, belief.ticks[other] == 0)
+            wait = _longest_gap(graph, net, other, belief.hops[other] - 1, belief.ticks[other] == 0)
             graph.expiry[receiver, other] = tick + net.patience + wait
 
 
-def _longest_gap(graph: Graph, net: Network, relays: int, is_start: bool) -> int:
+def _longest_gap(graph: Graph, net: Network, origin: int, relays: int, is_start: bool) -> int:
     """How long the next news of a healthy agent may take. It may wait in the channel of each relay on its way."""
-    if relays == 0:
-        return net.grace
-    return net.grace + relays * (net.grace + graph.queue_time) + (graph.lead_time if is_start else 0)
+    lead = graph.lead_time if is_start and relays else 0
+    return grace_of(net, origin) + relays * (net.grace + graph.queue_time) + lead
 
 
 def _in_reach(graph: Graph, first: int, second: int) -> bool:

@@ -25,6 +25,7 @@ class _Plan(NamedTuple):
 
     tables: dict[int, Mask]  # the edges, by the tick from which they hold
     ends: Mask  # as in `Graph`
+    partial_from: int  # the first tick in which not all hear all
     agents: int  # 0 where all hear all
     relaying: int  # how many of them relay: all or none
     edge_ring: int  # in ticks
@@ -52,7 +53,8 @@ def new_graph(game: Game, faults: Sequence[Fault], radio: Channel) -> Graph:
         edges=np.array(list(plan.tables.values()), bool).reshape(len(plan.tables), count, count),
         reach=keys.range or 0.0,
         relays=keys.relay,
-        queue_time=channel.longest_wait(radio, count * size),
+        relays_from=plan.partial_from,
+        queue_time=channel.longest_wait(radio, max(1, plan.relaying) * size),
         lead_time=_lead_time(game, faults, radio),
         sides=np.array(game.sides()[:count], np.int64),
         faults=np.array(fault_rows(on_edges), np.int64).reshape(-1, FAULT_SIZE),
@@ -76,20 +78,24 @@ def begin_midway(graph: Graph, net: Network, tick: int) -> None:
         graph.linked[:], graph.expiry[:] = graph.edges[0], tick - 1 + net.patience + net.grace
 
 
-def largest_message(game: Game, graph: Graph) -> int:
-    """The most numbers that one message can have."""
-    return game.sensed_size * max(1, len(graph.relay.loaded))
-
-
 def _plan(game: Game, faults: Sequence[Fault], radio: Channel) -> _Plan:
     keys, count = game.scenario.graph, len(game.agents)
     on_edges = [fault for fault in faults if fault.edge]
     tables, ends = keys.tables(game.agents, game.sides(), game.dt), _ends(game, on_edges)
-    if not (on_edges or keys.range) and all(table.sum() == count * (count - 1) for table in tables.values()):
+    partial = [tick for tick, table in tables.items() if keys.range or table.sum() < count * (count - 1)]
+    partial += [fault.in_ticks(game.dt).start for fault in on_edges]
+    if not partial:
         tables, count = {}, 0
     relaying = count if keys.relay else 0
     lengths = _longest_edge_delay(game, on_edges, ends), *(_relay_needs(game, faults, radio) if relaying else (0, 0))
-    plan = _Plan(tables, ends, count, relaying, *(ring_length(length, 2 * game.ticks) for length in lengths))
+    plan = _Plan(
+        tables,
+        ends,
+        min(partial, default=0),
+        count,
+        relaying,
+        *(ring_length(length, 2 * game.ticks) for length in lengths),
+    )
     entries = plan.edge_ring * max(1, relaying) + plan.frame_ring * count + plan.message_ring * relaying
     if 8 * count * (entries * (game.sensed_size + 2) + plan.edge_ring * count) > _MAX_BYTES:
         raise InputError(

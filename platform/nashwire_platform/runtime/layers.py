@@ -10,7 +10,7 @@ from nashwire_platform.runtime import channel, graph, hidden_faults, network
 from nashwire_platform.runtime.channel import Channel
 from nashwire_platform.runtime.fault_plan import FaultPlan, check_fault
 from nashwire_platform.runtime.graph import Graph
-from nashwire_platform.runtime.graph_setup import begin_midway, check_graph, has_graph, largest_message, new_graph
+from nashwire_platform.runtime.graph_setup import begin_midway, check_graph, has_graph, new_graph
 from nashwire_platform.runtime.hidden_faults import HiddenFaults
 from nashwire_platform.runtime.network import Network
 from nashwire_schemas.errors import InputError
@@ -84,9 +84,8 @@ def _built(net: Network, under_way: Arrays, game: Game, plan: FaultPlan, tick: i
     if game.scenario.channel.is_set or has_graph(game, plan.in_force):
         radio = channel.new_channel(game)
         known = new_graph(game, plan.in_force, radio)
-        numbers = largest_message(game, known)
-        net = net._replace(grace=channel.longest_quiet(radio, numbers))
-        wait = channel.longest_wait(radio, numbers) + channel.longest_trace(radio)
+        net = net._replace(grace=channel.longest_quiet(radio, game.sensed_size))
+        wait = known.queue_time + channel.longest_trace(radio)
         if tick:
             begin_midway(known, net, tick)
     net = network.with_faults(net, plan.by_seat, wait, tick, 2 * game.ticks)

@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 from nashwire_broker.link_model import LATE, LOST
 from nashwire_games.interface import Mask
-from nashwire_platform.runtime.network import ACCUSED, HEARD, SILENCE, Network
+from nashwire_platform.runtime.network import ACCUSED, GRACE, HEARD, SILENCE, Network
 from nashwire_schemas.messages import Json
 from nashwire_schemas.runs import AgentState
 
@@ -61,7 +61,7 @@ class Membership:
                     now = self._time_at(tick)
                     agent.recover_seconds = now - self._lost_at.pop(seat, now)
                     self._tell("returned", agent.id, "")
-                agent.status = "live" if link[HEARD] >= tick - net.grace else "late"
+                agent.status = "live" if link[HEARD] >= tick - max(net.grace, link[GRACE]) else "late"
             elif agent.status != "lost":
                 silent = f"nothing of it was delivered for {link[SILENCE]} ticks"
                 silent = "its reports do not fit the others'" if link[ACCUSED] else silent

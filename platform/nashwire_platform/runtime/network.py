@@ -44,7 +44,8 @@ HEARD = LINK_SIZE + 3  # the number of ticks played when something last was
 ACCUSED = LINK_SIZE + 4  # 1 while its reports do not fit the others'
 SENT, NUMBERS = LINK_SIZE + 5, LINK_SIZE + 6  # how many messages it has sent, and how many numbers in them
 DISMISSED = LINK_SIZE + 7  # 1 if it takes no part in this tick, as a captured evader does not
-_COLUMNS = LINK_SIZE + 8
+GRACE = LINK_SIZE + 8  # as `Network.grace`, for the longest message that it has sent
+_COLUMNS = LINK_SIZE + 9
 LOGGED = -2  # as a tick of arrival: the reading was not sent, and reaches the learner with the agent's next message
 _FRAMES, _REPORTS, _READINGS = range(3)  # what is under way. A reading is a report that tells what was sensed
 
@@ -102,7 +103,7 @@ def reset(net: Network) -> None:
         link = net.links[seat]
         for kind in range(3):
             reset_downlink(link, net.due[seat][kind])
-        link[PRESENT], link[SILENCE], link[HEARD] = 1, 0, 0
+        link[PRESENT], link[SILENCE], link[HEARD], link[GRACE] = 1, 0, 0, 0
         net.ticks[seat], net.team[seat] = 0, True
     for slot in range(len(net.expiry)):
         net.expiry[slot] = NEVER
@@ -138,17 +139,33 @@ def send_frame(net: Network, tick: int, version: int, presence: Any) -> int:
     return slot
 
 
-def uplink_delay(net: Network, seat: int, tick: int, wait: int) -> int:
-    """How many ticks a message of this tick takes in all, or `NEVER`. `wait` is the same for its channel alone."""
-    mask = len(net.versions) - 1
-    if mask == 0 and len(net.faults) == 0 and wait == 0:
+def grace_of(net: Network, seat: int) -> int:
+    """For how many ticks an agent's channel may be quiet. Relayed states lengthen its messages, and so that time."""
+    return int(max(net.grace, net.links[seat][GRACE]))
+
+
+def first_crash(net: Network, seat: int, first: int, last: int) -> int:
+    """The first of these ticks in which a fault has the agent crashed, or `NEVER`."""
+    faults = net.faults[net.firsts[seat] : net.firsts[seat + 1]]
+    for tick in range(first, min(last + 1, first + len(net.versions)) if len(faults) else first):
+        if suffers(faults, CRASH, tick):
+            return tick
+    return NEVER
+
+
+def uplink_delay(net: Network, seat: int, leaves: int, wait: int) -> int:
+    """How many ticks a message takes in all, or `NEVER`. `wait` is the same for its channel alone.
+
+    It meets the faults of the tick in which it `leaves` the channel's queue.
+    """
+    if len(net.faults) == 0 and wait == 0:
         return 0
     link, faults = net.links[seat], net.faults[net.firsts[seat] : net.firsts[seat + 1]]
-    more = latency(faults, net.seed, seat, tick, UPWARD)
+    more = latency(faults, net.seed, seat, leaves, UPWARD)
     delay = NEVER if more == NEVER or wait == NEVER else wait + more
     if link[HEARD] == 0 and wait > 0 and delay != NEVER:  # nobody is silent while its first message is under way
         link[SILENCE] = min(link[SILENCE], -delay)
-    return delay if delay <= mask else NEVER
+    return delay
 
 
 def receive_report(
@@ -185,9 +202,9 @@ def receive_report(
         net.team[seat], link[SILENCE], link[HEARD] = link[ACCUSED] == 0, 0, tick + 1
     elif presence != MISSED:
         link[SILENCE] += 1
-        if link[SILENCE] > net.patience + net.grace:
+        if link[SILENCE] > net.patience + grace_of(net, seat):
             net.team[seat] = False
-    return NEVER if not learns else LOGGED if not sends else NEVER if delay == NEVER else tick + delay
+    return NEVER if not learns else LOGGED if not sends else tick + delay if 0 <= delay <= mask else NEVER
 
 
 def new_network(belief: Belief, patience: int, seed: int) -> Network:

@@ -24,7 +24,7 @@ def test_ages_messages_and_bytes_are_those_of_a_second_program(seeds, compiled):
         scenario = mix(seed)
         triggered = "heartbeat" in scenario["channel"]
         run = play(scenario, compiled, Triggered if triggered else Watcher)
-        network = Network(scenario, run.agents, run.bodies.shape[2], positions(run, 0))
+        network = Network(scenario, run.agents, run.bodies.shape[2])
         for tick in range(run.result["ticks"]):
             down = {agent for seat, agent in enumerate(run.agents) if run.presence[tick + 1, seat] < 0}
             frames = network.open(tick, positions(run, tick), down)
@@ -102,7 +102,7 @@ def test_a_fault_stated_by_pattern_equals_the_same_stated_by_name(seeds, compile
 def test_a_fault_changes_nothing_before_it_begins(seeds, compiled):
     for seed in seeds:
         scenario, start = mix(seed, chance=True), seed % TICKS
-        later = [fault | {"at": start * DT, "until": 99} for fault in mix(seed)["faults"] if "edge" not in fault]
+        later = [fault | {"at": start * DT, "until": 99} for fault in mix(seed)["faults"]]
         plain, struck = (play(scenario | {"faults": scenario["faults"] + more}, compiled) for more in ([], later))
         np.testing.assert_array_equal(plain.bodies[: start + 1], struck.bodies[: start + 1], str(seed))
 

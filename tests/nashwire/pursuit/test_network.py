@@ -167,6 +167,13 @@ def test_each_of_five_hops_takes_its_whole_delay(use, keys, hop):
     assert seen[-1].evader_age == pytest.approx(5 * hop + 4 * 0.01)
 
 
+@pytest.mark.parametrize("kind", ["crash", "mute"])
+def test_nothing_leaves_the_queue_of_an_agent_that_is_crashed_or_mute(use, kind):
+    keys = EXACT | {"channel.bandwidth": 640, "duration": 0.8, "faults": [{"agent": "evader", "kind": kind, "at": 0.2}]}
+    seen, _ = watch(use, "pursuer-1", keys, compiled=False)
+    assert seen[-1].evader_age == pytest.approx(0.79 - 0.03), "its third message was sent whole at 0.16 s"
+
+
 def test_a_ring_with_a_delay_on_each_edge_needs_room_for_one_delay():
     ring = [[f"pursuer-{number + 1}", f"pursuer-{(number + 1) % 150 + 1}"] for number in range(150)]
     faults = [{"edge": edge, "kind": "delay", "delay": 0.1} for edge in ring]
