@@ -20,13 +20,14 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba import types
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.extending import lower_builtin, register_jitable, type_callable
 from numba.np.arrayobj import make_array, populate_array
 
-from nashwire_games import linking
+from nashwire_games import linking, vectors
 from nashwire_games.compile_watch import compiling
 from nashwire_schemas import rng
 from nashwire_schemas.errors import InputError
@@ -68,6 +69,19 @@ def _lower_rows_of(context: Any, builder: Any, signature: Any, arguments: Any) -
 
 type_callable(rows_of)(lambda _: lambda flat, start, count, width: types.Array(flat.dtype, 2, "C"))
 lower_builtin(rows_of, types.Array, types.Integer, types.Integer, types.Integer)(_lower_rows_of)
+
+
+def _lower_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    length, size = arguments[0], context.get_constant(types.intp, 8)
+    entries = builder.alloca(context.get_data_type(types.float64), size=length)
+    cgutils.memset(builder, entries, builder.mul(length, size), 0)
+    vector = make_array(signature.return_type)(context, builder)
+    populate_array(vector, entries, [length], [size], size, None)
+    return vector._getvalue()
+
+
+type_callable(vectors.zeros)(lambda _: lambda length: types.Array(types.float64, 1, "C")(types.intp))
+lower_builtin(vectors.zeros, types.intp)(_lower_zeros)
 
 
 def compiler(*sources: Path, short_loops: bool = False, **options: Any) -> Callable[[Function], Function]:

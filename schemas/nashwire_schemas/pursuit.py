@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from nashwire_schemas.formula import Formula
 from nashwire_schemas.scenario import BUILT_IN, AnyCase, Learning, Scenario, Table
 
 MAX_PURSUERS = 1000
@@ -23,15 +24,6 @@ Method = Annotated[Literal["adp", "q", "sysid", "neural", "paper", "exact", "non
 
 Point = Annotated[list[Number], Field(min_length=1, max_length=3)]
 Span = Annotated[list[Number], Field(min_length=2, max_length=2)]
-
-
-class Formula(Table):
-    """A vehicle of your own, as a request gives it. A scenario file names it as `FILE.py:FUNCTION` instead."""
-
-    source: Annotated[str, Field(max_length=100_000)]
-    """The text of a Python file, which is read and never run."""
-    function: Annotated[str, Field(max_length=200)] = "f"
-    """The name of its function of the state and the control."""
 
 
 Model = Annotated[Literal["linear", "simple", "unicycle", "dubins", "quadrotor"], AnyCase] | Formula

@@ -7,12 +7,11 @@ from types import ModuleType
 from numba.extending import register_jitable
 
 from nashwire_games.compiling import JIT_OPTIONS, compiler
-from nashwire_games.pursuit import tick
+from nashwire_games.pursuit import critic_network, tick
 from nashwire_games.pursuit.chase import (
     assignment,
     control,
     exact,
-    formula,
     network,
     objectives,
     referee,
@@ -21,8 +20,9 @@ from nashwire_games.pursuit.chase import (
     tracking,
     vehicles,
 )
+from nashwire_games.pursuit.formulas import program
 
-SOURCES = Path(__file__), Path(tick.__file__), Path(referee.__file__).parent
+SOURCES = (Path(__file__).parent,)
 
 
 def register(*modules: ModuleType, inlined: bool = True) -> None:
@@ -34,7 +34,7 @@ def register(*modules: ModuleType, inlined: bool = True) -> None:
 
 
 register(tick)
-register(assignment, control, exact, formula, network, objectives, referee, inlined=False)
-register(safety, starts, tracking, vehicles, inlined=False)
+register(assignment, control, exact, network, objectives, referee, inlined=False)
+register(critic_network, program, safety, starts, tracking, vehicles, inlined=False)
 _compiled = compiler(*SOURCES, _nrt=False)
 reassign, keep_books = _compiled(referee.reassign), _compiled(referee.keep_books)

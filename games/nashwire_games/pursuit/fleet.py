@@ -1,25 +1,30 @@
 """A scenario's vehicles, obstacles and objective as a checked `Chase`."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.chase import network, vehicles
-from nashwire_games.pursuit.chase.formula import STATE, dependencies, translate
 from nashwire_games.pursuit.chase.setting import QUADRATIC, TARGET, TIME, Chase, from_message
+from nashwire_games.pursuit.formulas.reading import (
+    Equations,
+    check_amount,
+    linear_rates,
+    read_model,
+    third_entry_is_a_timer,
+)
 from nashwire_games.pursuit.model import by_seat, input_matrix, linear_motion, linear_reach
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.pursuit import MAX_EVADERS, MAX_PURSUERS, Body, Formula, PursuitScenario
+from nashwire_schemas.formula import Formula
+from nashwire_schemas.pursuit import MAX_EVADERS, MAX_PURSUERS, Body, PursuitScenario
 
 UNLIMITED = 1e100
 _OBJECTIVES = {"quadratic": QUADRATIC, "time": TIME, "target": TARGET}
 _TURN_RATE = 2.0  # rad/s, unless it is given
 _TILT, _CLIMB, _MOST_TILT = 0.5, 5.0, 1.4  # a quadrotor's limits in rad and m/s^2 unless they are given
 _MOST_INPUTS = 4  # of a user's vehicle, whose tracking tries 3^m controls
-_MOST_MODELS, _MOST_SOURCE = 100, 1_000_000  # different models of a user's, and the characters of all those
 _MOST_STEPS = 1000  # of the integrator in a tick
 
 
@@ -52,12 +57,7 @@ def _check_size(scenario: PursuitScenario) -> None:
         if (count := sum(entry.count for entry in getattr(scenario, side))) > most:
             raise InputError(f"{side}: {count:,} are more than the limit of {most:,}. Use fewer")
     models = map(scenario.model_of, scenario.entries().values())
-    own = {(model.source, model.function) for model in models if isinstance(model, Formula)}
-    if len(own) > _MOST_MODELS or sum(len(source) for source, _ in own) > _MOST_SOURCE:
-        raise InputError(
-            f"model: a scenario may have {_MOST_MODELS} different models of your own, of {_MOST_SOURCE:,} characters "
-            "in all. Let more agents share one"
-        )
+    check_amount(model for model in models if isinstance(model, Formula))
 
 
 def _position_size(scenario: PursuitScenario) -> int:
@@ -74,20 +74,14 @@ def _position_size(scenario: PursuitScenario) -> int:
     for key, body in scenario.entries().items():
         if not isinstance(model := scenario.model_of(body), Formula):
             continue
-        program, entries = _formula(key, body, model)
-        if (n := len(entries)) > 2 and not (planar and _is_a_timer(program)):
+        equations = _formula(key, body, model)
+        if (n := len(equations.names)) > 2 and not (planar and third_entry_is_a_timer(equations)):
             raise InputError(
                 f"dynamics.position is missing. The model of {key} has a state of {n} entries: say whether its "
                 "position is the first 2 or the first 3, as in dynamics.position = 2"
             )
     free = all(model in ("simple", "quadrotor") and size != 2 for model, size in models)
     return 3 if free and any(model == "quadrotor" or size == 3 for model, size in models) else 2
-
-
-def _is_a_timer(program: tuple[list[float], ...]) -> bool:
-    """Whether a model's third entry runs at a constant rate and governs its motion along both x and y, as fuel may."""
-    along_x, along_y, third, *_ = dependencies(program)
-    return not third and (STATE, 2) in along_x & along_y
 
 
 def read_vehicles(scenario: PursuitScenario) -> list[Vehicle]:
@@ -209,11 +203,7 @@ def _linear(key: str, body: Body, scenario: PursuitScenario, *, mixed: bool, clu
             f"{key}: to steer and to keep it safe, its B must act on every axis of its position or of its velocity. "
             "Give it a `model` of your own"
         )
-    rates = [
-        "+".join([f"x[{i + p}]" if i < moving else "0", *(f"{gain!r}*u[{j}]" for j, gain in enumerate(row) if gain)])
-        for i, row in enumerate(B.tolist())
-    ]
-    program = _program(key, Formula(source=f"def f(x, u): return [{','.join(rates)}]"), len(limits))[0]
+    program = linear_rates(B.tolist(), moving)
     most = min(norm or UNLIMITED, np.abs(limits).min())
     return vehicle._replace(program=program, braking=steers[-1] * most if moving and most < UNLIMITED else 0.0)
 
@@ -256,24 +246,10 @@ def _vehicle(key: str, body: Body, scenario: PursuitScenario) -> Vehicle:
     return Vehicle(vehicles.CUSTOM, names, reach(n), limits, braking=speed, program=program)
 
 
-def _formula(key: str, body: Body, model: Formula) -> tuple[tuple[list[float], ...], list[str]]:
+def _formula(key: str, body: Body, model: Formula) -> Equations:
     """The program of a user's model, and the names that it gives to the entries of its state."""
     if not body.max_control or len(body.max_control) > _MOST_INPUTS:
         raise InputError(
             f"{key}.max_control: give the limit of each input of f(x, u), of which it may have {_MOST_INPUTS}"
         )
-    return _program(key, model, len(body.max_control))
-
-
-def _program(key: str, model: Formula, inputs: int) -> tuple[tuple[list[float], ...], list[str]]:
-    try:
-        return _translated(model.source, model.function, inputs)
-    except ValueError as error:
-        raise InputError(f"{key}: its model cannot be used: {error}") from None
-
-
-@lru_cache(maxsize=_MOST_MODELS)
-def _translated(source: str, function: str, inputs: int) -> tuple[tuple[list[float], ...], list[str]]:
-    """Many tables may share a model. Callers do not change what this gives."""
-    rows, names = translate(source, function, inputs)
-    return tuple(rows), names
+    return read_model(key, model, len(body.max_control))

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Ints, Mask, Monitor, Trajectory
-from nashwire_games.pursuit.chase import network, vehicles
+from nashwire_games.pursuit.chase import vehicles
 from nashwire_games.pursuit.chase.exact import meeting_point
 from nashwire_games.pursuit.chase.objectives import form_groups, nearest_pursuer
 from nashwire_games.pursuit.chase.referee import COLLISIONS, TARGET_DISTANCE, TICK_COST
 from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC, TARGET, TIME, TRACK, as_lists
 from nashwire_games.pursuit.chase_game import ChaseGame
+from nashwire_games.pursuit.critic_network import WEIGHTS
 from nashwire_games.pursuit.duels import duel_policy, linear_games, prior
 from nashwire_games.pursuit.fleet import read_vehicles, with_chase_defaults
 from nashwire_games.pursuit.game import PursuitGame, with_stated
@@ -104,7 +105,7 @@ class TeamGame(ChaseGame):
         agents, policy = len(self.agents), {name: array.copy() for name, array in self._prior.items()}
         policy |= {"law": np.full(agents, float(TRACK)), "probe": np.zeros(agents), "model": self.lq.kinematics}
         if given and "network" in given:
-            policy["network"] = np.zeros((agents, network.WEIGHTS))
+            policy["network"] = np.zeros((agents, WEIGHTS))
         return policy
 
     def laws(self, policy: Arrays) -> Ints:

@@ -13,8 +13,8 @@ from nashwire_agents import pursuit as controllers
 from nashwire_games.compiling import compiler
 from nashwire_games.interface import Arrays, Floats
 from nashwire_games.pursuit import compiled
-from nashwire_games.pursuit.chase.network import WEIGHTS
 from nashwire_games.pursuit.chase_game import ChaseGame
+from nashwire_games.pursuit.critic_network import WEIGHTS
 from nashwire_games.pursuit.fleet import as_arrays
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.team_game import TeamGame

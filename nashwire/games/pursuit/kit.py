@@ -43,16 +43,9 @@ class PursuitKit(Kit):
         return PursuitScenario
 
     def read_files(self, table: dict[str, Json], find: Callable[[str], Path]) -> None:
-        """A `model` that is FILE.py:FUNCTION becomes that file's text, which is never run."""
-        from nashwire.plugins.loader import names_a_file
-        from nashwire_schemas.files import read_text
+        from nashwire.games.pursuit.user_functions import read_functions
 
-        parts = [value for key, value in table.items() if key.lower() in ("dynamics", "pursuers", "evader", "evaders")]
-        for entry in (entry for part in parts for entry in (part if isinstance(part, list) else [part])):
-            for key, value in entry.items() if isinstance(entry, dict) else ():
-                if key.lower() == "model" and names_a_file(value):
-                    file, _, function = value.strip().rpartition(":")
-                    entry[key] = {"source": read_text(find(file), 100_000), "function": function}
+        read_functions(table, find)
 
     def game(self, scenario: Scenario) -> Game:
         from nashwire_games.pursuit.team_game import build_game

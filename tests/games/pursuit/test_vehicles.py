@@ -13,7 +13,8 @@ from nashwire import InputError
 from nashwire.loading import load_game
 from nashwire.runtime.local import Episode
 from nashwire_games.pursuit.chase.assignment import Matching, match
-from nashwire_games.pursuit.chase.formula import evaluate, translate
+from nashwire_games.pursuit.formulas.program import evaluate
+from nashwire_games.pursuit.formulas.translation import translate
 from support import ROOT
 
 BICYCLE = ROOT / "examples/bicycle.py"

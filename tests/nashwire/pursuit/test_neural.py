@@ -14,6 +14,7 @@ from nashwire.loading import load_game, load_policy
 from nashwire.registry import build_learner
 from nashwire.runtime.local import Episode
 from nashwire_games.learner import Learner
+from nashwire_games.pursuit import critic_network
 from nashwire_games.pursuit.chase import network
 from nashwire_games.pursuit.chase.setting import NETWORK, TRACK, as_lists
 from nashwire_platform.learners.pursuit.neural.iteration import untrained
@@ -30,7 +31,7 @@ GUARDED = cluttered(4, ["quadrotor"] * 2, ["quadrotor"]) | {"objective": "target
 def random_weights(game):
     rng = np.random.default_rng(0)
     weights = untrained(game.chase, game.starts, rng)["played"]
-    weights[network.LAST_LAYER :] = rng.normal(0, 0.05, network.HIDDEN + 1)
+    weights[critic_network.LAST_LAYER :] = rng.normal(0, 0.05, critic_network.HIDDEN + 1)
     return weights
 
 
@@ -51,7 +52,7 @@ def test_the_critic_that_plays_is_the_one_that_is_fitted(scenario):
     from nashwire_platform.learners.pursuit.neural.fitting import log_value
 
     game = load_game(scenario, {})
-    weights, (chase, trio), z = random_weights(game), standing(game), np.zeros((1, 2, network.FEATURES))
+    weights, (chase, trio), z = random_weights(game), standing(game), np.zeros((1, 2, critic_network.FEATURES))
     value = network.appraise(weights.tolist(), chase, trio)
     for side in 0, 1:
         network.describe(weights[0], chase, trio, side, z[0, side])
@@ -107,7 +108,7 @@ def test_a_linear_or_quadratic_game_is_refused(scenario, key):
 def test_a_network_with_no_length_scale_is_refused():
     game = load_game("pursuit-cutters", NONE)
     with pytest.raises(InputError, match="length scale"):
-        build_learner(game, policy_of(game, np.zeros(network.WEIGHTS)))
+        build_learner(game, policy_of(game, np.zeros(critic_network.WEIGHTS)))
 
 
 @pytest.mark.slow
@@ -168,7 +169,7 @@ def test_learning_has_one_digest_locally_over_mqtt_and_in_replay(mosquitto):
 FIT = """
 import hashlib, sys
 import numpy as np
-from nashwire_games.pursuit.chase.network import FEATURES, WEIGHTS
+from nashwire_games.pursuit.critic_network import FEATURES, WEIGHTS
 from nashwire_platform.learners.pursuit.neural import fitter
 
 rng = np.random.default_rng(0)

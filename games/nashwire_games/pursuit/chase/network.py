@@ -18,17 +18,12 @@ from nashwire_games.pursuit.chase.safety import RATES, TRIAL
 from nashwire_games.pursuit.chase.setting import SIZE, TARGET, Chase
 from nashwire_games.pursuit.chase.tracking import detour, track
 from nashwire_games.pursuit.chase.vehicles import DUBINS, INPUTS, MODEL, SIMPLE, SPEED, derivative
-from nashwire_games.pursuit.tick import Matrix, Vector
+from nashwire_games.pursuit.critic_network import FEATURES, HIDDEN, log_value
+from nashwire_games.pursuit.tick import Vector
 
 Trio: TypeAlias = tuple[int, int, int]  # the seats of two pursuers and an evader
 
-FEATURES, HIDDEN = 32, 48
 WORK = HIDDEN
-# The weights are the game's length scale, and then each layer: a row for each of its inputs, and one of biases.
-FIRST_LAYER = 1
-SECOND_LAYER = FIRST_LAYER + (FEATURES + 1) * HIDDEN
-LAST_LAYER = SECOND_LAYER + (HIDDEN + 1) * HIDDEN
-WEIGHTS = LAST_LAYER + HIDDEN + 1
 # Rows of `Chase.layers`. The gradient of W in each pursuer's features has two.
 INPUT, LOWER, UPPER, BACK, FACING, VELOCITY, GRADIENT = range(7)
 _PULL = 0.03  # toward the evader, so that a pursuer on whom the value does not depend still closes in
@@ -91,53 +86,12 @@ def appraise(weights: Vector, chase: Chase, trio: Trio) -> float:
     first = second = 0.0
     for side in range(2):
         describe(weights[0], chase, trio, side, layers[INPUT])
-        first, second = second, math.exp(-2.0 * _perceptron(weights, layers, layers[GRADIENT + side]))
+        first, second = second, math.exp(-2.0 * log_value(weights, layers[INPUT], layers[GRADIENT + side]))
     value: float = weights[0] / math.sqrt(0.5 * (first + second))
     for i in range(FEATURES):
         layers[GRADIENT][i] *= value * first / (first + second)
         layers[GRADIENT + 1][i] *= value * second / (first + second)
     return value
-
-
-def _perceptron(weights: Vector, layers: Matrix, gradient: Vector) -> float:
-    """z_0 + N(z) of the features z in `layers`, and its gradient. A unit is (a + sqrt(a^2 + 1)) / 2."""
-    lower, upper, back, total = layers[LOWER], layers[UPPER], layers[BACK], weights[WEIGHTS - 1]
-    _layer(weights, FIRST_LAYER, FEATURES, layers[INPUT], lower)
-    _layer(weights, SECOND_LAYER, HIDDEN, lower, upper)
-    for j in range(HIDDEN):
-        total += weights[LAST_LAYER + j] * upper[j]
-        upper[j] = weights[LAST_LAYER + j] * _unit_slope(upper[j])
-    _layer_back(weights, SECOND_LAYER, HIDDEN, upper, back)
-    for j in range(HIDDEN):
-        back[j] *= _unit_slope(lower[j])
-    _layer_back(weights, FIRST_LAYER, FEATURES, back, gradient)
-    gradient[0] += 1.0
-    return float(min(max(layers[INPUT][0] + total, -100.0), 100.0))
-
-
-def _unit_slope(output: float) -> float:
-    return output * output / (output * output + 0.25)
-
-
-def _layer(weights: Vector, start: int, count: int, inputs: Vector, out: Vector) -> None:
-    for j in range(HIDDEN):
-        out[j] = 0.0
-    for i in range(count + 1):
-        value = inputs[i] if i < count else 1.0
-        if value != 0.0:
-            row = weights[start + i * HIDDEN : start + (i + 1) * HIDDEN]
-            for j in range(HIDDEN):
-                out[j] += value * row[j]
-    for j in range(HIDDEN):
-        out[j] = 0.5 * (out[j] + math.sqrt(out[j] * out[j] + 1.0))
-
-
-def _layer_back(weights: Vector, start: int, count: int, slopes: Vector, out: Vector) -> None:
-    for i in range(count):
-        row, total = weights[start + i * HIDDEN : start + (i + 1) * HIDDEN], 0.0
-        for j in range(HIDDEN):
-            total += row[j] * slopes[j]
-        out[i] = total
 
 
 def describe(scale: float, chase: Chase, trio: Trio, side: int, z: Vector) -> None:

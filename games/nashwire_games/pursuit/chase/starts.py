@@ -5,7 +5,6 @@ A body is scattered if the first entry of its `reach` is not 0, and then uniform
 
 import math
 
-from nashwire_games.pursuit.chase.formula import MAX_OPERATIONS
 from nashwire_games.pursuit.chase.safety import (
     LEFT,
     MINE,
@@ -21,6 +20,7 @@ from nashwire_games.pursuit.chase.safety import (
 )
 from nashwire_games.pursuit.chase.setting import DIMENSIONS, SIZE, TARGET, Chase
 from nashwire_games.pursuit.chase.vehicles import RADIUS
+from nashwire_games.pursuit.formulas.program import MAX_OPERATIONS
 from nashwire_games.pursuit.tick import START, Matrix, Vector, squared_distance
 from nashwire_schemas.rng import uniform
 

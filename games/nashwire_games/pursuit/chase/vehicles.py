@@ -12,7 +12,7 @@ States and controls are padded with zeros to the longest in the game.
 import math
 from typing import NamedTuple
 
-from nashwire_games.pursuit.chase.formula import evaluate
+from nashwire_games.pursuit.formulas.program import evaluate
 from nashwire_games.pursuit.tick import NOT_FINITE, Matrix, Vector, shorten
 
 LINEAR, SIMPLE, UNICYCLE, DUBINS, QUADROTOR, CUSTOM = range(6)

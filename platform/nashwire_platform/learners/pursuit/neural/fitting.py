@@ -16,7 +16,7 @@ import numpy as np
 import optax
 
 from nashwire_games.interface import Floats
-from nashwire_games.pursuit.chase.network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER
+from nashwire_games.pursuit.critic_network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER
 
 _ADAM = optax.scale_by_adam(b2=0.99)
 _OUTLIER = 0.05  # a relative error beyond this counts by its size, and not by its square

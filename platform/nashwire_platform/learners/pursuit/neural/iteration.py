@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Ints
-from nashwire_games.pursuit.chase.network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER, WEIGHTS
 from nashwire_games.pursuit.chase.setting import TARGET, Chase
 from nashwire_games.pursuit.chase.vehicles import DUBINS, MODEL, UNICYCLE
+from nashwire_games.pursuit.critic_network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER, WEIGHTS
 from nashwire_platform.learners.pursuit.neural.fitter import fit
 
 TRIOS, STEPS = 384, 12  # in a round's self-play

@@ -1,0 +1,1 @@
+"""Users' own dynamics and costs, as lists of operations."""
