@@ -73,15 +73,27 @@ lower_builtin(rows_of, types.Array, types.Integer, types.Integer, types.Integer)
 
 def _lower_zeros(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     length, size = arguments[0], context.get_constant(types.intp, 8)
-    entries = builder.alloca(context.get_data_type(types.float64), size=length)
+    entries = builder.alloca(context.get_data_type(signature.return_type.dtype), size=length)
     cgutils.memset(builder, entries, builder.mul(length, size), 0)
     vector = make_array(signature.return_type)(context, builder)
     populate_array(vector, entries, [length], [size], size, None)
     return vector._getvalue()
 
 
-type_callable(vectors.zeros)(lambda _: lambda length: types.Array(types.float64, 1, "C")(types.intp))
+def _lower_part(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    whole, (start, length) = make_array(signature.args[0])(context, builder, arguments[0]), arguments[1:]
+    view, size = make_array(signature.return_type)(context, builder), context.get_constant(types.intp, 8)
+    populate_array(view, builder.gep(whole.data, [start]), [length], [size], size, None)
+    return view._getvalue()
+
+
+_FLOATS, _INTEGERS = types.Array(types.float64, 1, "C"), types.Array(types.int64, 1, "C")
+type_callable(vectors.zeros)(lambda _: lambda length: _FLOATS(types.intp))
+type_callable(vectors.zero_integers)(lambda _: lambda length: _INTEGERS(types.intp))
+type_callable(vectors.part)(lambda _: lambda vector, start, length: _FLOATS(_FLOATS, types.intp, types.intp))
 lower_builtin(vectors.zeros, types.intp)(_lower_zeros)
+lower_builtin(vectors.zero_integers, types.intp)(_lower_zeros)
+lower_builtin(vectors.part, _FLOATS, types.intp, types.intp)(_lower_part)
 
 
 def compiler(*sources: Path, short_loops: bool = False, **options: Any) -> Callable[[Function], Function]:

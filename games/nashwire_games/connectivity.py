@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nashwire_games.interface import Floats, Game, Mask
+from nashwire_games.interface import Floats, Mask
+from nashwire_schemas.scenario import Graph
 
 
 def cut_off(linked: Mask, sides: Sequence[int]) -> Mask:
@@ -17,10 +18,9 @@ def cut_off(linked: Mask, sides: Sequence[int]) -> Mask:
     return ~reached
 
 
-def isolated(game: Game, starts: Floats) -> Mask:
+def isolated(graph: Graph, agents: tuple[str, ...], sides: list[int], positions: Floats) -> Mask:
     """The agents that are `cut_off` as the game begins. Nothing of theirs may reach the others, not even a scale."""
-    graph, positions = game.scenario.graph, starts[:, : game.position_size]
     if not graph.is_set:
-        return np.zeros(len(starts), bool)
+        return np.zeros(len(positions), bool)
     near = np.linalg.norm(positions[:, None] - positions, axis=2) <= (graph.range or np.inf)
-    return cut_off(graph.table(game.agents, game.sides()) & near, game.sides())
+    return cut_off(graph.table(agents, sides) & near, sides)

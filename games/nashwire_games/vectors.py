@@ -4,17 +4,22 @@ Plain, a vector is a list, so that an agent's process needs no NumPy. Compiled, 
 such a function loops in a fixed order, and writes its results into vectors that its caller passes.
 """
 
-from typing import Protocol
+from typing import Protocol, overload, runtime_checkable
 
 
+@runtime_checkable
 class Vector(Protocol):
     """A list of floats, or a one-dimensional array."""
 
     def __len__(self) -> int: ...
+    @overload
     def __getitem__(self, index: int, /) -> float: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> "Vector": ...
     def __setitem__(self, index: int, value: float, /) -> None: ...
 
 
+@runtime_checkable
 class Integers(Protocol):
     """A list of integers or truth values, or a one-dimensional array of them."""
 
@@ -23,6 +28,7 @@ class Integers(Protocol):
     def __setitem__(self, index: int, value: int, /) -> None: ...
 
 
+@runtime_checkable
 class Matrix(Protocol):
     """A list of rows, or a two-dimensional array."""
 
@@ -30,11 +36,19 @@ class Matrix(Protocol):
     def __getitem__(self, index: int, /) -> Vector: ...
 
 
+@runtime_checkable
 class Matrices(Protocol):
     """A list of matrices, or a three-dimensional array."""
 
     def __len__(self) -> int: ...
     def __getitem__(self, index: int, /) -> Matrix: ...
+
+
+class MatrixTable(Protocol):
+    """Matrices by two indices, or a four-dimensional array."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Matrices: ...
 
 
 def zeros(length: int) -> Vector:
@@ -44,3 +58,13 @@ def zeros(length: int) -> Vector:
     few thousand entries.
     """
     return [0.0] * length
+
+
+def zero_integers(length: int) -> Integers:
+    """As `zeros`, of integers."""
+    return [0] * length
+
+
+def part(vector: Vector, start: int, length: int) -> Vector:
+    """A slice. That of an array or a `memoryview` shares its entries. Compiled, it checks nothing and costs nothing."""
+    return vector[start : start + length]

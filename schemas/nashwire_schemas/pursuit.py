@@ -200,8 +200,9 @@ class PursuitScenario(Scenario):
     symmetric matrix. It must be positive semidefinite. For vehicles it is by default 1."""
     bounds: Annotated[list[Limit], Field(max_length=MAX_STACKED_STATES)] | None = None
     """Walls: the half-width of the field on each axis. A wall stops the motion into it."""
-    objective: Annotated[Literal["quadratic", "time", "target"], AnyCase] = "quadratic"
-    """What the pursuers [minimise](chases.md#objectives)."""
+    objective: Annotated[Literal["quadratic", "time", "target"], AnyCase] | Formula = "quadratic"
+    """What the pursuers [minimise](chases.md#objectives). `FILE.py:FUNCTION` is [a cost of your
+    own](chases.md#your-own-cost)."""
     target: Point | None = None
     """The point that is guarded, for the objective `target`."""
     dynamics: Dynamics
@@ -243,11 +244,26 @@ class PursuitScenario(Scenario):
     def model_of(self, body: Body) -> Model:
         return body.model or self.dynamics.model
 
+    def agent_names(self) -> tuple[str, ...]:
+        """By seat."""
+        pursuers, evaders = (sum(table.count for table in side) for side in (self.pursuers, self.evaders))
+        evader_names = [f"evader-{number + 1}" for number in range(evaders)] or ["evader"]
+        return *(f"pursuer-{number + 1}" for number in range(pursuers)), *evader_names
+
+    @property
+    def objective_name(self) -> str:
+        """The objective, or `own` for a function of the user's."""
+        return self.objective if isinstance(self.objective, str) else "own"
+
+    @property
+    def is_all_linear(self) -> bool:
+        """Whether every agent's model is `linear`."""
+        return all(self.model_of(body) == "linear" for body in self.entries().values())
+
     @property
     def is_one_linear_game(self) -> bool:
         """Whether it is a linear-quadratic game against one evader, but perhaps for its limits and obstacles."""
-        linear = all(self.model_of(body) == "linear" for body in self.entries().values())
-        return linear and self.objective == "quadratic" and not self.evaders
+        return self.is_all_linear and self.objective == "quadratic" and sum(one.count for one in self.evaders) <= 1
 
     @property
     def is_chase(self) -> bool:
@@ -289,10 +305,10 @@ class PursuitScenario(Scenario):
         methods = {"learner": self.learner.method} | {key: one.method for key, one in self.evader_entries().items()}
         linear = any(self.model_of(body) == "linear" for body in self.entries().values())
         for key, method in methods.items():
-            if method == "neural" and (linear or self.objective == "quadratic"):
+            if method == "neural" and (linear or self.objective not in ("time", "target")):
                 raise ValueError(
                     f"{key}.method: `neural` learns the objectives `time` and `target`, for vehicles. For a `linear` "
-                    "model or the objective `quadratic`, use `adp`"
+                    "model or another objective, use `adp`"
                 )
         return self
 
@@ -307,8 +323,8 @@ class PursuitScenario(Scenario):
         idle: dict[str, tuple[object, str]] = {
             "learner.first_weights": (learner.first_weights and "paper" not in methods, "`paper` is not the method"),
             "learner.communication": (
-                not learner.communication and (methods == {"none"} or self.objective != "quadratic"),
-                "the method is `none`" if methods == {"none"} else "the objective is not `quadratic`",
+                not learner.communication and (methods == {"none"} or self.objective in ("time", "target")),
+                "the method is `none`" if methods == {"none"} else f"the objective is `{self.objective_name}`",
             ),
             "scatter": (placed and self.scatter != Scatter(), "every agent has a state"),
             "scatter.velocity": (

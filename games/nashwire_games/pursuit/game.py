@@ -5,287 +5,215 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nashwire_games.connectivity import isolated
 from nashwire_games.interface import Arrays, Belief, Floats, Game, Mask, Monitor, Trajectory
-from nashwire_games.pursuit import narration
-from nashwire_games.pursuit.chase.starts import NO_ROOM, part_sides
-from nashwire_games.pursuit.lq.nash import Solution, idle_policy
-from nashwire_games.pursuit.lq.parameters import LQParameters
-from nashwire_games.pursuit.lq.reference import Reference
-from nashwire_games.pursuit.lq.scores import regrets
-from nashwire_games.pursuit.model import changed_plants, first_draw, linear_reach, matrices, placings
+from nashwire_games.pursuit import narration, results
+from nashwire_games.pursuit.control.policy import NASH
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.monitor import PursuitMonitor
-from nashwire_games.pursuit.rules import Rules
-from nashwire_games.pursuit.tick import CAPTOR, CAPTURE_TIME, CLOSEST, DIVERGED, NASH, VERDICT_SIZE, phase_at, sense
+from nashwire_games.pursuit.motion import Moment, sense
+from nashwire_games.pursuit.policies.duels import Duels
+from nashwire_games.pursuit.policies.gains import Gains
+from nashwire_games.pursuit.referee.state import COLLISIONS, TALLY, VERDICT
+from nashwire_games.pursuit.setup.rules import Rules
+from nashwire_games.pursuit.vehicles.vehicle import UNLIMITED
 from nashwire_games.pursuit.world import PursuitWorld
-from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
-from nashwire_schemas.pursuit import MAX_CRITIC_STATES, MAX_STACKED_STATES, PursuitScenario
-from nashwire_schemas.scenario import BUILT_IN
-
-# The results that the runtime adds. A learner's figure of such a name stays in the history only.
-_RUNTIMES = {
-    "ticks",
-    "outcome",
-    "errors",
-    "updates_accepted",
-    "updates_rejected",
-    "messages",
-    "bytes",
-    "digest",
-    "seed",
-}
+from nashwire_schemas.pursuit import PursuitScenario
 
 
 class PursuitGame(Game):
-    """Building one solves nothing: `references` find the Nash solution of each phase when it is asked for."""
+    """Any pursuit scenario, with the starts of one seed.
+
+    Attributes:
+        rules: Its fleet, arena, objective and physics.
+        form: The form of its built-in agents' policy.
+        starts: (agents, n).
+        linear_games: Those of the rules, from these starts.
+    """
 
     scenario: PursuitScenario
-    rules_version = 2
     truncating = ("escaped",)
     shares_states = True
 
     def __init__(self, scenario: PursuitScenario) -> None:
-        self.A, self.lq, widths = matrices(scenario)
-        scenario = _with_defaults(scenario, self.lq)
-        self.scenario, self.dt = scenario, scenario.dt
-        self.widths: list[int] = np.array(widths)[self.lq.kind].tolist()
-        self.placings = placings(scenario, [linear_reach(scenario)] * len(scenario.entries()))
-        self.starts = self._scattered(scenario.seed)
-        self.agents = (*(f"pursuer-{number}" for number in range(1, len(self.starts))), "evader")
-        self.body_size = self.sensed_size = len(self.A)
-        self.action_size, self.position_size = max(widths), self.lq.position
-        plants = {0: self.A} | changed_plants(scenario)
-        self.rules = Rules(scenario, self.lq, plants, self.agents, self.widths, self.lq.pace)
-        self.ticks, self.plant_changes = self.rules.ticks, set(self.rules.firsts[1:].tolist())
-        self.references = [Reference(A, self.lq) for A in self.rules.plants]
-        self._check_starts()
-        self._bound_observations()
+        self.rules = rules = Rules(scenario)
+        self.form = Duels(rules) if rules.by_duels else Gains(rules)
+        self.scenario, self.agents, self.dt, self.ticks = rules.scenario, rules.agents, scenario.dt, rules.referee.ticks
+        self.body_size = self.sensed_size = rules.body_size
+        self.action_size, self.position_size = rules.action_size, rules.referee.dimensions
+        self.rules_version = 3 if rules.chase or scenario.evaders else 2
+        self.plant_changes = {change.tick(self.dt) for change in scenario.changes}
+        self._start_from(rules.draw_starts(scenario.seed))
+        if rules.chase:
+            self.decided_columns = range(self.starts.size, self.starts.size + rules.pursuers)
+        self.observation_bounds = self._observation_bounds()
+
+    def _start_from(self, starts: Floats) -> None:
+        self.starts, rules = starts, self.rules
+        self.linear_games = [
+            game.started_from(starts[rules.seats_of(kind), : game.body_size] if rules.by_duels else starts)
+            for kind, game in enumerate(rules.linear_games)
+        ]
 
     def reseeded(self, seed: int) -> "PursuitGame":
         """The same game with another seed, which moves the starts and the noise but not the solutions."""
         game = copy.copy(self)
-        game.scenario, game.rules = self.scenario.model_copy(update={"seed": seed}), copy.copy(self.rules)
-        game.starts, game.rules.seed = self._scattered(seed), seed
-        game._check_starts()
+        game.scenario = self.scenario.model_copy(update={"seed": seed})
+        game._start_from(self.rules.draw_starts(seed))
         return game
 
     def started_as(self, recorded: Mapping[str, float]) -> "PursuitGame":
         """A start that the scenario gives, or that no seed could draw, stays as it is."""
-        columns, reach = self.state_columns()[: self.starts.size], self.placings[1]
+        columns, spread = self.state_columns()[: self.starts.size], np.array(self.rules.placing.spread)
         starts = np.reshape([recorded.get(column, np.nan) for column in columns], self.starts.shape)
         game = copy.copy(self)
-        game.starts = np.where(reach.any(axis=1, keepdims=True) & (np.abs(starts) <= reach), starts, self.starts)
+        game._start_from(np.where(spread.any(axis=1, keepdims=True) & (np.abs(starts) <= spread), starts, self.starts))
         return game
 
     @property
-    def nash(self) -> Solution:
-        """The solution for the dynamics that the game starts with. Raises `InputError` if there is none."""
-        return self.references[0].require()
+    def linear(self) -> LinearGame:
+        """The first of the `linear_games`. Unless the policy is of duels, it is this game but for any obstacles."""
+        return self.linear_games[0]
 
-    @property
-    def length(self) -> float:
-        """The game's own scale of length: the root mean square of the offsets at the start, in `lq.units`."""
-        offsets = (self.starts[:-1] - self.starts[-1])[~isolated(self, self.starts)[:-1]] / self.lq.units
-        return float(np.sqrt(np.square(offsets).sum() / max(1, len(offsets)))) or self.scenario.capture_radius or 1.0
-
-    def _scattered(self, seed: int) -> Floats:
-        bodies, (given, reach) = first_draw(seed, *self.placings).tolist(), (part.tolist() for part in self.placings)
-        self._require_room(part_sides(seed, self.lq.position, self.scenario.capture_radius, given, reach, bodies))
-        return np.array(bodies)
-
-    def _bound_observations(self) -> None:
-        """Walls and top speeds bound what an agent sees, if a state has nothing else and no sensor adds to it."""
-        rules, scenario = self.rules, self.scenario
-        tame = len(rules.bounds) and rules.limits[:, 1].all() and not rules.sigma and not scenario.channel.quantum
-        if tame and self.body_size == self.position_size + rules.moving and not any(f.bias for f in scenario.faults):
-            fastest = np.abs(self.placings)[..., self.position_size :].max(initial=rules.limits[:, 1].max())
-            most = float(max(2 * rules.bounds.max(), 2 * fastest, scenario.duration + self.dt, 2))
-            self.observation_bounds = -most, most
-
-    def _check_starts(self) -> None:
-        bounds = self.rules.bounds
-        if len(bounds) and (outside := (np.abs(self.starts[:, : len(bounds)]) > bounds).any(axis=1)).any():
-            raise InputError(
-                f"bounds: {self.agents[outside.argmax()]} starts outside them. Widen them, or change its state or "
-                "scatter.position"
-            )
-
-    @staticmethod
-    def _require_room(clear: bool) -> None:
-        """Refuse random starts that no draw made clear."""
-        if not clear:
-            raise InputError(NO_ROOM)
+    # The record
 
     def sides(self) -> list[int]:
         return [int(seat >= self.rules.pursuers) for seat in range(len(self.agents))]
 
-    def phase(self, tick: int) -> int:
-        """Which of `rules.plants` and `references` holds at this tick."""
-        return phase_at(self.rules.firsts, tick)
-
-    def action_size_of(self, seat: int) -> int:
-        return self.widths[seat]
-
     def state_columns(self) -> list[str]:
-        n, p = self.body_size, self.lq.position
-        axes = list("xyz"[:p]) if p <= 3 else []
-        entries = axes + [f"v{axis}" for axis in axes[: self.rules.moving]]
-        entries += [f"state_{index + 1}" for index in range(len(entries), n)]
-        referee = ["captor", "capture_time", "closest_distance", "diverged"]
-        return [f"{agent}.{entry}" for agent in self.agents for entry in entries] + referee
-
-    def policy_labels(self) -> dict[str, list[list[str] | None]]:
-        entries = [column.partition(".")[2] for column in self.state_columns()[: self.body_size]]
-        return {"own": [None, None, entries], "model": [entries, entries]}
-
-    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
-        return {name: array.shape for name, array in idle_policy(self.lq).items()}
+        rules, columns = self.rules, []
+        for agent, blueprint in zip(self.agents, rules.blueprints, strict=True):
+            padding = [f"state_{index + 1}" for index in range(len(blueprint.entries), self.body_size)]
+            columns += [f"{agent}.{entry}" for entry in blueprint.entries + padding]
+        if rules.chase:
+            pursuers, evaders = self.agents[: rules.pursuers], self.agents[rules.pursuers :]
+            for name, agents in ("assignment", pursuers), ("captor", evaders), ("capture_time", evaders):
+                columns += [f"{name}:{agent}" for agent in agents]
+            columns += TALLY
+        return [*columns, *VERDICT]
 
     def resolved_settings(self) -> dict[str, Json]:
-        last = self.references[-1].nash
-        return {"rate": self.lq.rate, "length": self.length, "value_matrix": last and last.together().tolist()}
+        nash = None if self.rules.by_duels else self.linear.references[-1].nash
+        value_matrix = nash and nash.together().tolist()
+        return {"rate": self.linear.lq.rate, "length": self.linear.length, "value_matrix": value_matrix}
 
-    def known(self) -> Arrays:
-        lq = self.lq
-        return {"Q": lq.Q[lq.kind[:-1]], "R": lq.R[lq.kind], "B": lq.B[lq.kind], "start": self.belief().sensed}
+    def picture(self, state: Floats) -> dict[str, Json]:
+        picture, pairing = {"bodies": self.rules.bodies(state).tolist()}, self.rules.referee_state(state).pairing
+        if self.rules.chase:
+            picture |= {name: np.array(seats, int).tolist() for name, seats in pairing._asdict().items()}
+        return picture
 
-    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
-        shape = len(self.agents), self.action_size, self.starts[:-1].size
-        return {"dense_gains": shape} if self.rules.dense and shape[2] <= MAX_STACKED_STATES else {}
+    def events(self, states: Floats) -> list[tuple[int, str, str | None, str]]:
+        if not self.rules.chase:
+            return []
+        names, state, found = self.agents, self.rules.referee_state(states), list[tuple[int, str, str | None, str]]()
+        collisions = np.diff(np.array(state.tally[COLLISIONS]))
+        found += [
+            (row + 1, "collision", None, f"{collisions[row]:g} began") for row in np.flatnonzero(collisions).tolist()
+        ]
+        if self.rules.referee.evaders > 1:
+            assignment, captors = (np.array(seats, int).T for seats in state.pairing)
+            for row, seat in np.argwhere((assignment[1:] != assignment[:-1]) & (assignment[1:] >= 0)).tolist():
+                found.append((row, "assigned", names[seat], f"to {names[assignment[row + 1, seat]]}"))
+            for row, number in np.argwhere((captors[1:] != captors[:-1]) & (captors[1:] >= 0)).tolist():
+                evader = names[self.rules.pursuers + number]
+                found.append((row + 1, "captured", evader, f"by {names[captors[row + 1, number]]}"))
+        return sorted(found, key=lambda event: (event[0], event[1] == "assigned"))
 
-    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
-        """Dense gains replace the built-in ones. An evader that is optimal, or has its own method, keeps its rows."""
-        cleared = {name: 0 * built_in[name] for name in ("own", "shared") if "dense_gains" in pushed}
-        policy, evader = built_in | cleared | pushed, self.scenario.evader
-        if evader.play == "optimal" or evader.method:
-            for name in policy.keys() & {"own", "shared", "probe", "dense_gains"}:
-                policy[name] = policy[name].copy()
-                policy[name][-1] = built_in[name][-1] if name != "dense_gains" else 0.0
-        return policy
-
-    def monitor(self) -> Monitor | None:
-        """None if no learner plans for the pursuers, or for a lone one, whom no one can outvote or stand in for."""
-        learner = self.scenario.learner
-        if len(self.agents) <= 2 or (learner.method, learner.use.lower()) == ("none", BUILT_IN):
-            return None
-        errors = {"process": self.scenario.noise.process, "quantum": self.scenario.channel.quantum}
-        return PursuitMonitor(self.rules, self.belief().sensed, self.length, **errors)
+    # Play
 
     def world(self) -> PursuitWorld:
-        return PursuitWorld(self.rules, self.starts)
+        return PursuitWorld(self.rules, self.scenario.seed, self.starts)
 
     def belief(self) -> Belief:
         sensed = np.empty_like(self.starts)
         for seat, start in enumerate(self.starts.tolist()):
-            sense(start, self.scenario.noise.sensor, self.scenario.seed, seat, 0, sensed[seat])
+            sense(self.scenario.noise.sensor, Moment(self.scenario.seed, seat, 0), start, sensed[seat])
         return Belief(sensed, np.zeros(len(sensed), dtype=np.int64), np.ones(len(sensed), dtype=bool))
 
     def briefing(self, seat: int) -> Json:
-        (plays, efforts, hold, firsts, scripts), index, evasion = self.rules.evasion, seat - self.rules.pursuers, None
-        if index >= 0 and plays[index] != NASH:
-            play, effort, steps, script = (part[index].tolist() for part in (plays, efforts, firsts, scripts))
-            evasion = [play, effort, hold, steps, script, index]
-        return {"seat": seat, "seed": self.scenario.seed, "dt": self.dt, "ticks": self.ticks, "evasion": evasion}
+        rules, evasion = self.rules, self.rules.evasions[seat]
+        briefing: dict[str, Json] = {"seat": seat, "seed": self.scenario.seed, "dt": self.dt, "ticks": self.ticks}
+        briefing |= {"inputs": rules.inputs[seat], "evasion": None if evasion.play == NASH else evasion}
+        return briefing | ({"chase": rules.chase} if rules.chase else {})
 
     def plant(self, seat: int, tick: int) -> Json:
-        return self.rules.plant(seat, tick, self.action_size_of(seat))
+        rules, plant = self.rules, self.rules.plant(seat, tick)
+        message = {
+            "drift": plant.Ad,
+            "drive": [plant.Bd[row][: rules.inputs[seat]] for row in range(self.body_size)],
+            "limits": [plant.max_control, plant.max_speed],
+            "bounds": plant.bounds,
+            "position": plant.dimensions,
+            "shake": plant.process_noise,
+            "sensor": rules.physics.sensor_noise,
+        }
+        return message | ({"padding": self.body_size - rules.blueprints[seat].vehicle.states} if rules.chase else {})
+
+    def monitor(self) -> Monitor | None:
+        """It compares the linear bodies of one game, if a learner plans for them and two can outvote a third."""
+        unplanned = self.scenario.learner.method == "none" and not self.rules.has_users_learner
+        if self.rules.by_duels or unplanned or len(self.agents) <= 2:
+            return None
+        return PursuitMonitor(self.linear, self.belief().sensed, self.rules.external)
+
+    # Policies
 
     def share(self, policy: Arrays, seat: int) -> Json:
-        m, transition = self.action_size_of(seat), self.rules.transition(policy).tolist()
-        own, shared = policy["own"][seat, :m].tolist(), policy["shared"][seat, :m].tolist()
-        dense = {"gains": policy["dense_gains"][seat, :m].tolist()} if "dense_gains" in policy else {}
-        return {"own": own, "shared": shared, "probe": float(policy["probe"][seat]), "transition": transition} | dense
+        return self.form.share(policy, seat) | {"transition": self.rules.transition(policy).tolist()}
+
+    def policy_labels(self) -> dict[str, list[list[str] | None]]:
+        return self.form.labels()
+
+    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
+        return self.form.shapes()
+
+    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
+        return self.form.optional_arrays()
+
+    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
+        return self.form.overlay(built_in, pushed)
+
+    def known(self) -> Arrays:
+        return self.form.known() | {"start": self.belief().sensed}
+
+    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
+        return {} if self.rules.by_duels else results.assess(self.rules, self.starts, policy, tick, team, evader=True)
+
+    # Environments
+
+    def action_size_of(self, seat: int) -> int:
+        return self.rules.inputs[seat]
 
     def action_bounds(self, seat: int) -> tuple[list[float], list[float]]:
-        most, size = float(self.rules.limits[seat, 0]) or np.inf, self.action_size_of(seat)
-        return [-most] * size, [most] * size
+        blueprint = self.rules.blueprints[seat]
+        most = blueprint.vehicle.max_norm or UNLIMITED
+        limits = np.clip(blueprint.limits, -most, most)
+        low, high = np.where(np.abs(limits) < UNLIMITED, limits, np.copysign(np.inf, limits)).T.tolist()
+        return low, high
+
+    def _observation_bounds(self) -> tuple[float, float] | None:
+        """Walls and top speeds bound what an agent sees, if a state has nothing else and no sensor adds to it."""
+        rules, scenario, max_speeds = self.rules, self.scenario, np.array(self.rules.physics.max_speeds)
+        only_motion = self.body_size == self.position_size + rules.referee.velocities
+        distorted = scenario.noise.sensor or scenario.channel.quantum or any(fault.bias for fault in scenario.faults)
+        limited = rules.all_linear or all(blueprint.vehicle.is_holonomic for blueprint in rules.blueprints)
+        if not (scenario.bounds and max_speeds.all() and only_motion and limited) or distorted:
+            return None
+        fastest = np.abs(np.array(rules.placing))[..., self.position_size :].max(initial=max_speeds.max())
+        most = float(max(2 * max(scenario.bounds), 2 * fastest, scenario.duration + self.dt, 2))
+        return -most, most
 
     def rewards(self, first: int, trajectory: Trajectory) -> Floats:
-        costs = self.rules.costs(first, self.bodies(trajectory.states), trajectory.actions[1:])
-        return np.outer(costs, [-1.0] * (len(self.agents) - 1) + [1.0])
+        return np.outer(results.tick_costs(self.rules, first, trajectory), 2.0 * np.array(self.sides()) - 1.0)
 
-    def bodies(self, states: Floats) -> Floats:
-        """The agents' part of one world state or of many, as (..., agents, n)."""
-        return states[..., : self.starts.size].reshape(*states.shape[:-1], *self.starts.shape)
-
-    def picture(self, state: Floats) -> dict[str, Json]:
-        return {"bodies": self.bodies(state).tolist()}
+    # Results
 
     def summary(self, trajectory: Trajectory, metrics: dict[str, Json]) -> dict[str, Json]:
-        bodies, verdict = self.bodies(trajectory.states), trajectory.states[-1, -VERDICT_SIZE:].tolist()
-        nash, controls = self.references[self.phase(len(bodies) - 1)].nash, trajectory.actions[1:]
-        captured, nash_value, cost = verdict[CAPTOR] >= 0, nash and nash.value(self.starts), None
-        if not verdict[DIVERGED]:
-            cost = float(self.rules.costs(0, bodies, controls).sum()) + (nash.value(bodies[-1]) if nash else 0.0)
-        played = self._assess_played(metrics.get("played"), len(bodies) - 1)
-        regret = None if verdict[DIVERGED] else self._regrets(bodies, controls)
-        results = {
-            "exploitability": played.get("exploitability"),
-            "exploitable_without_bound": played.get("exploitable_without_bound"),
-            "pursuer_regret": regret and regret[0],
-            "evader_regret": regret and regret[1],
-            "captured": captured,
-            "capture_time": verdict[CAPTURE_TIME] if captured else None,
-            "captor": self.agents[int(verdict[CAPTOR])] if captured else None,
-            "closest_distance": verdict[CLOSEST],
-            "control_effort": float(np.einsum("tim,tim->", *[controls[:, :-1]] * 2)) * self.dt / (len(self.agents) - 1),
-            "cost": cost,
-            "nash_value": nash_value,
-            "nash_gap": None if cost is None or nash_value is None else cost - nash_value,
-            "game_value": metrics.get("game_value"),
-            "nash_distance": played.get("nash_distance"),
-            "bellman_error": metrics.get("bellman_error"),
-        }
-        return with_stated(results, metrics)
-
-    def _regrets(self, bodies: Floats, controls: Floats) -> list[float] | None:
-        """Each side's, against the Nash controls of each phase in turn."""
-        total, edges = np.zeros(2), [*self.rules.firsts[: self.phase(len(controls)) + 1].tolist(), len(controls)]
-        for reference, first, last in zip(self.references, edges, edges[1:], strict=False):
-            if reference.nash is None:
-                return None
-            total += regrets(self.lq, reference.nash.policy, bodies[first : last + 1], controls[first:last])
-        return list(map(float, total))
-
-    def assess(self, policy: Arrays, tick: int, team: Mask, *, evader: bool = True) -> dict[str, Json]:
-        evader = evader and self.rules.evasion[0][0] == NASH
-        return self.references[self.phase(tick)].assess(policy, team, self.starts, evader=evader)
-
-    def _assess_played(self, played: Json, tick: int) -> dict[str, Json]:
-        """The figures of the gains that each agent last played. There are none if a pursuer played by other means."""
-        if not played:
-            return {}
-        gains, versions, team = idle_policy(self.lq), played["versions"], np.array(played["team"])
-        for seat, version in enumerate(versions):
-            if version is not None:
-                for name in sorted(played["policies"][version].keys() & {"own", "shared", "dense_gains"}):
-                    array = played["policies"][version][name]
-                    gains.setdefault(name, np.zeros(array.shape))[seat] = array[seat]
-            elif team[seat] and seat < len(team) - 1:
-                return {}
-        return self.assess(gains, tick, team, evader=versions[-1] is not None)
+        return results.summary(self.rules, self.starts, trajectory, metrics)
 
     def introduction(self) -> list[str]:
-        return narration.introduction(self.scenario, self.rules, self.references[0], self.starts, self.agents)
+        return narration.introduction(self.rules, self.starts)
 
     def conclusion(self, summary: dict[str, Json]) -> list[str]:
-        return narration.conclusion(summary)
-
-
-def with_stated(results: dict[str, Json], metrics: dict[str, Json]) -> dict[str, Json]:
-    """The results, and the learner's own figures."""
-    stated = {name: value for name, value in metrics.items() if isinstance(value, float) and name not in _RUNTIMES}
-    return results | {name: value for name, value in stated.items() if name not in results}
-
-
-def _with_defaults(scenario: PursuitScenario, lq: LQParameters) -> PursuitScenario:
-    """Fit the keys that a scenario leaves out to its scale and size. A real network needs its patience in any game."""
-    learner, network, seconds = scenario.learner, scenario.network, lq.pace * lq.dt
-    if "method" not in learner.model_fields_set and len(lq.units) > MAX_CRITIC_STATES:
-        learner = learner.model_copy(update={"method": "sysid"})
-    if "interval" not in learner.model_fields_set:
-        learner = learner.model_copy(update={"interval": min(seconds, 1e9)})
-    if "lost_after" not in network.model_fields_set:
-        network = network.model_copy(update={"lost_after": min(max(network.lost_after, seconds / 2), 3600)})
-    return scenario.model_copy(update={"learner": learner, "network": network})
+        return narration.conclusion(self.rules, summary)

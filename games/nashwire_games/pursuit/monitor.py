@@ -10,12 +10,13 @@ length. Two kinds of agent are never accused: the evader, for whose reports ther
 device, whose noise and dynamics the scenario does not state.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from nashwire_games.interface import Floats, Ints, Mask, Monitor
-from nashwire_games.pursuit.rules import Rules
+from nashwire_games.pursuit.lq.game import LinearGame
 
 _SIGMAS = 7.0
 _SEGMENTS = 4  # the sums into which each agent's ticks of one check are cut
@@ -40,17 +41,18 @@ class _Steps(NamedTuple):
 class PursuitMonitor(Monitor):
     """Reports wait until they span about `lq.pace` ticks, and are then judged together."""
 
-    __slots__ = "_length", "_process", "_quantum", "_rules"  # these never change, so a checkpoint leaves them out
+    __slots__ = "_external", "_game", "_length", "_noise", "_quantum"  # these never change, so checkpoints omit them
 
-    def __init__(self, rules: Rules, starts: Floats, length: float, *, process: float, quantum: float) -> None:
-        """`starts` are as the platform believes them, and `length` is the game's own scale."""
-        self._rules, self._length, self._process, self._quantum = rules, length, process, quantum
-        agents, m = len(starts), rules.lq.B.shape[2]
+    def __init__(self, game: LinearGame, starts: Floats, external: Collection[int]) -> None:
+        """`starts` are as the platform believes them, and `external` has the seats of the outside devices."""
+        self._game, self._length, self._external = game, game.length, external
+        self._noise, self._quantum = game.scenario.noise, game.scenario.channel.quantum
+        agents, m = len(starts), game.action_size
         # Each agent's last judged report, and then those that wait.
         self.seats, self.ticks = np.arange(agents), np.full(agents, -1)
         self.reports = np.hstack([starts, np.zeros((agents, m))])
-        self.model = rules.lq.kinematics.copy()
-        self.jumped, self.slack = np.zeros((agents, rules.moving)), np.zeros(agents)
+        self.model = game.lq.kinematics.copy()
+        self.jumped, self.slack = np.zeros((agents, game.velocities)), np.zeros(agents)
         self.drifting, self.strikes = np.zeros(agents, dtype=bool), np.zeros(agents, dtype=np.int64)
         self.accused: dict[int, str] = {}
 
@@ -59,17 +61,17 @@ class PursuitMonitor(Monitor):
         self.seats, self.ticks = np.append(self.seats, seats[fresh]), np.append(self.ticks, ticks[fresh])
         self.reports = np.concatenate([self.reports, np.hstack([sensed, actions])[fresh]])
         waiting = self.ticks[agents:]
-        if not len(waiting) or waiting.max() - waiting.min() < 0.75 * max(self._rules.lq.pace, 4 * _SEGMENTS):
+        if not len(waiting) or waiting.max() - waiting.min() < 0.75 * max(self._game.lq.pace, 4 * _SEGMENTS):
             return self.accused
         steps = self._steps()
         if not (self.slack.any() or self.drifting.any() or self.strikes.any()) and self._all_fit(steps):
             return self.accused
-        if self._rules.moving:
+        if self._game.velocities:
             self._judge_positions(steps)
         lying = self.drifting | (self.slack > 0)
         self._judge_motion(steps, lying)
         suspects = [seat for seat in np.flatnonzero(lying | (self.strikes > 1)).tolist() if seat < agents - 1]
-        suspects = [seat for seat in suspects if seat not in self._rules.external]
+        suspects = [seat for seat in suspects if seat not in self._external]
         newly = [seat for seat in suspects if seat not in self.accused]
         if 2 * len(newly) >= agents or len(suspects) == agents - 1:  # the check may be at fault, so nobody is added
             suspects = [seat for seat in suspects if seat in self.accused]
@@ -80,7 +82,7 @@ class PursuitMonitor(Monitor):
         """The usual case, and a quick one: the law that was last fitted leaves nothing near any tolerance."""
         error = steps.change - steps.seconds[:, None] * (steps.mean @ self.model.T + steps.push)
         largest = np.maximum(np.abs(error).max(axis=0), np.abs(_sums(steps.seats, error, len(self.slack))).max(axis=0))
-        return bool((largest < 5e-4 * self._length * self._rules.lq.units + _SIGMAS * self._rules.sigma).all())
+        return bool((largest < 5e-4 * self._length * self._game.lq.units + _SIGMAS * self._noise.sensor).all())
 
     def _reason(self, seat: int) -> str:
         if self.slack[seat]:
@@ -90,14 +92,14 @@ class PursuitMonitor(Monitor):
         )
 
     def _steps(self) -> _Steps:
-        rules, lq, order = self._rules, self._rules.lq, np.lexsort((self.ticks, self.seats))
+        game, lq, order = self._game, self._game.lq, np.lexsort((self.ticks, self.seats))
         seats, ticks, reports, n = self.seats[order], self.ticks[order], self.reports[order], len(self.model)
         same = seats[1:] == seats[:-1]
         last, later = np.append(~same, True), np.flatnonzero(same) + 1
         self.seats, self.ticks, self.reports = seats[last], ticks[last], reports[last]
         linear = np.ones(len(seats), dtype=bool)
-        if len(rules.bounds) or rules.limits[:, 1].any():
-            linear = ~rules.at_a_limit(seats, reports[:, :n], 2 * (_SIGMAS * rules.sigma + self._quantum))
+        if game.has_limits:
+            linear = ~game.at_a_limit(seats, reports[:, :n], 2 * (_SIGMAS * self._noise.sensor + self._quantum))
         before, after, seats = reports[later - 1, :n], reports[later], seats[later]
         push = np.einsum("kab,kb->ka", lq.B[lq.kind[seats]], after[:, n:])
         seconds, x = (ticks[later] - ticks[later - 1]) * lq.dt, after[:, :n]
@@ -106,18 +108,18 @@ class PursuitMonitor(Monitor):
         )
 
     def _judge_positions(self, steps: _Steps) -> None:
-        rules, p, agents, T = self._rules, self._rules.moving, len(self.slack), steps.seconds
+        game, p, agents, T = self._game, self._game.velocities, len(self.slack), steps.seconds
         error = (steps.change[:, :p] - T[:, None] * steps.mean[:, p : 2 * p]) * steps.linear[:, None]
         floor = 1e-3 * self._length + 1e-12 * np.abs(steps.mean).max()
         # The trapezoid rule errs by at most T^2 / 4 times the acceleration. In a gap a wall may also have been met.
-        acceleration = np.full(agents, self._length * rules.lq.rate**2)
+        acceleration = np.full(agents, self._length * game.lq.rate**2)
         seen = np.maximum(_size(steps.change[:, p : 2 * p]) / T, _size(steps.push[:, p : 2 * p]))
         np.maximum.at(acceleration, steps.seats, seen)
-        gap, bend = 1.5 * rules.lq.dt < T, T**2 / 2 * acceleration[steps.seats]
-        if len(rules.bounds):
+        gap, bend = 1.5 * game.lq.dt < T, T**2 / 2 * acceleration[steps.seats]
+        if game.scenario.bounds:
             bend += gap * T * (2 * _size(steps.mean[:, p : 2 * p]) + _size(steps.change[:, p : 2 * p]))
-        variance, rounding = rules.sigma**2 * T**2 + self._process**2 * T**3 / 3, self._quantum * p**0.5
-        tolerance = floor + bend + _SIGMAS * np.sqrt(2 * rules.sigma**2 + variance) + rounding * (1 + T)
+        variance, rounding = self._noise.sensor**2 * T**2 + self._noise.process**2 * T**3 / 3, self._quantum * p**0.5
+        tolerance = floor + bend + _SIGMAS * np.sqrt(2 * self._noise.sensor**2 + variance) + rounding * (1 + T)
         jump = _size(error) > tolerance
         self.jumped += _sums(steps.seats, error * jump[:, None], agents)
         self.slack += np.bincount(steps.seats, tolerance * jump, agents)
@@ -128,16 +130,16 @@ class PursuitMonitor(Monitor):
         used = steps.linear & ~jump
         runs = 1 + np.bincount(steps.seats, ~used, agents)
         variance, bend, seconds = _sums(steps.seats, np.array([variance, bend * gap, T]).T * used[:, None], agents).T
-        tolerance = floor + bend + runs * rules.lq.dt**2 * acceleration + rounding * (runs + seconds)
-        tolerance += _SIGMAS * np.sqrt(2 * runs * rules.sigma**2 + variance)
+        tolerance = floor + bend + runs * game.lq.dt**2 * acceleration + rounding * (runs + seconds)
+        tolerance += _SIGMAS * np.sqrt(2 * runs * self._noise.sensor**2 + variance)
         drift = _size(_sums(steps.seats, error * used[:, None], agents))
         self.drifting = np.where(seconds > 0, drift > tolerance, self.drifting)
 
     def _judge_motion(self, steps: _Steps, lying: Mask) -> None:
-        rules, lq, agents, p = self._rules, self._rules.lq, len(self.slack), self._rules.moving
+        lq, agents, p = self._game.lq, len(self.slack), self._game.velocities
         used = (steps.seconds < 1.5 * lq.dt) & steps.linear & ~lying[steps.seats]
-        if rules.external:
-            used &= ~np.isin(steps.seats, list(rules.external))
+        if self._external:
+            used &= ~np.isin(steps.seats, list(self._external))
         # A few scattered ticks, as a trigger leaves them, fit any law. Such an agent has no vote, and its case rests.
         present, strikes = np.bincount(steps.seats, used, agents) >= 2 * _SEGMENTS, self.strikes
         used, self.strikes = used & present[steps.seats], strikes * (strikes > 1)
@@ -145,7 +147,7 @@ class PursuitMonitor(Monitor):
         rows = np.hstack([steps.mean * lq.dt, steps.change - steps.push * lq.dt, steps.change]) * used[:, None]
         X, drift, change = np.hsplit(_sums(segment, rows, agents * _SEGMENTS), 3)
         count, breaks = (np.bincount(segment, part, agents * _SEGMENTS) for part in (used, ~used))
-        noise = _SIGMAS * np.sqrt(4 * (1 + breaks) * rules.sigma**2 + self._process**2 * lq.dt * count)
+        noise = _SIGMAS * np.sqrt(4 * (1 + breaks) * self._noise.sensor**2 + self._noise.process**2 * lq.dt * count)
         error = _SLACK + np.abs(self.model * lq.units / lq.units[:, None] * lq.dt).max() ** 2 / 4  # of the rule
         floor = 1e-3 * self._length + error * _size(change / lq.units) + 1e-12 * np.abs(steps.mean / lq.units).max()
         scale = floor + (noise + 2 * self._quantum * (1 + breaks)) / lq.units[p:].min()

@@ -3,24 +3,45 @@
 import numpy as np
 
 from nashwire_games.interface import Floats
-from nashwire_games.pursuit.lq.reference import Reference
-from nashwire_games.pursuit.rules import Rules
+from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.referee.starts import Placed, has_room, place
+from nashwire_games.pursuit.setup.rules import Rules
+from nashwire_games.pursuit.solutions import optimal_ending, why_unsolved
 from nashwire_schemas.messages import Json
-from nashwire_schemas.pursuit import PursuitScenario
 
 _CONDITION = "The capture condition B R^-1 B' >= B_e R_e^-1 B_e'"
+_LINEAR_FIGURES = {
+    "exploitability": "Exploitability {exploitability:.2g}: the share of the value that a best reply would add.",
+    "exploitable_without_bound": "A best-responding evader would gain without bound.",
+    "pursuer_regret": "Regret: {pursuer_regret:.4g} for the pursuers, {evader_regret:.4g} for the evader.",
+    "cost": "Cost {cost:.8g}. Control effort {control_effort:.4g}.",
+    "nash_gap": "That cost is {nash_gap:+.4g} from the Nash value, {nash_value:.8g}.",
+    "game_value": "The learner puts the game's value at {game_value:.8g}.",
+    "nash_distance": "The gains last played are {nash_distance:.1e} from Nash, relative.",
+    "updates_accepted": "Updates: {updates_accepted} accepted, {updates_rejected} rejected.",
+}
 
 
-def introduction(
-    scenario: PursuitScenario, rules: Rules, reference: Reference, starts: Floats, agents: tuple[str, ...]
-) -> list[str]:
-    """What theory promises."""
-    lq, capture = rules.lq, f"A pursuer captures by coming within {scenario.capture_radius:g} m of the evader."
+def introduction(rules: Rules, starts: Floats) -> list[str]:
+    """What theory promises, and what the safety filter does."""
+    which = "an" if rules.referee.evaders > 1 else "the"
+    capture = f"A pursuer captures by coming within {rules.referee.capture_radius:g} m of {which} evader."
+    lines = [capture, *_known_solution(rules, starts)] if rules.by_duels else [*_saddle_point(rules, starts), capture]
+    if rules.chase is None:
+        return lines
+    if not rules.by_duels:
+        lines.append("The Nash figures are those of the game without obstacles, radii and limits on each input.")
+    return lines + _safety(rules.chase, rules.agents, starts)
+
+
+def _saddle_point(rules: Rules, starts: Floats) -> list[str]:
+    """Whether a linear-quadratic game has a saddle point, and what that promises."""
+    scenario, lq, reference = rules.scenario, rules.linear_games[0].lq, rules.linear_games[0].references[0]
     if reference.nash is None:
-        return ["The game has no saddle point that can be played, so the results have no Nash figures.", capture]
+        return ["The game has no saddle point that can be played, so the results have no Nash figures."]
     saddle, S = f"a saddle point, of value {reference.nash.value(starts):.8g}", lq.S / np.outer(lq.units, lq.units)
     least = np.linalg.eigvalsh(S[:-1] - S[-1])[lq.kind[:-1], 0]
-    weak = [agents[seat] for seat in np.flatnonzero(least < -1e-12 * np.abs(S).max())]
+    weak = [rules.agents[seat] for seat in np.flatnonzero(least < -1e-12 * np.abs(S).max())]
     names = ", ".join(weak[:3]) + (f" and {len(weak) - 3} more" if len(weak) > 3 else "")
     lines = [
         f"The game has {saddle}: under Nash play every pursuer closes in.",
@@ -28,31 +49,71 @@ def introduction(
         if weak
         else f"{_CONDITION} holds: no pursuer is the weaker party.",
     ]
-    if rules.limits.any() or len(rules.bounds):
+    if scenario.bounds or any(body.max_acceleration or body.max_speed for body in scenario.entries().values()):
         lines = [f"The game without limits has {saddle}. The limits void the guarantee that every pursuer closes in."]
     if not scenario.learner.communication:
-        note = reference.best_play(np.ones(len(agents), dtype=bool), communication=False).note
+        note = reference.best_play(np.ones(len(rules.agents), dtype=bool), communication=False).note
         lines.append(f"With no communication each pursuer plays its own game{'; ' if note else ''}{note}.")
-    return [*lines, capture]
+    return lines
 
 
-def conclusion(summary: dict[str, Json]) -> list[str]:
+def _known_solution(rules: Rules, starts: Floats) -> list[str]:
+    """What is known of any other game."""
+    if rules.scenario.objective_name == "own":
+        return [
+            "The results and rewards are of your own cost. The built-in agents do not know it, and play for Q and R."
+        ]
+    if reason := why_unsolved(rules):
+        return [f"No exact solution is known for {reason}."]
+    if rules.referee.evaders > 1:
+        return ["No exact solution of the whole game is known: `exact` solves each evader's with its own pursuers."]
+    if rules.scenario.objective == "quadratic":
+        return []
+    time, miss = optimal_ending(rules, starts)
+    ending = f"the capture comes at {time:.5g} s" + (f", {miss:.5g} m from the target" if miss else "")
+    return [f"Under optimal play {'the evader reaches the target' if miss == 0 else ending}."]
+
+
+def _safety(chase: Chase, agents: tuple[str, ...], starts: Floats) -> list[str]:
+    if not chase.safety.is_on:
+        return ["The safety filter is off."] if _can_collide(chase) else []
+    bodies, placed = starts.tolist(), Placed(*([0.0] * len(agents) for _ in Placed._fields))
+    for seat, body in enumerate(bodies):
+        place(chase, seat, body, placed)
+    cramped = [name for seat, name in enumerate(agents) if not has_room(chase, seat, bodies, placed, 0.0)]
+    warning = f" It cannot answer for {', '.join(cramped[:5])}, with no room to stop or circle at the start."
+    return [f"The safety filter keeps a margin of {chase.safety.margin:g} m.{warning if cramped else ''}"]
+
+
+def conclusion(rules: Rules, summary: dict[str, Json]) -> list[str]:
     """A sentence for each figure that applies."""
-    sentences = {
-        "captor": "{captor} captured the evader at {capture_time:.4g} s.",
-        "exploitability": "Exploitability {exploitability:.2g}: the share of the value that a best reply would add.",
-        "exploitable_without_bound": "A best-responding evader would gain without bound.",
-        "pursuer_regret": "Regret: {pursuer_regret:.4g} for the pursuers, {evader_regret:.4g} for the evader.",
-        "cost": "Cost {cost:.8g}. Control effort {control_effort:.4g}.",
-        "nash_gap": "That cost is {nash_gap:+.4g} from the Nash value, {nash_value:.8g}.",
-        "game_value": "The learner puts the game's value at {game_value:.8g}.",
-        "nash_distance": "The gains last played are {nash_distance:.1e} from Nash, relative.",
-        "updates_accepted": "Updates: {updates_accepted} accepted, {updates_rejected} rejected.",
-    }
-    ending = "The run diverged." if summary["cost"] is None else "No capture."
-    lines = [] if summary["captured"] else [f"{ending} The closest approach was {summary['closest_distance']:.4g} m."]
-    return lines + [
-        sentence.format_map(summary)
-        for key, sentence in sentences.items()
-        if summary.get(key) is not None and summary[key] is not False
-    ]
+    lines = [_ending(rules, summary)]
+    if not rules.by_duels:
+        stated = [key for key in _LINEAR_FIGURES if summary.get(key) is not None and summary[key] is not False]
+        lines += [_LINEAR_FIGURES[key].format_map(summary) for key in stated]
+    elif (miss := summary["target_distance"]) is not None:
+        reached = miss <= rules.referee.capture_radius
+        lines.append(f"An evader {'reached' if reached else f'came within {miss:.5g} m of'} the target.")
+    elif rules.scenario.objective != "time" and summary["cost"] is not None:
+        value = summary["nash_value"]
+        lines.append(
+            f"Cost {summary['cost']:.8g}." + (f" The first assignment's Nash value is {value:.8g}." if value else "")
+        )
+    if rules.chase and _can_collide(rules.chase):
+        lines.append(f"Collisions: {summary['collisions']}.")
+    return lines
+
+
+def _ending(rules: Rules, summary: dict[str, Json]) -> str:
+    evaders = rules.referee.evaders
+    if summary["captured"]:
+        which = "the evader" if evaders == 1 else f"the last of {evaders} evaders"
+        return f"{summary['captor']} captured {which} at {summary['capture_time']:.{5 if rules.by_duels else 4}g} s."
+    diverged, closest = summary["cost"] is None, f"The closest approach was {summary['closest_distance']:.4g} m."
+    if count := len(summary.get("captures", ())):
+        return f"{'The run diverged. ' * diverged}{count} of {evaders} evaders were captured."
+    return f"{'The run diverged.' if diverged else 'No capture.'} {closest}"
+
+
+def _can_collide(chase: Chase) -> bool:
+    return chase.safety.teammates_collide or len(chase.arena.obstacles) > 0

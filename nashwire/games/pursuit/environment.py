@@ -5,9 +5,9 @@ import numpy as np
 from nashwire_games.interface import Arrays
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.nash import idle_policy
-from nashwire_games.pursuit.team_game import TeamGame
+from nashwire_games.pursuit.solutions import why_unsolved
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.pursuit import Method, PursuitLearning
+from nashwire_schemas.pursuit import PursuitLearning
 
 
 def for_environment(
@@ -17,29 +17,24 @@ def for_environment(
 
     Vehicles for which none is known track the linear policy.
     """
-    scenario, agents = game.scenario, len(game.agents)
-    if game.placings[1].any() and (game.rules.bounds < scenario.scatter.position).any():
+    scenario, last = game.scenario, len(game.agents) - 1
+    if np.any(np.array(game.rules.placing.spread)) and min(scenario.bounds or [np.inf]) < scenario.scatter.position:
         raise InputError("scatter.position: some seeds would start an agent outside the bounds. Lower it")
     if learning:
         return game, policy
-    if isinstance(game, TeamGame):
-        method: Method = "exact" if policy is None and not game.why_unsolved else "none"
-        learner = PursuitLearning(method=method, communication=scenario.learner.communication)
-        steady = {
-            "learner": learner,
-            "evader": scenario.evader.model_copy(update={"method": None}),
-            "evaders": [entry.model_copy(update={"method": None}) for entry in scenario.evaders],
-        }
-        return TeamGame(scenario.model_copy(update=steady)), policy
-    optimal, reference = scenario.evader.play == "optimal" and agents - 1 not in seats, game.references[0]
-    if policy is None and set(range(agents - (scenario.evader.play != "nash"))) <= set(seats):
-        policy = idle_policy(game.lq)
-    elif policy is None:
-        reference.require()
-        policy = reference.best_play(np.ones(agents, bool), communication=scenario.learner.communication).policy
-    play = "nash" if scenario.evader.play == "optimal" and not optimal else scenario.evader.play
-    held = {
-        "learner": PursuitLearning(method="none"),
-        "evader": scenario.evader.model_copy(update={"method": None, "play": play}),
-    }
-    return type(game)(scenario.model_copy(update=held)), policy
+    learner, changes = PursuitLearning(method="none"), dict[str, str | None](method=None)
+    if game.rules.by_duels:
+        exact = policy is None and not why_unsolved(game.rules)
+        learner = PursuitLearning(method="exact" if exact else "none", communication=scenario.learner.communication)
+    else:
+        (evader,), reference = scenario.evader_entries().values(), game.linear.references[0]
+        if evader.play == "optimal" and last in seats:
+            changes["play"] = "nash"
+        if policy is None and set(range(last + (evader.play == "nash"))) <= set(seats):
+            policy = idle_policy(game.linear.lq)
+        elif policy is None:
+            reference.require()
+            policy = reference.best_play(np.ones(last + 1, bool), communication=scenario.learner.communication).policy
+    evaders = [table.model_copy(update=changes) for table in scenario.evaders]
+    steady = {"learner": learner, "evader": scenario.evader.model_copy(update=changes), "evaders": evaders}
+    return PursuitGame(scenario.model_copy(update=steady)), policy

@@ -1,16 +1,17 @@
 """A user's behaviour in a pursuit agent's body."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from nashwire.plugins.behaviour import Behaviour
 from nashwire.plugins.host import Host, Hosting
-from nashwire_agents.chase import ChasePlayer
-from nashwire_agents.pursuit import PursuitPlayer
+from nashwire_agents.pursuit import PursuitPlayer, chase_of
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
-from nashwire_games.pursuit.chase.setting import DIMENSIONS, from_message
+from nashwire_games.pursuit.control.decision import Percept
+from nashwire_games.pursuit.motion import Moment
+from nashwire_games.pursuit.view import View
+from nashwire_games.vectors import Vector
 from nashwire_schemas.messages import Json
 
 
@@ -58,38 +59,52 @@ class PursuitHost(Host):
 
     def __init__(self, briefing: Json, behaviour: Behaviour) -> None:
         super().__init__(behaviour, briefing["seed"], briefing["seat"])
-        self._seat, self._dt = briefing["seat"], briefing["dt"]
-        self._chase = from_message(*briefing["chase"]) if "chase" in briefing else None
-        rows = np.reshape(self._chase.obstacles if self._chase else [], (-1, 5))
-        rows[rows[:, DIMENSIONS] == 2, 2] = np.nan
-        self._arena = rows[:, :DIMENSIONS], np.array(self._chase.target) if self._chase and self._chase.target else None
+        self._seat, self._dt, chase = briefing["seat"], briefing["dt"], chase_of(briefing)
+        balls = chase.arena.obstacles if chase else []
+        rows = [[*ball.centre[:2], ball.centre[2] if ball.dimensions == 3 else np.nan, ball.radius] for ball in balls]
+        self._obstacles = np.reshape(rows, (-1, 4))
+        self._target = np.array(chase.objective.target) if chase and len(chase.objective.target) else None
 
-    def act(
-        self, tick: int, state: Any, states: Any, older: Floats, age: int, team: Any, orders: Any, builtin: Any
-    ) -> Floats:
-        """The behaviour's control, on a frame of this `age` in which each state is so many ticks `older`, or -1."""
-        ages = np.where(older < 0, np.inf, (older + age) * self._dt)
-        seen = np.array(state), np.array(states), ages, np.array(team, bool), np.array(builtin)
-        pursuers = self._chase.pursuers if self._chase else len(older) - 1
-        given = np.array(orders, np.int64) if self._chase else np.array([pursuers] * pursuers + [-1])
-        sides = pursuers, given[:pursuers], (given >= 0) & (np.arange(len(given)) >= pursuers)
-        when = self._seat, tick, tick * self._dt, self._dt
-        return self.control(PursuitObservation(*when, *seen, self.learned, self.rng, *sides, *self._arena))
+    def act(self, tick: int, sensed: Vector, view: View, builtin: Vector) -> Floats:
+        """The behaviour's control, in place of the `builtin` one."""
+        older, agents = np.array(view.ages), len(view.team)
+        assignment, captured = np.array(view.pairing.assignment, np.int64), np.zeros(agents, bool)
+        if len(assignment):
+            captured[len(assignment) :] = np.array(view.pairing.captors) >= 0
+        else:
+            assignment = np.full(agents - 1, agents - 1)
+        observation = PursuitObservation(
+            seat=self._seat,
+            tick=tick,
+            time=tick * self._dt,
+            dt=self._dt,
+            state=np.array(sensed),
+            states=np.array(view.states),
+            ages=np.where(older < 0, np.inf, (older + view.age) * self._dt),
+            team=np.array(view.team, bool),
+            builtin=np.array(builtin),
+            learned=self.learned,
+            rng=self.rng,
+            pursuers=len(assignment),
+            assignment=assignment,
+            captured=captured,
+            obstacles=self._obstacles,
+            target=self._target,
+        )
+        return self.control(observation)
 
 
 class HostedPursuitPlayer(Hosting, PursuitPlayer):
+    """A behaviour chooses its control. The safety filter still has the last word."""
+
     host: PursuitHost
 
     def __init__(self, briefing: Json, behaviour: Behaviour) -> None:
         super().__init__(briefing)
         self.host = PursuitHost(briefing, behaviour)
 
-    def control(self, tick: int, sensed: list[float], view: Json, age: int) -> list[float]:
-        seen = view["states"], np.array(view["ages"]), age, view["team"], view.get("orders")
-        control: list[float] = self.host.act(tick, sensed, *seen, super().control(tick, sensed, view, age)).tolist()
+    def control(self, moment: Moment, percept: Percept) -> list[float]:
+        builtin = super().control(moment, percept)
+        control: list[float] = self.host.act(moment.tick, percept.sensed, percept.frame, builtin).tolist()
         self.sends = self.host.sends
         return control
-
-
-class HostedChasePlayer(HostedPursuitPlayer, ChasePlayer):
-    """The safety filter has the last word on the behaviour's control."""

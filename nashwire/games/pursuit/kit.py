@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar, cast
 
@@ -35,6 +34,7 @@ class PursuitKit(Kit):
     commands = "nashwire.games.pursuit.commands:COMMANDS"
     sides: ClassVar = {"pursuers": "pursuer-*", "evaders": "evader*"}
     _plays_many: ClassVar = False
+    _has_loaded_numba: ClassVar = False
     demo = "pursuit-scattered", {"noise.sensor": 0.002}
 
     def scenario_model(self) -> type[Scenario]:
@@ -48,9 +48,9 @@ class PursuitKit(Kit):
         read_functions(table, find)
 
     def game(self, scenario: Scenario) -> Game:
-        from nashwire_games.pursuit.team_game import build_game
+        from nashwire_games.pursuit.game import PursuitGame
 
-        return build_game(cast("PursuitScenario", scenario))
+        return PursuitGame(cast("PursuitScenario", scenario))
 
     def reseeded(self, game: Game, seed: int) -> Game:
         return cast("PursuitGame", game).reseeded(seed)
@@ -70,22 +70,18 @@ class PursuitKit(Kit):
             raise InputError("policy: `exact` plays the Nash policy, and not this one. Set learner.method to `none`")
 
     def player(self, briefing: Json) -> Player:
-        if "chase" in briefing:
-            from nashwire_agents.chase import ChasePlayer
-
-            return ChasePlayer(briefing)
         from nashwire_agents.pursuit import PursuitPlayer
 
         return PursuitPlayer(briefing)
 
     def prepare_many(self) -> None:
-        PursuitKit._plays_many = True
+        PursuitKit._plays_many = PursuitKit._has_loaded_numba = True
         import_module("nashwire.games.pursuit.kernel")
 
     def hosted(self, briefing: Json, behaviour: Behaviour) -> Player:
-        from nashwire.games.pursuit.hosting import HostedChasePlayer, HostedPursuitPlayer
+        from nashwire.games.pursuit.hosting import HostedPursuitPlayer
 
-        return (HostedChasePlayer if "chase" in briefing else HostedPursuitPlayer)(briefing, behaviour)
+        return HostedPursuitPlayer(briefing, behaviour)
 
     def carried_over(self, policy: Arrays) -> Arrays | None:
         """Only what a learner has handed on: a run that was cut short ends with the policy of its moment."""
@@ -94,13 +90,14 @@ class PursuitKit(Kit):
     def kernel(self, game: Game, size: int, controlled: list[int], *, batch: bool) -> Kernel:
         from nashwire.games.pursuit.kernel import PursuitKernel
 
+        PursuitKit._has_loaded_numba = True
         return PursuitKernel(cast("PursuitGame", game), size, controlled, batch=batch)
 
     def worth_compiling(self, game: Game) -> bool:
         work = game.ticks * len(game.agents) * (50 + game.body_size**2)
-        if cast("PursuitGame", game).scenario.is_chase:  # it has a compiled tick of its own, which takes longer to make
+        if cast("PursuitGame", game).rules.chase:  # it has a compiled tick of its own, which takes longer to make
             return game.ticks * len(game.agents) * (20 + len(game.agents)) >= _WORTH_A_CHASE or self._plays_many
-        return work >= _WORTH_COMPILING or "nashwire.games.pursuit.kernel" in sys.modules
+        return work >= _WORTH_COMPILING or self._has_loaded_numba
 
     def environment(
         self, game: Game, seats: list[int], policy: Arrays | None, *, learning: bool

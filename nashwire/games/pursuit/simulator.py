@@ -1,372 +1,244 @@
-"""Pursuit's parts of the compiled tick. They call the very functions that the world and the agents' processes call.
-
-A frame is the means, the state aimed at and its age; and if anyone needs them, each agent's state as it is believed to
-be, its age, and whether it is in the team; and in a chase, the orders. Without a chase its code is not compiled.
-"""
+"""Pursuit's parts of the compiled tick. They call the very functions that the world and the agents' processes call."""
 
 from typing import Any, NamedTuple
 
-from nashwire_agents import chase as chasers
-from nashwire_agents import pursuit as controllers
-from nashwire_broker.link_model import NEVER
+from nashwire.games.pursuit.frames import FrameLayout, observe, view_of
 from nashwire_games.compiling import callable_from_compiled, rows_of
 from nashwire_games.interface import Floats, Ints, Mask
-from nashwire_games.pursuit import compiled
-from nashwire_games.pursuit import tick as arithmetic
-from nashwire_games.pursuit.chase import control, referee, starts, vehicles
-from nashwire_games.pursuit.chase.setting import Chase, Tactics
-from nashwire_games.pursuit.chase.starts import NO_ROOM
-from nashwire_games.pursuit.rules import Evasions
-from nashwire_games.pursuit.tick import NASH, VERDICT_SIZE, judge, move, phase_at, sense, start_verdict, survey
+from nashwire_games.pursuit import motion, prediction
+from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.control import decision
+from nashwire_games.pursuit.control.decision import Percept
+from nashwire_games.pursuit.control.policy import AgentPolicy, Evasion
+from nashwire_games.pursuit.control.safety import Constraints
+from nashwire_games.pursuit.control.situation import Situation
+from nashwire_games.pursuit.motion import Moment, Physics, phase_at, plant_of, sense, step_body
+from nashwire_games.pursuit.policies.form import SeatPolicies
+from nashwire_games.pursuit.prediction import Predictor
+from nashwire_games.pursuit.referee import judging
+from nashwire_games.pursuit.referee.assignment import Assigner, update_assignment
+from nashwire_games.pursuit.referee.capture import length_scale
+from nashwire_games.pursuit.referee.objectives import Costs
+from nashwire_games.pursuit.referee.quadratic import linear_game_cost
+from nashwire_games.pursuit.referee.starts import NO_ROOM, Placing, draw_starts
+from nashwire_games.pursuit.referee.state import TICK_COST, Motion, Referee, RefereeState, referee_state
+from nashwire_games.pursuit.view import Received, group_means, is_captured, show_agents, show_evader
+from nashwire_games.vectors import Vector, part
 from nashwire_platform.runtime.network import Network, copy
 from nashwire_platform.runtime.simulator import Seats
 from nashwire_schemas.errors import InputError
 
-# A world's figures: its length scale, the cost of the last tick, and in a chase what each agent's filter remembers.
-SCALE, COST, SIDES = range(3)
+
+class SeatEvasions(NamedTuple):
+    """The fields of `Evasion`, by seat. Scripts are as long as the longest, with steps that never come."""
+
+    play: Ints
+    effort: Floats
+    hold: int
+    scripts: Ints  # (agents,): the place of each one's script in the next two
+    script_ticks: Ints
+    script: Floats
 
 
-class Extra(NamedTuple):
-    """What a chase adds to the setting. The last four are by seat, as in `Tactics`."""
+class Sizes(NamedTuple):
+    """Tuples as long as a state, a control and a position, so that the compiler knows those lengths in a batch."""
 
-    chase: Chase
-    referee: referee.Referee
-    laws: Ints
-    own: Floats
-    duels: Floats
-    networks: Floats
+    state: tuple[int, ...]
+    control: tuple[int, ...]
+    position: tuple[int, ...]
 
 
-class Setting(NamedTuple):
-    """What all worlds share: the parts of `Rules` of the same names, the policy, and working space."""
+class Shared(NamedTuple):
+    """What all worlds of a batch share."""
 
-    sizes: tuple[tuple[int, ...], ...]  # as long as a state, a control and a position; empty outside a batch
-    firsts: Ints
-    drift: Floats
-    drive: Floats
-    limits: Floats
-    bounds: Floats
-    kind: Ints
-    widths: Ints  # (agents,): the length of each control
-    basis: Floats
-    starts: Floats  # (agents, n)
-    reach: Floats  # (agents, n): how far either way a seed scatters each entry of a start
-    W: Floats  # the weights of `cost_weights`, by phase; empty unless rewards are wanted
-    E: Floats
-    position: int
-    moving: int
-    ticks: int
-    shake: float
-    sigma: float
-    radius: float
-    dt: float
-    shown: int  # how many agents a frame shows: all or none
-    surveys: bool  # whether any agent needs the means
-    ordered: int  # the length of a frame's orders
-    pursuers: int
-    evasion: Evasions
-    extra: Extra | None
-    own: Floats
-    shared: Floats
-    probe: Floats
-    gains: Floats  # (agents, m, pursuers n); with no rows unless a user's learner may push them
-    powers: Floats  # (agents + 1, levels, n, n): each agent's predictor, and last the platform's
-    known: Ints  # (agents + 1, 1)
-    after: Floats  # (agents, n)
-    scratch: Floats  # (3, n)
-    z: Floats  # (n + 2 m,)
+    # The game, as `Rules` has it.
+    chase: Chase | None
+    physics: Physics
+    referee: Referee
+    costs: Costs
+    placing: Placing
+    evasions: SeatEvasions
+    inputs: Ints  # (agents,): the length of each control
+    basis: Floats  # (groups, pursuers): the weights of a frame's means; no rows if no agent needs those
+    layout: FrameLayout
+    sizes: Sizes
+    adds_cost: bool  # whether rewards are wanted that the referee does not tally
+    # The policy.
+    policies: SeatPolicies
+    powers: Floats  # (agents + 1, levels, n, n): each agent's `Predictor`, and last the platform's
+    computed: Ints  # (agents + 1, 1)
+    assigner: Assigner
+    # Working space.
+    situation: Situation
+    constraints: Constraints
+    middle: Floats  # (agents, n), as in `Motion`
+    after: Floats
 
 
 class Pursuit(NamedTuple):
     """A `Simulator`."""
 
-    setting: Setting
+    shared: Shared
     seed: Ints  # (1,)
     state: Floats
     sensed: Floats  # (agents, n)
-    figures: Floats
+    scale: Floats  # (1,): the game's `length_scale`
+    cost: Floats  # (1,): of the last tick
+    kept_sides: Floats  # (agents,): what each one's safety filter remembers
 
     def select(self, index: int) -> "Pursuit":
-        return Pursuit(self.setting, self.seed[index], self.state[index], self.sensed[index], self.figures[index])
+        seed, state, sensed = self.seed[index], self.state[index], self.sensed[index]
+        return Pursuit(self.shared, seed, state, sensed, self.scale[index], self.cost[index], self.kept_sides[index])
 
     def is_sized(self, seats: Seats, net: Network) -> bool:
-        s = self.setting
-        n, m, position = len(s.sizes[0]), len(s.sizes[1]), len(s.sizes[2])
-        bodies = _ends(self.sensed, n) and _ends(s.after, n) and _ends(s.scratch, n)
+        s = self.shared
+        n, m, dimensions = len(s.sizes.state), len(s.sizes.control), len(s.sizes.position)
+        bodies = _ends(self.sensed, n) and _ends(s.middle, n) and _ends(s.after, n) and _ends(seats.actions, m)
         beliefs = _ends(net.sensed, n) and _ends(net.readings, n) and _ends(seats.sensed, n) and _ends(s.powers, n)
-        plant = _ends(s.drift, n) and _ends(s.drive, m) and _ends(seats.actions, m) and _ends(s.own, n)
-        cost = _ends(s.W, n + 2 * m) and _ends(s.E, n) and len(s.z) == n + 2 * m
-        return bodies and beliefs and plant and cost and s.position == position
+        steps, half_steps = s.physics.linear, s.costs.weights.half_steps
+        plant = _ends(steps.Ad, n) and _ends(steps.Bd, m) and _ends(half_steps.Ad, n) and _ends(half_steps.Bd, m)
+        return bodies and beliefs and plant and s.physics.dimensions == s.referee.dimensions == dimensions
 
     def begin(self, seed: int) -> None:
-        s, self.seed[0] = self.setting, seed
-        self.figures[SCALE], self.figures[COST] = _start(self, s.extra, seed), 0.0
-        for seat in range(len(self.sensed)):
-            sense(_world(self)[0][seat], s.sigma, seed, seat, 0, self.sensed[seat])
+        s, bodies, self.seed[0] = self.shared, _truth(self).bodies, seed
+        if not draw_starts(s.chase, s.referee, s.placing, seed, bodies):
+            raise InputError(NO_ROOM)
+        judging.begin(s.chase, s.referee, bodies, _truth(self).referee)
+        self.scale[0], self.cost[0] = length_scale(s.referee, bodies), 0.0
+        for seat in range(len(bodies)):
+            sense(s.physics.sensor_noise, Moment(seed, seat, 0), bodies[seat], self.sensed[seat])
             self.forget(seat)
 
     def plan(self, tick: int, net: Network) -> None:
-        _plan(self, self.setting.extra, tick, net)
+        s, received = self.shared, Received(net.sensed, net.ticks, net.team)
+        update_assignment(
+            s.chase, s.assigner, _predictor(s, len(self.sensed)), received, tick, _truth(self).referee.pairing
+        )
 
     def show(self, tick: int, net: Network, frame: Floats) -> None:
         self.show_to(len(net.ticks), tick, (net.sensed, net.ticks, net.team), frame)
 
     def show_to(self, seat: int, tick: int, belief: tuple[Floats, Ints, Mask], frame: Floats) -> None:
-        s, (agents, n), (sensed, ticks, live) = self.setting, self.sensed.shape, belief
-        _, aim, states, ages, team, orders = parts_of(frame, s.shown, s.ordered, n)
-        copy(_world(self)[1], orders)
-        if s.surveys:
-            predictor = s.powers[agents], s.known[agents], s.scratch[2]
-            survey(belief, s.basis, predictor, tick, s.scratch, frame)
-            aim[n] = arithmetic.aim(belief, seat, predictor, tick, s.scratch[0], rows_of(aim, 0, 1, n)[0])
-        for other in range(s.shown):
-            copy(sensed[other], states[other])
-            ages[other], team[other] = tick - ticks[other] if ticks[other] >= 0 else -1, live[other]
+        s, (agents, n), received = self.shared, self.sensed.shape, Received(belief[0], belief[1], belief[2])
+        view, pairing = view_of(s.layout, n, frame, 0), _truth(self).referee.pairing
+        if s.layout.means:
+            group_means(received, s.basis, _predictor(s, agents), tick, view)
+            show_evader(received, seat, _predictor(s, agents), tick, view)
+        show_agents(received, tick, view)
+        copy(pairing.assignment, view.pairing.assignment)
+        copy(pairing.captors, view.pairing.captors)
 
     def locate(self, positions: Floats) -> None:
         for seat in range(len(positions)):
-            copy(_world(self)[0][seat], positions[seat])
+            copy(_truth(self).bodies[seat], positions[seat])
 
     def prediction_error(self, seat: int, reading: Floats, last: Floats, age: int) -> float:
-        return _prediction_error(self.setting, self.setting.extra, seat, reading, last, age)
+        s = self.shared
+        return prediction.prediction_error(s.chase, _predictor(s, len(self.sensed)), seat, reading, last, age)
 
     def saturate(self, seat: int, action: Floats) -> None:
-        for padding in range(self.setting.widths[seat], len(action)):
-            action[padding] = 0.0
-        _limit(self.setting, self.setting.extra, seat, action)
+        s = self.shared
+        _clear_padding(s.inputs[seat], action)
+        motion.saturate(s.chase, s.physics.max_controls[seat], seat, action)
 
     def misread(self, seat: int, tick: int, bias: Floats) -> None:
         sensed = self.sensed[seat]
         for i in range(len(sensed)):
-            sensed[i] = _world(self)[0][seat, i] + bias[i]
-        sense(sensed, self.setting.sigma, self.seed[0], seat, tick, sensed)
+            sensed[i] = _truth(self).bodies[seat, i] + bias[i]
+        sense(self.shared.physics.sensor_noise, Moment(self.seed[0], seat, tick), sensed, sensed)
 
     def decide(self, seat: int, tick: int, frame: Floats, age: int, connected: bool, action: Floats) -> bool:
-        _decide(self, self.setting.extra, (self.seed[0], seat, tick, connected), frame, age, action)
+        s, moment, percept = self.shared, Moment(self.seed[0], seat, tick), _percept(self, seat, frame, age)
+        policy, evasion, u = _policy(s.policies, seat), _evasion(s, seat), part(action, 0, s.inputs[seat])
+        decision.decide(s.chase, policy, evasion, moment, percept, connected, s.situation, u)
         return True
 
     def guard(self, seat: int, frame: Floats, age: int, action: Floats) -> None:
-        _guard(self, self.setting.extra, seat, frame, age, action)
+        s, percept, kept = self.shared, _percept(self, seat, frame, age), self.kept_sides[seat]
+        u = part(action, 0, s.inputs[seat])
+        self.kept_sides[seat] = decision.guard(s.chase, seat, percept, s.situation, s.constraints, kept, u)
 
     def forget(self, seat: int) -> None:
-        if self.setting.ordered:
-            self.figures[SIDES + seat] = 0.0
+        self.kept_sides[seat] = 0.0
 
     def move(self, tick: int, actions: Floats, presence: Floats) -> None:
-        s, bodies, seed = self.setting, _world(self)[0], self.seed[0]
-        phase, ground = phase_at(s.firsts, tick), (s.bounds, s.position, s.shake, seed)
+        s, (bodies, state), seed = self.shared, _truth(self), self.seed[0]
+        phase = phase_at(s.physics.linear.first_ticks, tick)
         for seat in range(len(bodies)):
-            u = actions[seat]
-            if _is_captured(self, s.extra, seat):
-                referee.rest(bodies[seat], u, s.after[seat])
-                continue
-            for padding in range(s.widths[seat], len(u)):
-                u[padding] = 0.0
-            plant = s.drift[phase], s.drive[phase, s.kind[seat]], s.limits[seat]
-            _drive(s.extra, plant, ground, seat, tick, bodies[seat], u, s.after[seat])
-        _judge(self, s.extra, tick, actions, presence)
-        if len(s.W):
-            self.figures[COST] = _cost(s, phase, bodies, actions)
+            _clear_padding(s.inputs[seat], actions[seat])
+            plant, moment = plant_of(s.physics, phase, seat), Moment(seed, seat, tick)
+            step_body(s.chase, plant, state.pairing, moment, bodies[seat], actions[seat], s.after[seat])
+        played = Motion(bodies, bodies, s.middle, s.after, actions, presence)
+        judging.judge_tick(s.chase, s.referee, s.costs, played, self.scale[0], tick, state)
+        if s.adds_cost:
+            self.cost[0] = linear_game_cost(s.costs.weights, phase, s.referee.dt, played)
+        elif len(state.tally):
+            self.cost[0] = state.tally[TICK_COST]
         for seat in range(len(bodies)):
             copy(s.after[seat], bodies[seat])
-            sense(s.after[seat], s.sigma, seed, seat, tick + 1, self.sensed[seat])
+            sense(s.physics.sensor_noise, Moment(seed, seat, tick + 1), s.after[seat], self.sensed[seat])
 
     def report(self, seat: int, out: Floats) -> bool:
         copy(self.sensed[seat], out)
         return True
 
     def outcome(self, tick: int) -> int:
-        verdict = rows_of(self.state, len(self.state) - VERDICT_SIZE, 1, VERDICT_SIZE)[0]
-        return arithmetic.outcome(verdict, _has_arrived(self, self.setting.extra), tick, self.setting.ticks)
+        return judging.outcome(self.shared.chase, self.shared.referee, _truth(self).referee, tick)
 
-    def observe(self, seat: int, tick: int, frame: Floats, age: int, out: Any) -> None:
-        """That it is online and its own state; then each other's state less that, its age, and whether it is live.
-
-        With several evaders, one that is captured is not live, and a pursuer's own has a 2 there.
-        """
-        (agents, n), sensed = self.sensed.shape, self.sensed[seat]
-        _, _, states, ages, team, orders = parts_of(frame, agents, self.setting.ordered, n)
-        out[0] = 1.0
-        for i in range(n):
-            out[1 + i] = sensed[i]
-        for place in range(0 if age == NEVER else agents - 1):
-            other = place + (place >= seat)
-            theirs, part = states[other], rows_of(out, 1 + n, agents - 1, n + 2)[place]
-            known = ages[other] >= 0
-            for i in range(n):
-                part[i] = theirs[i] - sensed[i] if known else 0.0
-            part[n], part[n + 1] = (age + ages[other]) * self.setting.dt if known else 0.0, team[other]
-        _mark_evaders(self.setting.extra, seat, orders, age, rows_of(out, 1 + n, agents - 1, n + 2))
+    def observe(self, seat: int, tick: int, frame: Floats, age: int, out: Floats) -> None:
+        view = view_of(self.shared.layout, self.sensed.shape[1], frame, age)
+        observe(seat, self.sensed[seat], view, self.shared.referee.dt, out)
 
     def reward(self, seat: int) -> float:
-        cost: float = self.figures[COST]
-        return cost if seat >= self.setting.pursuers else 0.0 - cost
+        cost: float = self.cost[0]
+        return cost if seat >= self.shared.referee.pursuers else 0.0 - cost
 
     def is_out(self, seat: int) -> bool:
-        return _is_captured(self, self.setting.extra, seat)
+        return is_captured(_truth(self).referee.pairing, seat)
 
 
-def parts_of(frame: Floats, shown: int, ordered: int, n: int) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
-    """A frame's means and aim; the states, ages in ticks (-1 if unknown) and team of those it shows; and its orders."""
-    first, orders = len(frame) - ordered - shown * (n + 2), rows_of(frame, len(frame) - ordered, 1, ordered)[0]
-    rest, aim = rows_of(frame, first + shown * n, 2, shown), rows_of(frame, first - n - 1, 1, n + 1)[0]
-    return rows_of(frame, 0, 1, first - n - 1)[0], aim, rows_of(frame, first, shown, n), rest[0], rest[1], orders
+class _Truth(NamedTuple):
+    """The parts of one world's state."""
+
+    bodies: Floats  # (agents, n)
+    referee: RefereeState
 
 
-def _world(sim: Pursuit) -> tuple[Floats, Floats]:
-    """The bodies, and the verdict or a chase's books."""
+def _truth(sim: Pursuit) -> _Truth:
     agents, n = sim.sensed.shape
-    return rows_of(sim.state, 0, agents, n), rows_of(sim.state, agents * n, 1, len(sim.state) - agents * n)[0]
+    rest = part(sim.state, agents * n, len(sim.state) - agents * n)
+    return _Truth(rows_of(sim.state, 0, agents, n), referee_state(sim.shared.referee, rest))
 
 
-# Numba drops a branch on None only if that is an argument, so each of these takes the setting's `extra`.
+def _predictor(shared: Shared, seat: int) -> Predictor:
+    """An agent's, or for the seat after the last the platform's."""
+    return Predictor(shared.powers[seat], shared.computed[seat])
 
 
-def _start(sim: Pursuit, extra: Extra | None, seed: int) -> float:
-    s, (bodies, books) = sim.setting, _world(sim)
-    if extra is not None:
-        if not starts.scatter(extra.chase, seed, s.starts, s.reach, bodies):
-            raise InputError(NO_ROOM)
-        return referee.open_books(extra.chase, bodies, s.moving, books)
-    for seat in range(len(bodies)):
-        starts.draw(seed, seat, 0, s.starts[seat], s.reach[seat], bodies[seat])
-    if not starts.part_sides(seed, s.position, s.radius, s.starts, s.reach, bodies):
-        raise InputError(NO_ROOM)
-    return start_verdict(bodies, (len(bodies) - 1, len(bodies) - 1), s.position, s.moving, s.radius, s.dt, books)
+def _percept(sim: Pursuit, seat: int, frame: Floats, age: int) -> Percept:
+    view = view_of(sim.shared.layout, sim.sensed.shape[1], frame, age)
+    return Percept(sim.sensed[seat], view, _predictor(sim.shared, seat))
 
 
-def _plan(sim: Pursuit, extra: Extra | None, tick: int, net: Network) -> None:
-    if extra is not None:
-        s = sim.setting
-        predictor = s.powers[-1], s.known[-1], s.scratch[2]
-        referee.reassign(extra.chase, extra.referee, predictor, (net.sensed, net.ticks, net.team), tick, _world(sim)[1])
+def _policy(of: SeatPolicies, seat: int) -> AgentPolicy:
+    own, probe, shared, dense = of.own[seat], of.probe[seat], of.shared[seat], of.dense[seat]
+    return AgentPolicy(own, probe, shared, dense, of.law[seat], of.duels[seat], of.network[seat])
 
 
-def _prediction_error(s: Setting, extra: Extra | None, seat: int, reading: Floats, last: Floats, age: int) -> float:
-    predictor = s.powers[-1], s.known[-1], s.scratch[2]
-    if extra is not None:
-        control.extrapolate(extra.chase, predictor, seat, last, age)
-        return arithmetic.prediction_error(predictor, reading, extra.chase.seen[seat], 0, s.scratch[0])
-    return arithmetic.prediction_error(predictor, reading, last, age, s.scratch[0])
+def _evasion(shared: Shared, seat: int) -> Evasion:
+    of, number = shared.evasions, seat - shared.referee.pursuers
+    script = of.scripts[seat]
+    return Evasion(of.play[seat], of.effort[seat], of.hold, of.script_ticks[script], of.script[script], number)
 
 
-def _limit(s: Setting, extra: Extra | None, seat: int, action: Floats) -> None:
-    if extra is not None:
-        vehicles.limit(extra.chase.fleet, seat, action)
-    else:
-        arithmetic.shorten(action, 0, len(action), s.limits[seat, 0])
+def _clear_padding(inputs: int, action: Vector) -> None:
+    for padding in range(inputs, len(action)):
+        action[padding] = 0.0
 
 
-def _decide(
-    sim: Pursuit, extra: Extra | None, who: tuple[int, int, int, bool], frame: Floats, age: int, action: Floats
-) -> None:
-    s, seat, n = sim.setting, who[1], sim.sensed.shape[1]
-    means, aim, states, ages, team, orders = parts_of(frame, s.shown, s.ordered, n)
-    (plays, efforts, hold, firsts, scripts), place = s.evasion, max(0, seat - s.pursuers)
-    play, u = plays[place] if seat >= s.pursuers else NASH, rows_of(action, 0, 1, s.widths[seat])[0]
-    predictor, sensed = (s.powers[seat], s.known[seat], s.scratch[2]), sim.sensed[seat]
-    if extra is not None:  # noqa: SIM102 - Numba drops the branch only if this is its whole condition
-        if chasers.plays_tactics(extra.chase, play):
-            tactics = Tactics(extra.laws[seat], extra.own[seat], extra.duels[seat], s.probe[seat], extra.networks[seat])
-            shown = states, ages, age, team, orders
-            chasers.pursue(extra.chase, tactics, who, play, efforts[place], predictor, sensed, shown, u)
-            return
-    controllers.decide(
-        who,
-        play,
-        (play, efforts[place], hold, firsts[place], scripts[place], place),
-        (s.own[seat], s.shared[seat], s.probe[seat], s.gains[seat]),
-        predictor,
-        sensed,
-        (aim, age + int(aim[n]), means, age, states, ages, team),
-        s.scratch[0],
-        u,
-    )
-
-
-def _guard(sim: Pursuit, extra: Extra | None, seat: int, frame: Floats, age: int, action: Floats) -> None:
-    if extra is not None:
-        s = sim.setting
-        _, _, states, ages, team, orders = parts_of(frame, s.shown, s.ordered, sim.sensed.shape[1])
-        predictor, u = (s.powers[seat], s.known[seat], s.scratch[2]), rows_of(action, 0, 1, s.widths[seat])[0]
-        shown, side = (states, ages, age, team, orders), sim.figures[SIDES + seat]
-        sim.figures[SIDES + seat] = chasers.guard(extra.chase, seat, predictor, sim.sensed[seat], shown, side, u)
-
-
-def _drive(
-    extra: Extra | None, plant: Any, ground: Any, seat: int, tick: int, x: Floats, u: Floats, out: Floats
-) -> None:
-    if extra is not None:
-        referee.drive(extra.chase, plant, ground, seat, tick, x, u, out)
-    else:
-        move(plant[0], plant[1], plant[2], ground, seat, tick, x, u, out)
-
-
-def _judge(sim: Pursuit, extra: Extra | None, tick: int, actions: Floats, presence: Floats) -> None:
-    s, (bodies, books), scale = sim.setting, _world(sim), sim.figures[SCALE]
-    if extra is not None:
-        referee.keep_books(extra.chase, extra.referee, (bodies, bodies, s.after), actions, presence, scale, tick, books)
-        sim.figures[COST] = books[referee.TICK_COST]
-    else:
-        judge(
-            bodies,
-            s.after,
-            presence,
-            (len(bodies) - 1, len(bodies) - 1),
-            (s.position, s.radius, s.dt, scale),
-            tick,
-            books,
-        )
-
-
-def _is_captured(sim: Pursuit, extra: Extra | None, seat: int) -> bool:
-    if extra is not None:
-        return referee.is_captured(extra.chase, _world(sim)[1], seat)
-    return False
-
-
-def _has_arrived(sim: Pursuit, extra: Extra | None) -> bool:
-    if extra is not None:
-        return referee.has_arrived(extra.chase, _world(sim)[1])
-    return False
-
-
-def _mark_evaders(extra: Extra | None, seat: int, orders: Floats, age: int, others: Any) -> None:
-    if extra is not None:
-        pursuers = extra.chase.pursuers
-        for evader in range(pursuers, len(orders) if len(orders) > pursuers + 1 and age != NEVER else 0):
-            if evader != seat:
-                mine = seat < pursuers and orders[seat] == evader
-                others[evader - (evader > seat), -1] *= 0.0 if orders[evader] >= 0.0 else 2.0 if mine else 1.0
-
-
-def _cost(s: Setting, phase: int, before: Floats, controls: Floats) -> float:
-    """One entry of `cost.tick_costs`."""
-    (agents, n), m, z, e, total = before.shape, controls.shape[1], s.z, s.scratch[0], 0.0
-    for seat in range(agents - 1):
-        for i in range(n):
-            z[i], e[i] = before[seat, i] - before[agents - 1, i], s.after[seat, i] - s.after[agents - 1, i]
-        for i in range(m):
-            z[n + i], z[n + m + i] = controls[seat, i], controls[agents - 1, i]
-        total += _quadratic(s.W[phase, s.kind[seat]], z) + _quadratic(s.E[phase, s.kind[seat]], e)
-    return float(total / (agents - 1))
-
-
-def _quadratic(weight: Floats, x: Floats) -> float:
-    total = 0.0
-    for i in range(len(x)):
-        row = 0.5 * weight[i, i] * x[i]
-        for j in range(i):
-            row += weight[i, j] * x[j]
-        total += row * x[i]
-    return 2.0 * total
-
-
-def _ends(array: Floats, length: int) -> bool:
+def _ends(array: Any, length: int) -> bool:
+    """Whether the array's last axis has this length, with no gaps between its rows."""
     return bool(array.shape[-1] == length and array.strides[-2] == 8 * length)
 
 
-callable_from_compiled(parts_of, _world, _cost, _quadratic, _ends, _start, _plan, _prediction_error, _limit, _decide)
-callable_from_compiled(_guard, _drive, _judge, _is_captured, _has_arrived, _mark_evaders)
-compiled.register(controllers)
-compiled.register(chasers, inlined=False)
+callable_from_compiled(_truth, _predictor, _percept, _policy, _evasion, _clear_padding, _ends)

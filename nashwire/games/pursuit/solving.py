@@ -10,7 +10,8 @@ from nashwire.blas import one_thread
 from nashwire.loading import Source, load_game
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.game import PursuitGame
-from nashwire_games.pursuit.team_game import TeamGame
+from nashwire_games.pursuit.lq.game import LinearGame
+from nashwire_games.pursuit.solutions import optimal_ending, why_unsolved
 from nashwire_schemas.errors import InputError
 
 
@@ -49,34 +50,38 @@ def solve(scenario: Source, *, seed: int | None = None, set: Mapping[str, Any] |
     game = load_game(scenario, set, seed=seed)
     if not isinstance(game, PursuitGame):
         raise InputError("only a pursuit game has an exact solution")
-    if not isinstance(game, TeamGame):
-        return _solve_linear(game)
-    if game.why_unsolved:
-        raise InputError(
-            f"no exact solution is known for {game.why_unsolved} under the objective `{game.scenario.objective}`. "
-            "Run the scenario to see what a method achieves"
+    if reason := why_unsolved(game.rules):
+        objective = (
+            f" under the objective `{game.scenario.objective}`" if isinstance(game.scenario.objective, str) else ""
         )
-    if len(game.agents) > game.chase.pursuers + 1:
+        raise InputError(
+            f"no exact solution is known for {reason}{objective}. Run the scenario to see what a method achieves"
+        )
+    if game.rules.referee.evaders > 1:
         raise InputError(
             "evaders: no exact solution is known for several evaders. A run with the method `exact` solves each "
             "evader's game with its own pursuers"
         )
-    return _solve_linear(game.linear_games[0]) if game.scenario.objective == "quadratic" else _solve_simple_motion(game)
+    return _solve_linear(game.linear) if game.scenario.objective == "quadratic" else _solve_simple_motion(game)
 
 
-def _solve_linear(game: PursuitGame) -> Nash:
+def _solve_linear(game: LinearGame) -> Nash:
     policy, basis = game.nash.policy, game.lq.basis
     return Nash(game.nash.value(game.starts), policy["own"], policy["shared"], basis / (basis**2).sum(axis=1)[:, None])
 
 
-def _solve_simple_motion(game: TeamGame) -> Nash:
-    (time, miss), duration, radius = game.optimal_ending(), game.ticks * game.dt, game.chase.radius
+def _solve_simple_motion(game: PursuitGame) -> Nash:
+    (time, miss), duration, radius = (
+        optimal_ending(game.rules, game.starts),
+        game.ticks * game.dt,
+        game.scenario.capture_radius,
+    )
     if miss is None:
         return Nash(min(time, duration), capture_time=time if time <= duration else None)
     if time > duration:
         raise InputError(
             f"duration: optimal play takes {time:.5g} s, and no solution of a shorter game is known. Raise it"
         )
-    first = float(np.linalg.norm(game.starts[-1] - game.chase.target))
+    first = float(np.linalg.norm(game.starts[-1] - np.array(game.scenario.target)))
     nearest = min(first, max(miss, radius))  # the game ends when the evader is within the capture radius of the target
     return Nash(first - nearest, capture_time=time if miss > radius else None, target_distance=nearest)

@@ -48,7 +48,7 @@ class LQParameters:
 
     @cached_property
     def rate(self) -> float:
-        """How fast the weights ask the team to close in, in 1/s: (q / r)^(1/4) for a double integrator.
+        """The closed-loop bandwidth that Q and R imply, in 1/s: (q / r)^(1/4) for a double integrator.
 
         It is the game's own scale of time. Where no control acts on a weighed entry or its rate, the tick stands in.
         """

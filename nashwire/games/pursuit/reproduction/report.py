@@ -140,7 +140,7 @@ def _spread(trials: Trials, method: str) -> dict[str, Any]:
 
 def _time_axis(trials: Trials) -> str:
     game, published = trials.experiment(_FIRST, "paper").game, CAPTURES[_FIRST]
-    ratio = game.lq.R[0, 0, 0] / game.lq.R[-1, 0, 0]
+    ratio = game.linear.lq.R[0, 0, 0] / game.linear.lq.R[-1, 0, 0]
     time = implied_time(game.starts, FINAL_POSITIONS, ratio)
     then, printed = (evader_at(when, game.starts, FINAL_POSITIONS, ratio) for when in (time, published.time))
     return (

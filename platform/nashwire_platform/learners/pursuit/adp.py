@@ -6,7 +6,7 @@ import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Lesson, Update, prefixed, under
-from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, best_play
 from nashwire_platform.learners.pursuit.critic import Critic, bellman_error, fit_critic
 from nashwire_platform.learners.pursuit.off_policy import OffPolicyLearner
@@ -23,7 +23,7 @@ _SURE = 3e-4  # the standard error below which `q` probes less
 class Adp(OffPolicyLearner):
     """Off-policy integral policy iteration on the full coupled value."""
 
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         if game.body_size > MAX_CRITIC_STATES:
             raise InputError(
                 f"learner.method: a critic takes a state of up to {MAX_CRITIC_STATES} entries, and this one has "
@@ -70,7 +70,7 @@ class QLearning(Adp):
     knows_B = False
     probe_share = 0.05
 
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         controls = (game.lq.vehicle[-1] + 1) * game.action_size
         if controls > 2 * MAX_CRITIC_STATES:
             raise InputError(

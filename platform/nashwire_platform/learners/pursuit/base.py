@@ -7,7 +7,7 @@ import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed
-from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, first_policy
 from nashwire_games.pursuit.lq.riccati import NoSolution
 from nashwire_schemas.messages import Json
@@ -26,10 +26,11 @@ class PursuitLearner(Learner):
     Of the game it reads only what a learner may know: the cost, B, the start, and the walls and top speeds.
     """
 
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         """`given` is played in place of the first policy."""
         self.lq, self.communication, self._given = game.lq, game.scenario.learner.communication, given
-        self._starts, self._rules, self._margin = game.starts, game.rules, 5 * game.scenario.noise.sensor
+        self._starts, self._margin = game.starts, 5 * game.scenario.noise.sensor
+        self._at_a_limit = game.at_a_limit if game.has_limits else None
         self.everyone = np.ones(len(game.agents), dtype=bool)
         self.memory: Arrays = {"team": self.everyone}
 
@@ -70,8 +71,8 @@ class PursuitLearner(Learner):
 
     def update(self, lesson: Lesson) -> Update:
         team, experience, news, objection = self.everyone if lesson.done else lesson.team, lesson.experience, False, ""
-        if len(self._rules.bounds) or self._rules.limits[:, 1].any():
-            linear = ~self._rules.at_a_limit(experience.seats, experience.sensed, self._margin)
+        if self._at_a_limit:
+            linear = ~self._at_a_limit(experience.seats, experience.sensed, self._margin)
             experience = Experience._make(column[linear] for column in experience)
         try:
             news = self.learn(lesson, experience)
@@ -119,7 +120,7 @@ class PursuitLearner(Learner):
 class Exact(PursuitLearner):
     """The yardstick: it is told A, and each change of it."""
 
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         super().__init__(game, None)
         self._references, self._phase_at, self.memory["phase"] = game.references, game.phase, np.array(0)
 

@@ -5,8 +5,9 @@ import numpy as np
 from nashwire_games.interface import Arrays
 from nashwire_games.learner import Learner, under
 from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import idle_policy
-from nashwire_games.pursuit.team_game import TeamGame
+from nashwire_games.pursuit.policies.duels import Duels
 from nashwire_platform.learners.pursuit.adp import Adp, QLearning
 from nashwire_platform.learners.pursuit.base import CARRIED, Exact, PursuitLearner
 from nashwire_platform.learners.pursuit.neural.learner import Neural
@@ -30,26 +31,27 @@ _METHODS = {
 
 def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
     """Raises `InputError` if the policy does not fit, or if a method seeks a saddle point and there is none."""
-    if isinstance(game, TeamGame):
-        return (Neural if "neural" in game.methods else Teams)(game, policy, _side)
-    method, evader, carried = game.scenario.learner.method, game.scenario.evader, under(CARRIED, policy or {})
+    if isinstance(game.form, Duels):
+        return (Neural if "neural" in game.form.methods else Teams)(game, game.form, policy, _side)
+    method, (evader,), linear = game.scenario.learner.method, game.scenario.evader_entries().values(), game.linear
+    carried = under(CARRIED, policy or {})
     if policy is not None:
         dense = {name: np.zeros(shape) for name, shape in game.optional_arrays().items() if name in policy}
         if "dense_gains" in policy and not dense:
             raise InputError("policy: dense_gains are played only under a learner of yours. Name it in learner.use")
         gains = {name: array for name, array in policy.items() if not name.startswith(CARRIED)}
-        policy = completed(gains, idle_policy(game.lq) | dense)
-    pursuers = _side(game, method, policy, carried)
+        policy = completed(gains, idle_policy(linear.lq) | dense)
+    pursuers = _side(linear, method, policy, carried)
     if evader.play == "optimal":
-        optimal = _side(game, "exact", None, {})
+        optimal = _side(linear, "exact", None, {})
         optimal.communication = True
         return Sides(pursuers, optimal)
     if evader.method in (None, method):
         return pursuers
-    return Sides(pursuers, _side(game, evader.method or method, policy, under("evader.", carried)))
+    return Sides(pursuers, _side(linear, evader.method or method, policy, under("evader.", carried)))
 
 
-def _side(game: PursuitGame, method: str, policy: Arrays | None, carried: Arrays) -> PursuitLearner:
+def _side(game: LinearGame, method: str, policy: Arrays | None, carried: Arrays) -> PursuitLearner:
     for reference in game.references if method != "none" else ():
         reference.require()
     learner = _METHODS[method](game, policy)

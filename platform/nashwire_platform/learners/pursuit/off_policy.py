@@ -9,7 +9,7 @@ import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Lesson, prefixed, under
-from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution
 from nashwire_games.pursuit.lq.riccati import NoSolution
 from nashwire_platform.learners.pursuit.base import PursuitLearner, Rejected
@@ -26,7 +26,7 @@ class OffPolicyLearner(PursuitLearner, ABC):
     knows_B = True
     probe_share = 0.005  # the probing control, as a share of the one that costs as much as the first offsets
 
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         super().__init__(game, given)
         lq = game.lq
         self.replay = Replay(lq, game.length, self.memory, knows_B=self.knows_B)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Lesson
-from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, one_against_one
 from nashwire_platform.learners.pursuit.base import PursuitLearner, Rejected
 from nashwire_schemas.errors import InputError
@@ -20,7 +20,7 @@ _MAX_DOUBT = 0.1  # the most by which an error the size of the fit's own residua
 class Paper(PursuitLearner):
     """V = w'phi(d), where phi is [x x, x vx, y y, y vy, vx vx, vy vy]: three weights for each axis."""
 
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         super().__init__(game, given)
         lq, first_weights = game.lq, game.scenario.learner.first_weights
         p, n = lq.position, lq.B.shape[1]

@@ -13,7 +13,7 @@ import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
 from nashwire_games.learner import Experience, Lesson
-from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, best_play
 from nashwire_games.pursuit.lq.parameters import LQParameters, discretize_zoh
 from nashwire_games.pursuit.lq.reduced import Riccati
@@ -22,7 +22,7 @@ from nashwire_platform.learners.pursuit.replay import Samples
 
 
 class SystemIdentification(OffPolicyLearner):
-    def __init__(self, game: PursuitGame, given: Arrays | None) -> None:
+    def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         super().__init__(game, given)
         self.memory.update(_no_stretches(self.lq))
 

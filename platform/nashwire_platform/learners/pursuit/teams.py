@@ -8,16 +8,16 @@ import numpy as np
 
 from nashwire_games.interface import Arrays
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed, under
-from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC
-from nashwire_games.pursuit.duels import duel_policy
+from nashwire_games.pursuit.control.policy import CRITIC_LAW, EXACT_LAW
 from nashwire_games.pursuit.game import PursuitGame
-from nashwire_games.pursuit.team_game import TeamGame
-from nashwire_games.pursuit.tick import NOT_FINITE
+from nashwire_games.pursuit.lq.game import LinearGame
+from nashwire_games.pursuit.policies.duels import Duels, duel_policy
+from nashwire_games.pursuit.vehicles.fleet import NOT_FINITE
 from nashwire_platform.learners.pursuit.base import CARRIED, PursuitLearner
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import completed
 
-Build = Callable[[PursuitGame, str, None, Arrays], PursuitLearner]  # from a game, a method, no policy, and its memory
+Build = Callable[[LinearGame, str, None, Arrays], PursuitLearner]  # from a game, a method, no policy, and its memory
 
 
 class Teams(Learner):
@@ -26,26 +26,26 @@ class Teams(Learner):
     A learner hears all pursuers and the first evader of its kind. Of vehicles it gets positions and their changes.
     """
 
-    def __init__(self, game: TeamGame, given: Arrays | None, build: Build) -> None:
+    def __init__(self, game: PursuitGame, form: Duels, given: Arrays | None, build: Build) -> None:
         """`given` is played until there is an estimate. `exact` is refused where no solution is known."""
-        self.game, self._methods = game, np.array(game.methods)
-        if "exact" in game.methods:
-            game.require_solution()
+        self.game, self.form, self._methods = game, form, np.array(form.methods)
+        if "exact" in form.methods:
+            form.require_solution()
         self._given = given and completed(
-            {k: v for k, v in given.items() if not k.startswith(CARRIED)}, game.first_policy(given)
+            {k: v for k, v in given.items() if not k.startswith(CARRIED)}, form.first_policy(given)
         )
-        if self._given and (playing := game.laws(self._given) == NETWORK).any():
+        if self._given and (playing := form.laws(self._given) == CRITIC_LAW).any():
             scales = self._given["network"][playing, 0]
             if not ((scales >= 1e-9) & (scales <= 1e30)).all():
                 raise InputError("policy: a row of `network` must begin with a positive length scale. Train it anew")
         self._learners = {
             f"{method}.{kind}.": build(linear, method, None, under(f"{CARRIED}{method}.{kind}.", given or {}))
-            for method in dict.fromkeys(game.methods)
+            for method in dict.fromkeys(form.methods)
             for kind, linear in enumerate(game.linear_games)
         }
         # Each agent's newest tick and position.
         self._last = np.column_stack(
-            [np.full(len(game.agents), -2.0), np.zeros((len(game.agents), game.chase.position))]
+            [np.full(len(game.agents), -2.0), np.zeros((len(game.agents), game.position_size))]
         )
 
     def first(self) -> Update:
@@ -57,7 +57,7 @@ class Teams(Learner):
         game, updates = self.game, []
         for name, learner in self._learners.items():
             kind = int(name.split(".")[1])
-            linear, seats = game.linear_games[kind], game.seats_of(kind)
+            linear, seats = game.linear_games[kind], game.rules.seats_of(kind)
             kept = np.isin(experience.seats, seats)
             heard = Experience(
                 np.minimum(experience.seats[kept], len(seats) - 1),
@@ -72,7 +72,7 @@ class Teams(Learner):
         if not any(update.policy for update in updates):
             return Update(None, {}, note, rejected)
         # A vehicle's "control" is made from its change of position, so its samples fit by construction.
-        stated = updates[0].metrics if game.chase.linear else {}
+        stated = updates[0].metrics if game.rules.all_linear else {}
         metrics = {name: value for name, value in stated.items() if name == "bellman_error"}
         return Update(self._handed_on() if lesson.done else self._policy(), metrics, note)
 
@@ -92,18 +92,20 @@ class Teams(Learner):
 
     def _policy(self) -> Arrays:
         """Each agent's rows are its own method's. The values, and the model that predicts, are the pursuers'."""
-        game, policy = self.game, prefixed("", self._given or self.game.first_policy())
-        for method in dict.fromkeys(game.methods):
+        game, policy = self.game, prefixed("", self._given or self.form.first_policy())
+        for method in dict.fromkeys(self.form.methods):
             learners = [self._learners[f"{method}.{kind}."] for kind in range(len(game.linear_games))]
             rows, wholes = self._methods == method, [learner.solve(learner.everyone) for learner in learners]
             if any(wholes):
-                learned = duel_policy(game.linear_games, game.kinds, [learner.solve for learner in learners])
+                learned = duel_policy(game.linear_games, game.rules.kinds, [learner.solve for learner in learners])
                 policy["own"][rows], policy["duels"][rows] = learned["own"][rows], learned["duels"][rows]
                 policy |= {"values": learned["values"]} if rows[0] else {}
-            if method == "exact" and game.chase.objective != QUADRATIC:
-                policy["law"][rows] = EXACT
-            for kind, (learner, whole) in enumerate(zip(learners, wholes, strict=True) if game.chase.linear else ()):
-                own, seats = whole.policy if whole else learner.first_policy(), game.seats_of(kind)
+            if method == "exact" and game.scenario.objective != "quadratic":
+                policy["law"][rows] = EXACT_LAW
+            for kind, (learner, whole) in enumerate(
+                zip(learners, wholes, strict=True) if game.rules.all_linear else ()
+            ):
+                own, seats = whole.policy if whole else learner.first_policy(), game.rules.seats_of(kind)
                 policy["probe"][seats] = np.where(rows[seats], own["probe"], policy["probe"][seats])
                 policy |= {"model": own["model"]} if rows[0] and whole else {}
         return policy
@@ -116,9 +118,9 @@ class Teams(Learner):
 
     def _as_linear(self, experience: Experience) -> Experience:
         """Among vehicles: each position that follows another, with the velocity between them as its control."""
-        if self.game.chase.linear:
+        if self.game.rules.all_linear:
             return experience
-        agents, positions = len(self._last), experience.sensed[:, : self.game.chase.position]
+        agents, positions = len(self._last), experience.sensed[:, : self.game.position_size]
         seats = np.append(np.arange(agents), experience.seats)
         rows = np.vstack([self._last, np.column_stack([experience.ticks, positions])])
         order = np.lexsort((rows[:, 0], seats))

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Ints
-from nashwire_games.pursuit.chase.setting import TARGET, Chase
-from nashwire_games.pursuit.chase.vehicles import DUBINS, MODEL, UNICYCLE
+from nashwire_games.pursuit.chase import TARGET, Chase
 from nashwire_games.pursuit.critic_network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER, WEIGHTS
 from nashwire_platform.learners.pursuit.neural.fitter import fit
 
@@ -19,28 +18,27 @@ AVERAGED = 0.1  # the weights that are played are a running mean over about this
 
 def untrained(chase: Chase, starts: Floats, rng: np.random.Generator) -> Arrays:
     """A critic that plays plain pursuit. Its length scale is the mean distance between the sides."""
-    positions = starts[:, : chase.position]
-    scale = np.linalg.norm(positions[: chase.pursuers, None] - positions[chase.pursuers :], axis=2).mean()
+    positions = starts[:, : chase.arena.dimensions]
+    scale = np.linalg.norm(positions[: chase.fleet.pursuers, None] - positions[chase.fleet.pursuers :], axis=2).mean()
     critic = np.zeros((3, WEIGHTS))
-    critic[0, 0] = np.float32(max(scale, 4.0 * chase.radius, 1e-6))
+    critic[0, 0] = np.float32(max(scale, 4.0 * chase.objective.capture_radius, 1e-6))
     critic[0, FIRST_LAYER:SECOND_LAYER] = rng.normal(0.0, 0.5, SECOND_LAYER - FIRST_LAYER)
     critic[0, SECOND_LAYER:LAST_LAYER] = rng.normal(0.0, HIDDEN**-0.5, LAST_LAYER - SECOND_LAYER)
-    critic[0, -1] = math.log(0.5) if chase.objective == TARGET else 0.0
+    critic[0, -1] = math.log(0.5) if chase.objective.kind == TARGET else 0.0
     unfinished = np.full((TRIOS, 3, 1 + starts.shape[1]), -1.0)  # each one's seat, or -1, and its state
     return {"critic": critic, "played": critic[0].copy(), "rounds": np.array(0.0), "unfinished": unfinished}
 
 
 def improve(chase: Chase, horizon: float, memory: Arrays, visited: Floats, rng: np.random.Generator) -> float:
     """Do one round on `memory`, around the joint states `visited` (count, agents, n). Gives the Bellman error."""
-    from nashwire_platform.learners.pursuit.neural.rollouts import roll_out
+    from nashwire_platform.learners.pursuit.neural.rollouts import self_play
 
     critic, rounds = memory["critic"], int(memory["rounds"])
     scale = critic[0, 0]
     trios, states = _draw(chase, scale, visited, rng)
     going_on = (memory["unfinished"][:, 0, 0] >= 0) & (rng.random(TRIOS) < GOING_ON)
     trios[going_on], states[going_on] = memory["unfinished"][going_on, :, 0], memory["unfinished"][going_on, :, 1:]
-    z, returns = np.zeros((TRIOS, STEPS, 2, FEATURES)), np.zeros((TRIOS, STEPS))
-    roll_out(chase, critic[0], horizon, trios, states, np.zeros((9, max(STEPS + 1, states.shape[2]))), z, returns)
+    z, returns = self_play(chase, critic[0], horizon, trios, states, STEPS)
     memory["unfinished"] = np.where(np.isfinite(returns[:, -1:, None]), np.dstack([trios, states]), -1.0)
     usable = np.flatnonzero(np.isfinite(returns) & (np.abs(z).max(axis=(2, 3)) < 1e3))
     if not len(usable):
@@ -57,7 +55,7 @@ def improve(chase: Chase, horizon: float, memory: Arrays, visited: Floats, rng: 
 
 def _draw(chase: Chase, scale: float, visited: Floats, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Trios (TRIOS, 3) and their states (TRIOS, 3, n): half near visited states, and half anywhere around them."""
-    p, pursuers = chase.position, chase.pursuers
+    p, pursuers = chase.arena.dimensions, chase.fleet.pursuers
     first = rng.integers(pursuers, size=TRIOS)
     second = (first + rng.integers(1, max(pursuers, 2), TRIOS) * (rng.random(TRIOS) < 0.8)) % pursuers
     trios = np.stack([first, second, rng.integers(pursuers, visited.shape[1], TRIOS)], axis=1)
@@ -67,7 +65,7 @@ def _draw(chase: Chase, scale: float, visited: Floats, rng: np.random.Generator)
     near = np.linalg.norm(offsets, axis=2, keepdims=True)
     offsets += 0.2 * near * rng.normal(size=offsets.shape)
     # The ranges go down to the capture radius, since all values grow from there.
-    least = max(chase.radius, 0.003 * scale)
+    least = max(chase.objective.capture_radius, 0.003 * scale)
     ranges = least * (2.0 * scale / least) ** rng.random((TRIOS, 1, 1)) ** 0.7
     ranges = ranges * np.exp(rng.normal(size=(TRIOS, 2, 1)) * rng.uniform(0.0, 0.6, (TRIOS, 1, 1)))
     directions = rng.normal(size=offsets.shape)
@@ -75,12 +73,12 @@ def _draw(chase: Chase, scale: float, visited: Floats, rng: np.random.Generator)
     states[:, 2:, :p] += np.where(anywhere, 0.4, 0.1) * scale * rng.normal(size=(TRIOS, 1, p))
     states[:, :2, :p] = states[:, 2:, :p] + np.where(anywhere, directions, offsets)
     if states.shape[2] > 2:
-        turning = np.isin(np.asarray(chase.fleet.vehicles)[trios, MODEL], (UNICYCLE, DUBINS))
+        turning = np.array([vehicle.has_heading for vehicle in chase.fleet.vehicles])[trios]
         states[..., 2] += turning * np.where(anywhere[..., 0], 10.0, 0.4) * rng.normal(size=(TRIOS, 3))
-    for *centre, size, _ in chase.obstacles:  # one that is drawn inside an obstacle is mirrored in its edge
+    for centre, size, _ in chase.arena.obstacles:  # one that is drawn inside an obstacle is mirrored in its edge
         away = states[..., :2] - centre[:2]
         distance = np.linalg.norm(away, axis=2, keepdims=True) + 1e-9 * size
-        states[..., :2] += 2.0 * away * np.maximum((size + chase.margin) / distance - 1.0, 0.0)
-    walls = np.asarray(chase.bounds)
+        states[..., :2] += 2.0 * away * np.maximum((size + chase.safety.margin) / distance - 1.0, 0.0)
+    walls = np.asarray(chase.arena.bounds)
     states[..., : len(walls)] = np.clip(states[..., : len(walls)], -walls, walls)
     return trios, states

@@ -1,6 +1,5 @@
 """The learner of a game in which some agent's method is `neural`."""
 
-import copy
 import math
 from importlib.util import find_spec
 
@@ -8,8 +7,9 @@ import numpy as np
 
 from nashwire_games.interface import Arrays
 from nashwire_games.learner import Learner, Lesson, Update, prefixed, under
-from nashwire_games.pursuit.chase.setting import NETWORK
-from nashwire_games.pursuit.team_game import TeamGame
+from nashwire_games.pursuit.control.policy import CRITIC_LAW
+from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.policies.duels import Duels
 from nashwire_platform.learners.pursuit.base import CARRIED
 from nashwire_platform.learners.pursuit.neural.iteration import improve, untrained
 from nashwire_platform.learners.pursuit.teams import Build, Teams
@@ -28,21 +28,22 @@ class Neural(Teams):
 
     merge = Learner.merge  # critics that were trained apart cannot be averaged
 
-    def __init__(self, game: TeamGame, given: Arrays | None, build: Build) -> None:
+    def __init__(self, game: PursuitGame, form: Duels, given: Arrays | None, build: Build) -> None:
         """It goes on from a `given` policy's critic. Raises `InputError` if the extra `neural` is not installed."""
         if missing := [name for name in ("jax", "optax") if find_spec(name) is None]:
             raise InputError(
                 f"learner.method: `neural` needs {' and '.join(missing)} to learn. Run pip install 'nashwire[neural]', "
                 "or set the method to `none` to play a trained policy"
             )
-        super().__init__(game, given, build)
-        self._chase, self._seats = copy.deepcopy(game.chase), self._methods == "neural"  # with its own working space
-        self._memory = untrained(game.chase, game.starts, self._rng(0))
+        super().__init__(game, form, given, build)
+        assert game.rules.chase is not None
+        self._chase, self._seats = game.rules.chase, self._methods == "neural"
+        self._memory = untrained(self._chase, game.starts, self._rng(0))
         self._memory["visited"] = np.repeat([game.starts], VISITED, axis=0)
         carried = under(CARRIED + _OWN, given or {})
         if all(np.shape(carried.get(name, [])) == array.shape for name, array in self._memory.items()):
             self._memory = {name: carried[name].copy() for name in self._memory}
-        elif given and (playing := np.flatnonzero(game.laws(self._given or {}) == NETWORK)).size:
+        elif given and (playing := np.flatnonzero(form.laws(self._given or {}) == CRITIC_LAW)).size:
             self._memory["played"][:] = self._memory["critic"][0] = given["network"][playing[0]]
         self._memory["visited"][0] = game.starts
 
@@ -76,7 +77,7 @@ class Neural(Teams):
         self._memory = prefixed("", under(_OWN, saved))
 
     def _rng(self, rounds: int) -> np.random.Generator:
-        return np.random.default_rng([self.game.rules.seed, rounds])
+        return np.random.default_rng([self.game.scenario.seed, rounds])
 
     def _practise(self) -> float:
         horizon, error = self.game.ticks * self.game.dt, math.nan
@@ -88,7 +89,7 @@ class Neural(Teams):
     def _policy(self) -> Arrays:
         policy = super()._policy()
         policy.setdefault("network", np.zeros((len(self._seats), len(self._memory["played"]))))
-        policy["law"][self._seats], policy["network"][self._seats] = NETWORK, self._memory["played"]
+        policy["law"][self._seats], policy["network"][self._seats] = CRITIC_LAW, self._memory["played"]
         return policy
 
     def _handed_on(self) -> Arrays:

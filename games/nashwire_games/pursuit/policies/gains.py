@@ -1,0 +1,68 @@
+"""The policy of a linear-quadratic game against one evader: u = -own d - shared means, as docs/pursuit.md has it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nashwire_games.interface import Arrays
+from nashwire_games.pursuit.lq.nash import idle_policy
+from nashwire_games.pursuit.policies.form import PolicyForm, SeatPolicies
+from nashwire_games.pursuit.setup.rules import Rules
+from nashwire_schemas.messages import Json
+from nashwire_schemas.pursuit import MAX_STACKED_STATES
+
+
+class Gains(PolicyForm):
+    """A user's learner may also push `dense_gains`, which act on every pursuer's offset."""
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self._lq = rules.linear_games[0].lq
+
+    @cached_property
+    def _empty(self) -> SeatPolicies:
+        agents, idle = len(self.rules.agents), idle_policy(self._lq)
+        dense, duels, network = np.zeros((agents, 0, 0)), np.zeros((agents, 0, 0, 0)), np.zeros((agents, 0))
+        return SeatPolicies(
+            idle["own"], idle["probe"], idle["shared"], dense, np.zeros(agents, np.int64), duels, network
+        )
+
+    def room(self) -> SeatPolicies:
+        room = SeatPolicies._make(array.copy() for array in self._empty)
+        return room._replace(dense=np.zeros(self.optional_arrays().get("dense_gains", room.dense.shape)))
+
+    def by_seat(self, policy: Arrays) -> SeatPolicies:
+        dense = policy.get("dense_gains", self._empty.dense)
+        return self._empty._replace(own=policy["own"], probe=policy["probe"], shared=policy["shared"], dense=dense)
+
+    def share(self, policy: Arrays, seat: int) -> dict[str, Json]:
+        m = self.rules.inputs[seat]
+        share = {name: policy[name][seat, :m].tolist() for name in ("own", "shared")}
+        dense = {"gains": policy["dense_gains"][seat, :m].tolist()} if "dense_gains" in policy else {}
+        return share | {"probe": float(policy["probe"][seat])} | dense
+
+    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
+        """Dense gains replace the built-in ones. An evader that is optimal, or has its own method, keeps its rows."""
+        cleared = {name: 0 * built_in[name] for name in ("own", "shared") if "dense_gains" in pushed}
+        policy, (evader,) = built_in | cleared | pushed, self.rules.scenario.evader_entries().values()
+        if evader.play == "optimal" or evader.method:
+            for name in policy.keys() & {"own", "shared", "probe", "dense_gains"}:
+                policy[name] = policy[name].copy()
+                policy[name][-1] = built_in[name][-1] if name != "dense_gains" else 0.0
+        return policy
+
+    def known(self) -> Arrays:
+        lq = self._lq
+        return {"Q": lq.Q[lq.kind[:-1]], "R": lq.R[lq.kind], "B": lq.B[lq.kind]}
+
+    def labels(self) -> dict[str, list[list[str] | None]]:
+        entries = self.rules.blueprints[0].entries
+        return {"own": [None, None, entries], "model": [entries, entries]}
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: array.shape for name, array in idle_policy(self._lq).items()}
+
+    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
+        rules, stacked = self.rules, self.rules.pursuers * self.rules.body_size
+        allowed = rules.has_users_learner and stacked <= MAX_STACKED_STATES
+        return {"dense_gains": (len(rules.agents), rules.action_size, stacked)} if allowed else {}

@@ -1,0 +1,1 @@
+"""How agents move: a module for each vehicle, which `dispatch` lists."""
