@@ -52,6 +52,7 @@ async def relay(broker, payload):
 
 
 async def test_it_admits_only_its_login_and_leaves_nothing(embedded):
+    of_other_tests = set(psutil.Process().children(recursive=True))
     with contextlib.closing(EmbeddedBroker()) as broker:
         address = await broker.address()
         assert re.match(rf"the broker is {embedded} \d+\.\d+", (await broker.introduction()).lower())
@@ -60,7 +61,7 @@ async def test_it_admits_only_its_login_and_leaves_nothing(embedded):
             with pytest.raises(aiomqtt.MqttError, match="Not authorized"):
                 await aiomqtt.Client(address.host, address.port, **credentials).__aenter__()
         assert await relay(broker, b"hello") == b"hello"
-        started = psutil.Process().children(recursive=True)
+        started = set(psutil.Process().children(recursive=True)) - of_other_tests
         assert [child.name() for child in started].count("mosquitto") == (embedded == "mosquitto")
     assert not broker.login.parent.exists()
     assert not any(child.is_running() for child in started)
