@@ -204,6 +204,95 @@ def test_a_model_that_was_loaded_without_its_normalisation_is_refused(path, tmp_
         nashwire.save_network(policy, path, force=True)
 
 
+def fresh():
+    return VecNormalize(nashwire.sb3_env("hfo", 2))
+
+
+def briefly_used():
+    (env := fresh()).reset()
+    return env
+
+
+def moved(model, env):
+    model.set_env(env)
+    return model
+
+
+def with_weights(model, file):
+    model.set_parameters(file)
+    return model
+
+
+PARTED = {
+    "loaded with a raw environment": lambda kind, file: kind.load(file, env=nashwire.sb3_env("hfo", 2)),
+    "loaded with a fresh wrapper": lambda kind, file: kind.load(file, env=fresh()),
+    "loaded with a used wrapper": lambda kind, file: kind.load(file, env=briefly_used()),
+    "loaded without a reset": lambda kind, file: kind.load(file, env=briefly_used(), force_reset=False),
+    "moved to a raw environment": lambda kind, file: moved(kind.load(file), nashwire.sb3_env("hfo", 2)),
+    "weights alone": lambda kind, file: with_weights(kind("MlpPolicy", nashwire.gym_env("hfo")), file),
+}
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+@pytest.mark.parametrize("how", PARTED)
+def test_a_model_that_was_parted_from_its_wrapper_is_refused_until_that_is_given(path, tmp_path, how, algorithm):
+    original = trained(algorithm, env := fresh())
+    original.save(tmp_path / "model")
+    model = PARTED[how](algorithm, tmp_path / "model")
+    for network in model, model.policy, layers_of(model) if algorithm is PPO else model.q_net.q_net:
+        with pytest.raises(nashwire.InputError, match="`normalization`"):
+            nashwire.save_network(network, path, force=True)
+        nashwire.save_network(network, path, normalization=env, force=True)
+        assert_plays_as(path, predictor(original, env.normalize_obs), seeds=range(2))
+
+
+def test_a_model_that_was_loaded_with_its_own_wrapper_is_saved(path, tmp_path):
+    original = trained(PPO, env := fresh())
+    original.save(tmp_path / "model"), env.save(tmp_path / "wrapper")
+    loaded = VecNormalize.load(tmp_path / "wrapper", nashwire.sb3_env("hfo", 2))
+    nashwire.save_network(PPO.load(tmp_path / "model", env=loaded), path)
+    assert_plays_as(path, predictor(original, env.normalize_obs))
+
+
+def test_a_model_that_trained_on_under_a_frozen_wrapper_is_saved(path):
+    model = trained(PPO, env := fresh())
+    env.training = False
+    nashwire.save_network(model.learn(256), path)
+    assert_plays_as(path, predictor(model, env.normalize_obs))
+
+
+def test_a_model_of_raw_observations_needs_saying_so_once_it_has_a_new_environment(path, tmp_path):
+    original = trained(PPO, nashwire.sb3_env("hfo", 2))
+    original.save(tmp_path / "model")
+    nashwire.save_network(PPO.load(tmp_path / "model"), path)
+    assert_plays_as(path, predictor(original))
+    for env in nashwire.gym_env("hfo"), trained(PPO, fresh()).env:
+        model = PPO.load(tmp_path / "model", env=env)
+        with pytest.raises(nashwire.InputError, match="normalization=False"):
+            nashwire.save_network(model, path, force=True)
+        nashwire.save_network(model, path, normalization=False, force=True)
+        assert_plays_as(path, predictor(original))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
+def test_a_policy_that_was_loaded_alone_is_refused_until_its_wrapper_is_given(path, tmp_path, algorithm):
+    model = trained(algorithm, env := fresh())
+    model.policy.save(tmp_path / "policy")
+    policy = type(model.policy).load(tmp_path / "policy")
+    for network in policy, [policy.mlp_extractor.policy_net, policy.action_net]:
+        with pytest.raises(nashwire.InputError, match="`normalization`"):
+            nashwire.save_network(network, path, force=True)
+        nashwire.save_network(network, path, normalization=env, force=True)
+        assert_plays_as(path, predictor(model, env.normalize_obs))
+
+
+@pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
+def test_a_models_layers_use_the_masks_only_if_it_does(path, algorithm):
+    model = trained(algorithm, nashwire.sb3_env("hfo", 2))
+    nashwire.save_network(layers_of(model), path)
+    assert_plays_as(path, predictor(model))
+
+
 def test_gymnasiums_normalisation_is_noticed_and_saved(path):
     env = NormalizeObservation(nashwire.gym_env("hfo", set=KEYS))
     model = trained(PPO, env)

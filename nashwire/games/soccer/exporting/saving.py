@@ -27,9 +27,10 @@ def save_network(
         network: A model of Stable-Baselines3, a PyTorch module, or a list of modules that are applied in turn.
         out: The file to write.
         masked: Whether a player takes the best legal skill; otherwise the best of all, which is treated as an
-            environment treats it. By default true, except for a model that knows no action masks, such as PPO.
+            environment treats it. By default true, except for a model that knows no action masks, such as PPO, and
+            for its layers.
         normalization: The `VecNormalize`, or Gymnasium's `NormalizeObservation`, through which the network saw its
-            observations. By default a model's own.
+            observations, or False if it saw them raw. By default a model's own; one that does not tell is refused.
         force: Replace `out` if it exists.
     """
     from nashwire.games.soccer.exporting.sources import source_of  # these two import PyTorch

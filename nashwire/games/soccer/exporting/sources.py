@@ -31,24 +31,28 @@ class Source(NamedTuple):
     masked: bool  # whether it chose among the legal skills alone, as far as can be told
 
 
+_REMEDY = (
+    "Give the VecNormalize or NormalizeObservation of its training as `normalization`, or normalization=False if "
+    "there was none"
+)
+
+
 def source_of(network: Any, wrapper: Any) -> Source:
-    """`wrapper` is what normalised its observations, if the user has said."""
+    """`wrapper` is what normalised its observations, False if nothing did, or None if the user has not said."""
     if _is_a(type(network), "BaseAlgorithm"):
-        return _of_model(network, wrapper)
+        return _of_policy(network.policy, network, wrapper)
     module = _as_module(network)
-    model = _model_with(module)
+    model, policy = _owners_of(module)
     if _is_a(type(module), "BasePolicy"):
-        if model is None:
-            raise InputError(
-                "network: a policy alone does not tell whether its observations were normalised. Give the model itself"
-            )
-        return _of_model(model, wrapper)
-    if wrapper is None and model is not None and (_own_wrapper(model) or _saw_other_observations(model)):
+        return _of_policy(policy, model, wrapper)
+    if policy is None:
+        return Source(module, module, _normalization(wrapper), masked=True)
+    if wrapper is None and _training_wrapper(model) is not None:
         raise InputError(
-            "network: these layers belong to a model that was trained on normalised observations, as under "
-            "VecNormalize, and would choose otherwise without that. Give the model itself"
+            "network: these layers belong to a model that was trained on normalised observations, and would choose "
+            "otherwise without that. Give the model itself, or its VecNormalize as `normalization`"
         )
-    return Source(module, module, _normalization(wrapper), masked=True)
+    return Source(module, module, _normalization(wrapper), _uses_masks(policy))
 
 
 def _as_module(network: Any) -> Any:
@@ -63,8 +67,7 @@ def _as_module(network: Any) -> Any:
     return network
 
 
-def _of_model(model: Any, wrapper: Any) -> Source:
-    policy = model.policy
+def _of_policy(policy: Any, model: Any, wrapper: Any) -> Source:
     shape, skills = policy.observation_space.shape, getattr(policy.action_space, "n", None)
     if shape != (FEATURE_COUNT,) or skills != SKILL_COUNT:
         raise InputError(
@@ -72,18 +75,16 @@ def _of_model(model: Any, wrapper: Any) -> Source:
             'that was trained in soccer with actions="skills" can be saved'
         )
     if wrapper is None:
-        wrapper = _own_wrapper(model)
-    if wrapper is None and _saw_other_observations(model):
-        raise InputError(
-            "network: this model was trained on observations that a wrapper had changed, and does not hold that "
-            "wrapper. Give its VecNormalize or NormalizeObservation as `normalization`"
-        )
+        wrapper = _training_wrapper(model)
 
     def forward(inputs: Any) -> Any:
         return policy.q_net(inputs) if hasattr(policy, "q_net") else policy.get_distribution(inputs).distribution.logits
 
-    masked = "action_masks" in inspect.signature(model.predict).parameters
-    return Source(policy, forward, _normalization(wrapper), masked)
+    return Source(policy, forward, _normalization(wrapper), _uses_masks(policy))
+
+
+def _uses_masks(policy: Any) -> bool:
+    return "action_masks" in inspect.signature(policy.predict).parameters
 
 
 def _is_a(kind: type, name: str) -> bool:
@@ -91,31 +92,76 @@ def _is_a(kind: type, name: str) -> bool:
     return any(base.__name__ == name and base.__module__.startswith("stable_baselines3.") for base in kind.__mro__)
 
 
-def _model_with(module: Any) -> Any:
-    """The model of Stable-Baselines3 that shares weights with this module, if one is alive.
+def _owners_of(module: Any) -> tuple[Any, Any]:
+    """The model and the policy of Stable-Baselines3 that share weights with this module. Either may be None.
 
     Only the model knows of its VecNormalize, and a layer has no link to its model. So all objects are searched.
     """
     objects, weights = gc.get_objects(), set(module.parameters())
-    kinds = {kind for kind in set(map(type, objects)) if _is_a(kind, "BaseAlgorithm")}
-    models = (each for each in objects if type(each) in kinds and hasattr(each, "policy"))
-    return next((model for model in models if not weights.isdisjoint(model.policy.parameters())), None)
+    kinds = set(map(type, objects))
+
+    def instances(name: str) -> list[Any]:
+        wanted = {kind for kind in kinds if _is_a(kind, name)}
+        return [each for each in objects if type(each) in wanted]
+
+    policies = [policy for policy in instances("BasePolicy") if not weights.isdisjoint(policy.parameters())]
+    for model in instances("BaseAlgorithm"):
+        if getattr(model, "policy", None) in policies:
+            return model, model.policy
+    return None, module if module in policies else next(iter(policies), None)
 
 
-def _own_wrapper(model: Any) -> Any:
-    """The model's VecNormalize, if it has one that normalises observations."""
-    wrapper = model.get_vec_normalize_env()
-    return wrapper if wrapper is not None and wrapper.norm_obs else None
+def _training_wrapper(model: Any) -> Any:
+    """The VecNormalize that scaled a model's observations, or None if they were raw. Refuses if it cannot tell.
+
+    A model keeps its last observations of training, also when it is saved, until it is given another environment.
+    """
+    if model is None:
+        raise InputError(
+            "network: a policy without its model does not tell whether its observations were normalised. Give the "
+            "model itself. Otherwise give its wrapper as `normalization`, or normalization=False if there was none"
+        )
+    wrapper, last = model.get_vec_normalize_env(), model._last_obs
+    if wrapper is not None and wrapper.norm_obs:
+        if _was_trained_under(model, wrapper):
+            return wrapper
+        raise InputError(
+            "network: nothing shows that this model was trained under the VecNormalize that it holds, which was "
+            f"fitted to {wrapper.obs_rms.count:,.0f} observations. {_REMEDY}"
+        )
+    if last is None and (model.num_timesteps or model.policy.optimizer.state):
+        raise InputError(
+            "network: this model was given its environment or its weights after training, so it does not tell whether "
+            f"its observations were normalised. {_REMEDY}"
+        )
+    if last is not None and not _are_raw(last):
+        raise InputError(
+            "network: this model was trained on observations that a wrapper had changed, and does not hold that "
+            "wrapper. Give its VecNormalize or NormalizeObservation as `normalization`"
+        )
+    return None
 
 
-def _saw_other_observations(model: Any) -> bool:
-    """Whether its last observations in training, which a saved model keeps too, cannot be an environment's own."""
-    last = model._last_obs
-    return last is not None and not (np.abs(last).max() <= 1 and np.isin(last[..., MASK:], (0, 1)).all())
+def _was_trained_under(model: Any, wrapper: Any) -> bool:
+    """Whether it trained on raw observations under a VecNormalize, and this one can be that.
+
+    That one has counted every observation of the training, or if it was frozen, it still gives the last of them.
+    """
+    last, unscaled = model._last_obs, model._last_original_obs
+    if unscaled is None or not _are_raw(unscaled) or (last is not None and _are_raw(last)):
+        return False
+    if wrapper.obs_rms.count >= max(model.num_timesteps, 1):
+        return True
+    return hasattr(wrapper, "old_obs") and np.array_equal(last, wrapper.normalize_obs(wrapper.old_obs))
+
+
+def _are_raw(observations: Any) -> bool:
+    """Whether these can be an environment's own."""
+    return bool(np.abs(observations).max() <= 1 and np.isin(observations[..., MASK:], (0, 1)).all())
 
 
 def _normalization(wrapper: Any) -> Normalization | None:
-    if wrapper is None or not getattr(wrapper, "norm_obs", True):
+    if wrapper is None or wrapper is False or not getattr(wrapper, "norm_obs", True):
         return None
     if not hasattr(wrapper, "obs_rms") or np.shape(wrapper.obs_rms.mean) != (FEATURE_COUNT,):
         raise InputError(
