@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from nashwire.reports.reader import TIME_DECIMALS, Reader
 from nashwire_games.interface import ACTED, DOWN, MISSED, Trajectory
+from nashwire_games.pursuit.tick import NOT_FINITE
 
 _PRESENCE = {DOWN: "down", MISSED: "missed", ACTED: "acted"}
 _TAKEN = "tick", "time", "agent", "presence", "policy"  # a game's column of such a name gets a prefix
@@ -34,7 +35,9 @@ def _states(reader: Reader, dt: float, first: int, trajectory: Trajectory) -> pa
     agents, size = len(reader.header.agents), presence.size
     columns = {name: np.repeat(column, agents) for name, column in _clock(dt, first, trajectory).items()}
     columns["agent"] = pa.array(reader.header.agents).take(np.tile(np.arange(agents), len(states)))
-    columns |= zip(map(_free, entries), reader.agent_states(states, entries).reshape(size, -1).T, strict=True)
+    bodies = reader.agent_states(states, entries).reshape(size, -1)
+    bodies[np.abs(bodies) >= NOT_FINITE] = np.nan
+    columns |= zip(map(_free, entries), bodies.T, strict=True)
     actions, at_start = actions.reshape(size, -1), columns["tick"] == 0  # no tick led to the first row
     unknown = at_start | np.isnan(actions).any(axis=1)
     presence = presence.ravel()
