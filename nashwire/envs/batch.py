@@ -36,7 +36,8 @@ class BatchGame:
     def reset(self, seed: Seeds = None, options: Mapping[str, Any] | None = None) -> tuple[Any, Arrays]:
         """Environment i plays seed + i, or entry i of a list of seeds. Without a seed, one is drawn.
 
-        The seed of its next episode is always `size` greater.
+        The seed of its next episode is `size` greater. After a list or a `reset_mask` it is far away instead, so that
+        no two environments come to play the same episodes.
 
         `options` has scenario keys that hold until the next reset; or `reset_mask`, to reset only some environments.
         """

@@ -14,13 +14,16 @@ from nashwire_schemas.errors import InputError
 from nashwire_schemas.rng import MAX_SEED
 
 MAX_BYTES = 4 * 2**30
+# The step of a series of seeds that must not meet another. It is `MAX_SEED` over the golden ratio, whose multiples stay
+# far from each other, so that seeds which a person would choose never lie on one series.
+LONG_STRIDE = 0x4F1BBCDCBFA53E0B
 
 
 class Engine(ABC):
     """`size` episodes side by side, in which the caller plays `seats`. The built-in agents start from `policy`.
 
-    Once all of an episode's agents have ended, the next step ignores its actions and begins the one whose seed is
-    `size` greater. A pickle or a deep copy is built anew, so it shares nothing with the original.
+    Once all of an episode's agents have ended, the next step ignores its actions and begins the one of its
+    `next_seed`. A pickle or a deep copy is built anew, so it shares nothing with the original.
     """
 
     observation_size: int
@@ -32,6 +35,7 @@ class Engine(ABC):
         self.sizes = [len(game.action_bounds(seat)[0]) + bool(game.action_choices) for seat in seats]
         self.action_size = max(self.sizes)
         self.seeds = np.zeros(size, dtype=np.int64)  # of the episodes being played
+        self.seeded_apart = np.zeros(size, bool)  # where the first seed was not seed + i, with one seed for all
 
     @abstractmethod
     def begin(self, seed: int | Ints) -> Step:
@@ -40,6 +44,10 @@ class Engine(ABC):
     def first_seeds(self, seed: int | Ints) -> Ints:
         """A seed for each environment: those given, or from a single one seed + i for environment i."""
         return seed if isinstance(seed, np.ndarray) else (np.arange(self.size) + seed) & MAX_SEED
+
+    def next_seed(self, index: int) -> int:
+        """That of an environment's next episode. A stride of `size` keeps only consecutive first seeds apart."""
+        return (int(self.seeds[index]) + (LONG_STRIDE if self.seeded_apart[index] else self.size)) & MAX_SEED
 
     @abstractmethod
     def restart(self, index: int, seed: int, step: Step) -> None:
@@ -67,7 +75,8 @@ class Engine(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         setting = self.game.scenario.as_table(), self.seats, self.policy, self.size
-        return _rebuilt, (type(self), sources(), *setting, self.progress())
+        attributes = {"seeded_apart": self.seeded_apart.copy()}
+        return _rebuilt, (type(self), sources(), *setting, self.progress()), attributes
 
     def new_step(self) -> Step:
         shape = self.size, len(self.seats)

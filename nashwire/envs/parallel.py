@@ -22,26 +22,7 @@ if TYPE_CHECKING:
 RENDER_MODES = ["rgb_array", "human"]
 
 Observations = Any
-
-_NOT_FOR_TENSORS = frozenset({"outcome", "events", "seed"})  # text, and a number too long for single precision
-
-
-class Info(dict[str, Any]):
-    """An agent's info. It is a dict in every way, but `items()` gives only `online` and any `action_mask`.
-
-    TorchRL makes a single-precision tensor of each of the `items()`, and fails on text.
-    """
-
-    __slots__ = ()
-
-    def items(self) -> Any:
-        return {key: self[key] for key in self if key not in _NOT_FOR_TENSORS}.items()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Info, (dict(self),)  # the usual way would copy only the `items()`
-
-
-Infos = dict[str, Info]
+Infos = dict[str, dict[str, Any]]
 
 
 class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
@@ -52,16 +33,26 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
     Args:
         render_mode: "rgb_array" for 640 by 480 pictures, or "human" for a Matplotlib window.
         events: Have `info["events"]` list each tick's goals and cards, with `kind`, `agent` and `detail`.
+        numeric_info: Leave `outcome` and `seed` out of each info, for TorchRL, which makes a tensor of every entry.
         options: Those of every environment, such as `control`, `set`, `policy`, `opponent` and `shaping`.
     """
 
     def __init__(
-        self, scenario: Source, *, render_mode: str | None = None, events: bool = False, **options: Any
+        self,
+        scenario: Source,
+        *,
+        render_mode: str | None = None,
+        events: bool = False,
+        numeric_info: bool = False,
+        **options: Any,
     ) -> None:
+        if events and numeric_info:
+            raise InputError("events are text, which numeric_info leaves out. Give only one of the two")
         if render_mode not in (None, *RENDER_MODES):
             raise InputError(f"render_mode is {render_mode!r}. Use one of {', '.join(RENDER_MODES)}, or None")
         session = self._session = Session(scenario, 1, **options)
         self.render_mode, self._events, game = render_mode, events, session.engine.game
+        self._numeric_info = numeric_info
         self.metadata = {
             "name": f"nashwire_{game.scenario.game}_v0",
             "render_modes": RENDER_MODES,
@@ -103,7 +94,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         if self._screen:
             self._screen.clear()
         present = zip(self.agents, step.flags[ONLINE, 0].tolist(), strict=True)
-        infos = {name: Info(online=online, outcome=None, seed=seed) for name, online in present}
+        infos = {name: {"online": online, "outcome": None, "seed": seed} for name, online in present}
         self._note(step, infos, None)
         return dict(zip(self.agents, step.observations[0], strict=True)), infos
 
@@ -133,7 +124,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         for name in self.agents:
             place = self._places[name]
             observations[name], rewards[name] = seen[place], earned[place]
-            infos[name] = Info(online=online[place], outcome=outcome)
+            infos[name] = {"online": online[place], "outcome": outcome}
             terminations[name], truncations[name] = terminated[place], truncated[place]
         if True in terminated or True in truncated:
             self.agents = [name for name in self.agents if not (terminations[name] or truncations[name])]
@@ -141,7 +132,9 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         return observations, rewards, terminations, truncations, infos
 
     def _note(self, step: Step, infos: Infos, before: Floats | None) -> None:
-        """Add the masks and the events since the state `before` to the infos, and the new state to the picture."""
+        """Finish the infos, with the masks and the events since the state `before`. Add the state to the picture."""
+        if self._numeric_info:
+            infos.update({name: {"online": info["online"]} for name, info in infos.items()})
         if (masks := self._session.masks(step)) is not None:
             for name, info in infos.items():
                 info["action_mask"] = masks[0, self._places[name]]
@@ -188,13 +181,13 @@ class SingleGame(Env[Observations, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
         observations, infos = self.parallel.reset(seed, options)
-        self._info = dict(infos[self._agent])
+        self._info = infos[self._agent]
         return observations[self._agent], self._info
 
     def step(self, action: Any) -> Any:
         agent = self._agent
         observations, rewards, terminations, truncations, infos = self.parallel.step({agent: action})
-        self._info = dict(infos[agent])
+        self._info = infos[agent]
         return observations[agent], rewards[agent], terminations[agent], truncations[agent], self._info
 
     def state(self) -> Floats:

@@ -12,7 +12,6 @@ from nashwire_platform.runtime.batch import ONLINE, TERMINATED, TRUNCATED, Step
 from nashwire_platform.runtime.coordinator import Coordinator
 from nashwire_schemas.errors import NashwireError
 from nashwire_schemas.messages import Welcome
-from nashwire_schemas.rng import MAX_SEED
 
 _AGENT_BYTES = 2**16  # roughly, for the limit on memory
 
@@ -85,7 +84,7 @@ class Runs(Engine):
         step = self.new_step()
         for index, action in enumerate(actions.copy()):
             if self._over[index]:
-                self.restart(index, (int(self.seeds[index]) + self.size) & MAX_SEED, step)
+                self.restart(index, self.next_seed(index), step)
             else:
                 self._play(index, action, step)
         return step

@@ -12,6 +12,7 @@ import numpy as np
 
 from nashwire.blas import one_thread
 from nashwire.envs.engine import Engine, not_finite
+from nashwire.envs.finite import DIVERGED, FiniteObservations
 from nashwire.envs.runs import Runs
 from nashwire.envs.spaces import action_space, observation_space
 from nashwire.envs.worlds import Worlds
@@ -85,6 +86,7 @@ class Session:
             self.engine = self._plain = self._engine(game)
         self.agents = [game.agents[seat] for seat in self.seats]
         self.observation_space = observation_space(self.engine)
+        self._finite = FiniteObservations(self.engine) if DIVERGED in self.engine.outcomes else None
         self._flat = flat_actions
         self.action_spaces = self._action_spaces(self.engine)
         self._first_seed = game.scenario.seed if any(key.lower() == "seed" for key in set) else None
@@ -117,13 +119,17 @@ class Session:
         if only is None:
             self._set(keys)
             self._last = self.engine.begin(self._seeds(seed))
+            self.engine.seeded_apart[:] = is_seed_list(seed)
         elif keys:
             raise InputError("options: scenario keys hold for all environments, so they cannot go with reset_mask")
         else:
             step, seeds = Step._make(array.copy() for array in self.last), self.engine.first_seeds(self._seeds(seed))
             for index in np.flatnonzero(only).tolist():
                 self.engine.restart(index, int(seeds[index]), step)
+                self.engine.seeded_apart[index] = True
             self._last = step
+        if self._finite:
+            self._finite.begin(self._last, only)
         if self._shaping:
             self._level = self._potentials()
         return self._own(self._last)
@@ -150,7 +156,9 @@ class Session:
         if self._theirs and np.count_nonzero(terminated := self.last.flags[TERMINATED]):
             ended = terminated | self.last.flags[TRUNCATED]
             for index in np.flatnonzero(ended[:, self._mine].all(axis=1) & ~ended.all(axis=1)).tolist():
-                engine.restart(index, (int(engine.seeds[index]) + self.size) & MAX_SEED, step)
+                engine.restart(index, engine.next_seed(index), step)
+        if self._finite:
+            self._finite.hold(step)
         return step
 
     @property

@@ -43,6 +43,11 @@ class VectorGame(VectorEnv[Any, Any, Any]):
     ) -> None:
         if options.pop("render_mode", None) is not None:
             raise InputError("render_mode: a vector environment does not render. Use gym_env or parallel_env")
+        if options.pop("max_episode_steps", None) is not None:
+            raise InputError(
+                'max_episode_steps: these games end at their own time. Give set={"duration": SECONDS}, or for a '
+                'single agent give make_vec vectorization_mode="sync"'
+            )
         options = {"control": None} | options
         if size is None and num_envs is not None:
             size = _games_for(num_envs, len(BatchGame(scenario, 1, **options).agents))

@@ -41,7 +41,7 @@ class Worlds(Engine):
 
     def begin(self, seed: int | Ints) -> Step:
         self.seeds[:], self._over[:] = self.first_seeds(seed) - self.size, True
-        return self.step(np.zeros((self.size, len(self.seats), self.action_size)))
+        return self._play(np.zeros((self.size, len(self.seats), self.action_size)))
 
     def restart(self, index: int, seed: int, step: Step) -> None:
         """Begin in an engine of one world, and copy that in. An array has an axis of worlds if its shape differs."""
@@ -62,6 +62,15 @@ class Worlds(Engine):
         return self._kernel.worlds.state.copy()
 
     def step(self, actions: Floats) -> Step:
+        if np.count_nonzero(self.seeded_apart) and np.count_nonzero(beginning := self._over & self.seeded_apart):
+            if not np.isfinite(actions).all():
+                raise not_finite()
+            for index in np.flatnonzero(beginning).tolist():
+                self.seeds[index] = self.next_seed(index) - self.size
+        return self._play(actions)
+
+    def _play(self, actions: Floats) -> Step:
+        """The compiled step. Where an episode is over, it adds `size` to the seed and begins that one."""
         step = self.new_step()
         self._kernel.prepare_episodes(self._over, self.seeds)
         if not self._kernel.step_batch(*self._arguments, actions, step):

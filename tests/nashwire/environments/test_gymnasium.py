@@ -1,6 +1,6 @@
 """The environments under Gymnasium's own registry, vector environments and vector wrappers."""
 
-import copy
+import json
 import pickle
 
 import gymnasium
@@ -119,6 +119,39 @@ def test_a_list_has_a_seed_for_each_game_or_for_each_row(options):
             env.reset(seed=seeds)
 
 
+@pytest.mark.parametrize("options", [{}, pytest.param({"learning": True}, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("masked", [False, True])
+def test_games_with_seeds_of_their_own_never_play_each_others_episodes(options, masked):
+    """Their first seeds differ by multiples of the size."""
+    options = options | {"set": {"duration": 0.01}}
+    env, single = (nashwire.vector_env("pursuit-scattered", size, **options) for size in (3, 1))
+    seeds = env.reset(seed=0 if masked else [0, 3, 6])[1]["seed"][::3].tolist()
+    if masked:
+        env.reset(seed=4, options={"reset_mask": np.arange(9) < 3})  # a seed of the second game's series
+    still = np.zeros((9, 2))
+    for _ in range(5):
+        assert env.step(still)[3].all()
+        twin = pickle.loads(pickle.dumps(env))
+        with pytest.raises(nashwire.InputError, match="NaN"):
+            env.step(still + np.nan)
+        observations, *_, info = env.step(still)
+        assert info["seed"].tolist() == twin.step(still)[4]["seed"].tolist()
+        np.testing.assert_array_equal(single.reset(seed=int(info["seed"][0]))[0], observations[:3])
+        seeds += info["seed"][::3].tolist()
+    assert len(set(seeds)) == 18
+    env.reset(seed=0), env.step(still)
+    assert env.step(still)[4]["seed"][::3].tolist() == [3, 4, 5]
+
+
+def test_a_limit_on_steps_is_refused_with_remedies_that_work():
+    with pytest.raises(nashwire.InputError, match=r"max_episode_steps.*duration.*sync"):
+        gymnasium.make_vec("nashwire/pursuit-rl-v0", 2, max_episode_steps=3)
+    for remedy in {"set": {"duration": 0.3}}, {"vectorization_mode": "sync", "max_episode_steps": 3}:
+        env = gymnasium.make_vec("nashwire/pursuit-rl-v0", 2, **remedy)
+        env.reset(seed=1)
+        assert [env.step(np.zeros((2, 2), np.float32))[3].all() for _ in range(3)] == [False, False, True]
+
+
 def test_each_interface_gives_the_true_state():
     keys = {"pursuers.1.count": 2}
     single = nashwire.gym_env("pursuit-rl", control="pursuer-2", set=keys)
@@ -141,15 +174,23 @@ def test_a_stack_of_vector_wrappers_plays_through_several_episodes():
     assert [(info["outcome"], info["episode"]["l"]) for info in infos if "episode" in info] == [("escaped", ticks)] * 8
 
 
-def test_an_agents_info_keeps_its_text_in_copies_and_lists_only_numbers():
-    env = nashwire.parallel_env("pursuit-rl", set=BRIEF)
-    infos = env.reset(seed=3)[1]
-    assert infos["evader"] == {"online": True, "outcome": None, "seed": 3}
+def test_an_agents_info_is_a_plain_dict_with_everything():
+    env = nashwire.parallel_env("pursuit-rl", set=BRIEF, events=True)
+    info = env.reset(seed=3)[1]["evader"]
+    assert json.loads(json.dumps(info)) == {"online": True, "outcome": None, "seed": 3, "events": []}
     while env.agents:
         info = env.step({})[4]["evader"]
-    for twin in copy.deepcopy(info), pickle.loads(pickle.dumps(info)), dict(info), {**info}:
-        assert twin == {"online": True, "outcome": "escaped"}
-    assert list(info.items()) == [("online", True)]
+    assert type(info) is dict
+    assert json.loads(json.dumps(info)) == {"online": True, "outcome": "escaped", "events": []}
+
+
+def test_a_numeric_info_has_no_text_and_no_seed():
+    env = nashwire.parallel_env("pursuit-rl", set=BRIEF, numeric_info=True)
+    assert env.reset(seed=3)[1]["evader"] == {"online": True}
+    while env.agents:
+        assert env.step({})[4]["evader"] == {"online": True}
+    with pytest.raises(nashwire.InputError, match="events"):
+        nashwire.parallel_env("pursuit-rl", numeric_info=True, events=True)
 
 
 @pytest.mark.slow
