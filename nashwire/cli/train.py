@@ -31,6 +31,7 @@ def train(
     """Run the scenario's learner over many episodes, and write its policy and a learning curve."""
     from nashwire.cli.terminal import print_json
     from nashwire.experiments import training
+    from nashwire.experiments.divergence import DIVERGED
 
     with batches.working("Interrupted. The same command resumes from the last checkpoint.") as show:
         report = training.train(
@@ -54,6 +55,8 @@ def train(
     elif report["policy"]:
         earlier = f", {report['resumed']:,} of them from an earlier start" if report["resumed"] else ""
         print(f"Trained {', '.join(report['methods'])} for {report['matches']:,} episodes{earlier}.")
+        if diverged := report["outcomes"].get(DIVERGED):
+            print(f"{diverged:,} of the episodes diverged.")
         measure = f"nashwire evaluate {scenario} --policy {out}{' --rehearse' * rehearse}"
         print(f"The curve, {report['curve']}, includes the cost of exploring. To measure the policy: {measure}")
     batches.exit_on(report["errors"])
@@ -61,4 +64,6 @@ def train(
 
 def _recent(scores: list[float | None]) -> str:
     known = [score for score in scores if score is not None]
-    return f"episodes; the last {len(known)} have a mean of {sum(known) / len(known):.4g}" if known else "episodes"
+    if len(known) < len(scores):
+        return f"episodes; {len(scores) - len(known)} of the last {len(scores)} have no result"
+    return f"episodes; the last {len(known)} have a mean of {sum(known) / len(known):.4g}"

@@ -4,7 +4,7 @@ import itertools
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 from nashwire.blas import one_thread
 from nashwire.experiments import episodes
 from nashwire.experiments.design import OF, checked_count, design_of
+from nashwire.experiments.divergence import estimate_of, lost_by_diverging
 from nashwire.experiments.episodes import Results, Setup
-from nashwire.experiments.intervals import estimate, paired_interval
+from nashwire.experiments.intervals import Interval, paired_interval
 from nashwire.loading import Source, load_policy
 from nashwire.registry import kit
 from nashwire.runtime.local import Episode
@@ -34,19 +35,14 @@ def _statistics(rows: list[Results]) -> Results:
     """Of each numeric result. One that no episode has a value for is kept, with a null mean."""
     every = dict.fromkeys(name for row in rows for name in row)
     names = [name for name in every if all(isinstance(row.get(name), int | float | None) for row in rows)]
-    return {name: estimate([row[name] for row in rows if row.get(name) is not None]) for name in names}
+    return {name: estimate_of(rows, name) for name in names}
 
 
-def _diverged(rows: list[Results], name: str) -> bool:
-    """Whether an episode has no such figure because it diverged. The mean of the others would then flatter a policy."""
-    return any(row.get("outcome") == "diverged" and name in row and row[name] is None for row in rows)
-
-
-def _differences(names: Iterable[str], ours: list[Results], theirs: list[Results]) -> Results:
-    """The mean change of each figure, over the seeds at which both have it."""
-    columns = {name: [(a.get(name), b.get(name)) for a, b in zip(ours, theirs, strict=True)] for name in names}
-    known: dict[str, Any] = {name: [pair for pair in pairs if None not in pair] for name, pairs in columns.items()}
-    return {name: paired_interval(pairs)._asdict() | {"n": len(pairs)} for name, pairs in known.items()}
+def _difference(name: str, ours: list[Results], theirs: list[Results]) -> Results:
+    """The mean change of a figure, over the seeds at which both have it."""
+    pairs = [(a[name], b[name]) for a, b in zip(ours, theirs, strict=True) if None not in (a.get(name), b.get(name))]
+    change = Interval() if lost_by_diverging(ours + theirs, name) else paired_interval(pairs)
+    return change._asdict() | {"n": len(pairs)}
 
 
 @one_thread()
@@ -99,14 +95,10 @@ def evaluate(
     ours, theirs = ([done[which, each] for each in seeds] for which in (0, len(setups) - 1))
     rows, errors = [row for row in ours if "ticks" in row], episodes.errors_of(dict(zip(seeds, ours, strict=True)))
     statistics, headline, more = _statistics(rows), kit(game.scenario.game).headline_of(game), dict[str, Any]()
-    if _diverged(rows, headline):
-        statistics[headline] |= dict.fromkeys(("mean", "ci95", "low", "high"))
     main, seconds = statistics.get(headline, {}), statistics.pop("cpu_seconds", {}).get("mean")
     if baseline is not None:
         errors += [f"with the baseline, {error}" for error in episodes.errors_of(dict(zip(seeds, theirs, strict=True)))]
-        more["differences"] = _differences(statistics, ours, theirs)
-        if headline in statistics and _diverged(ours + theirs, headline):
-            more["differences"][headline] |= dict.fromkeys(("mean", "low", "high"))
+        more["differences"] = {name: _difference(name, ours, theirs) for name in statistics}
     for name in (name for name in statistics if details and OF in name):
         figure, _, owner = name.partition(OF)
         more.setdefault("players" if owner in game.agents else "teams", {}).setdefault(owner, {})[figure] = statistics[

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,11 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from nashwire.blas import one_thread
 from nashwire.experiments import episodes
 from nashwire.experiments.design import MAX_EPISODES, checked_count, design_of
+from nashwire.experiments.divergence import estimate_of
 from nashwire.experiments.episodes import Results, Setup
-from nashwire.experiments.intervals import estimate
 from nashwire.loading import Source, load_policy
 from nashwire.plugins.learner import Hosted
 from nashwire.registry import build_learner, kit
@@ -43,22 +46,25 @@ class Checkpoint(Table):
     format: Literal[2, 3]
     training: str  # a hash of all that decides the result
     scores: list[int | float | None]
+    outcomes: list[str] = Field(default_factory=list)  # of the same episodes
     policy: PolicyFile
     checksum: str | None = None
 
     @classmethod
-    def of(cls, training: str, scores: list[Any], policy: PolicyFile) -> "Checkpoint":
-        checkpoint = cls(format=3, training=training, scores=scores, policy=policy)
+    def of(cls, training: str, scores: list[Any], outcomes: list[str], policy: PolicyFile) -> "Checkpoint":
+        checkpoint = cls(format=3, training=training, scores=scores, outcomes=outcomes, policy=policy)
         return checkpoint.model_copy(update={"checksum": checkpoint.right_checksum()})
 
     def right_checksum(self) -> str:
         scores = [None if score is None else score + 0.0 for score in self.scores]
-        return hashlib.sha256(json.dumps([self.training, scores, self.policy.checksum]).encode()).hexdigest()
+        content = [self.training, scores, self.outcomes, self.policy.checksum]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def _lesson_of(score: Callable[[Episode], float | None], episode: Episode) -> Results:
     learner, policy = episode.coordinator.decisions.learner, episode.policy
-    return {"score": score(episode), "policy": learner.with_state(policy) if isinstance(learner, Hosted) else policy}
+    learned = learner.with_state(policy) if isinstance(learner, Hosted) else policy
+    return {"score": score(episode), "outcome": episode.coordinator.outcome, "policy": learned}
 
 
 def _play(setups: list[Setup], score: Callable[[Episode], float | None], first_seed: int, number: int) -> Results:
@@ -175,17 +181,18 @@ def train(
     curve, aside = (target.parent / f"{target.stem}{end}" for end in ("-curve", "-checkpoint.json"))
     first_seed, began, saved = FIRST_SEED + keys.seed * MAX_EPISODES, time.monotonic(), -CHECKPOINT_SECONDS
     scores: list[Any] = []
+    outcomes: list[str] = []
     errors: list[str] = []
 
     with _reserved(target), episodes.workers_for(setups[0], workers, cluster, time_limit) as pool:
         check_free(target, Path(f"{curve}.png"), Path(f"{curve}.csv"), force=force)
         if earlier := _resume(aside, fingerprint):
-            scores, learned = list(earlier.scores), earlier.policy.arrays_for(game)
+            scores, outcomes, learned = list(earlier.scores), list(earlier.outcomes), earlier.policy.arrays_for(game)
         resumed = len(scores)
         while len(scores) < count:
             if scores and learned and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 file, saved = PolicyFile.of(game, learned), time.monotonic()
-                _save(aside, Checkpoint.of(fingerprint, scores, file))
+                _save(aside, Checkpoint.of(fingerprint, scores, outcomes, file))
             setups = [replace(each, policy=design.facing(learned, index)) for index, each in enumerate(setups)]
             numbers = range(len(scores), min(count, len(scores) + size))
             results = pool.map(partial(_play, setups, design.score, first_seed), numbers, episodes.failed)
@@ -197,18 +204,21 @@ def train(
             if errors:
                 break
             scores = scores + [result["score"] for result in results]
+            outcomes += [result["outcome"] for result in results]
             progress(scores)
+        rows = [{headline: score, "outcome": outcome} for score, outcome in zip(scores, outcomes, strict=True)]
         if scores:
-            write_all(target.parent, curve_writers(curve.name, headline, scores, design.opponents), force=force)
+            write_all(target.parent, curve_writers(curve.name, headline, rows, design.opponents), force=force)
             _save(target, PolicyFile.of(game, learned or {}))
             aside.unlink(missing_ok=True)
-    recent = estimate([score for score in scores[-RECENT:] if score is not None])
+    recent = estimate_of(rows[-RECENT:], headline)
     return {
         "policy": str(target) if scores else None,
         "curve": f"{curve}.png" if scores else None,
         "errors": errors,
         "methods": methods,
         "matches": len(scores),
+        "outcomes": dict(Counter(outcomes)),
         "resumed": resumed,
         "seconds": time.monotonic() - began,
         f"recent_{headline}": recent["mean"],

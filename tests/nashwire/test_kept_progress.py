@@ -59,7 +59,8 @@ def test_a_training_resumes_only_from_a_sound_checkpoint(tmp_path, monkeypatch):
     file = tmp_path / "a-checkpoint.json"
     sound = json.loads(file.read_text())
     unchecked = {key: value for key, value in sound["policy"].items() if key != "checksum"}
-    for change in {"scores": [0.5]}, {"scores": []}, {"policy": unchecked}, {"checksum": None}, {"training": ""}:
+    changes = {"scores": [0.5]}, {"scores": []}, {"outcomes": ["diverged"]}, {"policy": unchecked}
+    for change in *changes, {"checksum": None}, {"training": ""}:
         file.write_text(json.dumps(sound | change))
         with pytest.raises(nashwire.InputError, match=r"a-checkpoint\.json is damaged"):
             train()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nashwire.experiments.divergence import lost_by_diverging
 from nashwire.experiments.intervals import Interval, interval, paired_interval
 from nashwire.experiments.sweeps.axes import Curves, Label, Row, thinned
 from nashwire_schemas.errors import InputError
@@ -63,8 +64,8 @@ class Sweep:
             for index, rows in enumerate(points):
                 values = [row[metric] for row in rows if row[metric] is not None]
                 first = points[index - index % compared]
-                mean = Interval() if _lost_by_diverging(rows, metric) else interval(values)
-                paired = index % compared and not _lost_by_diverging(rows + first, metric)
+                mean = Interval() if lost_by_diverging(rows, metric) else interval(values)
+                paired = index % compared and not lost_by_diverging(rows + first, metric)
                 pairs = zip(rows, first, strict=True) if paired else ()
                 change = paired_interval(
                     [(a[metric], b[metric]) for a, b in pairs if None not in (a[metric], b[metric])]
@@ -152,7 +153,3 @@ class Sweep:
             tables["curves"], drawings["curves"] = Table.from_pylist(self.learning()), self.plot_curves
         figures = figure_writers(drawings, ["png", "pdf"])
         return write_all(Path(folder), table_writers(tables, list(FORMATS)) | figures, force=force)
-
-
-def _lost_by_diverging(rows: list[Row], metric: str) -> bool:
-    return any(row.get("outcome") == "diverged" and row[metric] is None for row in rows)
