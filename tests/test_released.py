@@ -6,6 +6,7 @@ import hashlib
 import json
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -273,3 +274,44 @@ def test_a_policy_of_format_2_plays_as_it_did(tmp_path):
     policy = unpack("policy-2.json.gz", tmp_path / "policy.json")
     result = nashwire.run("pursuit", mode="local", policy=policy, set={"learner.method": "none"})
     assert (result["capture_time"], result["cost"]) == pytest.approx((3.7595713392674788, 24.44589967441733))
+
+
+def test_an_older_release_that_still_has_the_store_open_cannot_change_a_run(store_2):
+    older, run = Connection(store_2, isolation_level=None), RUNS_2["network"]["run_id"]
+    (info,) = older.execute("SELECT info FROM runs WHERE run = ?", (run,)).fetchone()
+    store = Store()
+    for change, values in ("marked = ?", [1]), ("info = ?, checksum = ?", [info, zlib.crc32(info.encode())]):
+        with pytest.raises(older.IntegrityError, match="a newer release has upgraded it"):
+            older.execute(f"UPDATE runs SET {change} WHERE run = ?", (*values, run))
+    store.check(run)
+    for marked in True, True, False:
+        store.mark(run, marked)
+        assert store.find(run).marked == marked
+
+
+@pytest.mark.parametrize(
+    ("sample", "upgraded", "stamp"),
+    [
+        ("store-1-of-0.2.0.db.gz", False, 0),
+        ("store-1-of-0.2.0.db.gz", False, 2),  # as 0.3.0 leaves it
+        ("store-2.db.gz", False, 0),
+        ("store-2.db.gz", False, 2),
+        ("store-2.db.gz", True, 0),
+    ],
+)
+def test_a_store_that_was_restored_from_a_dump_opens_whole_and_shrinks(home, tmp_path, sample, upgraded, stamp):
+    original = unpack(sample, tmp_path / "original/nashwire.db")
+    if upgraded:
+        Store(original.parent)
+    home.mkdir(exist_ok=True)
+    restored = Connection(home / "nashwire.db")
+    restored.executescript("\n".join(Connection(original).iterdump()) + f"PRAGMA user_version = {stamp};")
+    restored.close()
+    store = Store()
+    runs = store.runs(check=True)
+    assert runs == Store(original.parent).runs()
+    assert {info.status for info in runs} == {"finished", "interrupted"}
+    assert Connection(home / "nashwire.db").execute("PRAGMA journal_mode").fetchone() == ("wal",)
+    size = (home / "nashwire.db").stat().st_size
+    store.delete(*(info.run_id for info in runs))
+    assert (Store().runs(), (home / "nashwire.db").stat().st_size < size) == ([], True)

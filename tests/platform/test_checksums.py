@@ -10,7 +10,7 @@ import nashwire
 from nashwire.loading import load_game
 from nashwire_platform.record import Record
 from nashwire_platform.runtime.run import new_info
-from nashwire_platform.store import Batch, Damaged, Store
+from nashwire_platform.store import Batch, Damaged, Store, parts
 from nashwire_platform.store import runs as store_runs
 from nashwire_platform.store.database import PART_TABLES, Connection
 from nashwire_schemas.runs import AgentState, Decision, Event
@@ -62,6 +62,7 @@ def test_any_change_of_any_row_damages_that_run_alone(home, table):
     before, run, after = (stored(store, seed) for seed in (1, 2, 3))
     db, sound = Connection(home / "nashwire.db", isolation_level=None), Connection(":memory:")
     db.execute("PRAGMA synchronous = OFF")
+    db.execute("DROP TRIGGER IF EXISTS older_release_update")  # which would refuse two of the changes
     db.backup(sound)
     for change in list(changes(db, table, before)):
         if "SET run =" in change and table == "runs":
@@ -191,3 +192,20 @@ def test_a_run_that_has_lost_its_checkpoint_is_not_played_anew(home, serve):
     api = serve("platform")
     until(lambda: api.run(good)["status"] == "running")
     assert (api.run(bad)["status"], len(Store().rows(bad))) == ("damaged", rows)
+
+
+@pytest.mark.parametrize(
+    "read", [Store.runs, lambda store: store.runs(check=True), lambda store: [store.last_episode("a")]]
+)
+def test_a_run_that_is_deleted_during_a_listing_is_left_out(home, monkeypatch, read):
+    other, summaries = Store(), parts.summaries
+    kept, deleted = (stored(other, seed, episode=True, arena="a") for seed in (1, 2))
+
+    def list_and_delete(*arguments, **options):
+        found = summaries(*arguments, **options)
+        monkeypatch.setattr(parts, "summaries", summaries)
+        other.delete(deleted)
+        return found
+
+    monkeypatch.setattr(parts, "summaries", list_and_delete)
+    assert [info.run_id for info in read(Store())] == [kept]

@@ -13,7 +13,6 @@ from nashwire_platform.store.failures import explained
 from nashwire_platform.store.locks import turn_to_write
 
 PATIENCE = 30.0  # seconds for which a command waits for another process's write. A run's own writes wait for ever
-PAGE_BYTES = 16_384
 MAX_PENDING_BYTES = 2**19  # by which the file has yet to grow, as pages are moved into it from the journal
 PART_TABLES = "chunks", "decisions", "checkpoints", "events", "checksums", "agents", "setups"  # the largest first
 
@@ -97,7 +96,7 @@ class Database:
             pages = self.pragma("page_count")
             yield db
             if (grown := self.pragma("page_count")) > pages:
-                pending = grown * PAGE_BYTES - self._file.stat().st_size
+                pending = grown * self.pragma("page_size") - self._file.stat().st_size
                 if pending > shutil.disk_usage(self.home).free:
                     raise OSError(errno.ENOSPC, "the disk is full")
         if pending > MAX_PENDING_BYTES:

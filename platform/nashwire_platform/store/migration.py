@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.json import decode, encode
 
 from nashwire_platform.store import parts
-from nashwire_platform.store.database import PAGE_BYTES, PART_TABLES, Database
+from nashwire_platform.store.database import PART_TABLES, Database
 from nashwire_platform.store.failures import Damaged, decoding
 from nashwire_platform.store.locks import RunLocks
 from nashwire_platform.store.parts import Contents, Summary, checksum, size_of
@@ -21,35 +21,48 @@ from nashwire_schemas.errors import InputError, PeerError
 from nashwire_schemas.runs import RunInfo
 
 FORMAT = 3
+_PAGE_BYTES = 16_384
 
 _ChecksumRow = tuple[str, str, int, int]
 
 
 def prepare(database: Database, locks: RunLocks) -> None:
     """Leave the store in today's format, or raise."""
-    if _format_of(database) == FORMAT:
+    if _stamp(database) == FORMAT and database.pragma("auto_vacuum"):
         return
     with database.turn() as db:  # from here on, ask again: another process may have been first
-        if _format_of(database) == 0:
-            db.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;")
+        _stamp(database)
+        if 0 < _format_of(db) < FORMAT:
+            _refuse_if_played(db, locks)
+        if not database.pragma("auto_vacuum"):  # the file is new, or comes from an SQL dump, which keeps no settings
+            db.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = FULL; VACUUM;")
+        db.executescript("PRAGMA journal_mode = WAL;")
+        if _format_of(db) == 0:
             with database.transaction(_schema()):
                 pass
-        if _format_of(database) < FORMAT:
-            _refuse_if_played(db, locks)
-        if _format_of(database) == 1:
+        if _format_of(db) == 1:
             from nashwire_platform.store.format_1 import add_headers
 
             with database.transaction():
                 add_headers(db)
-        if _format_of(database) == 2:
+        if _format_of(db) == 2:
             _add_checksums(database)
+        if _stamp(database) != FORMAT:
+            db.execute(f"PRAGMA user_version = {FORMAT}")
         fill_reserve(database.home)
 
 
-def _format_of(database: Database) -> int:
+def _stamp(database: Database) -> int:
+    """The format that the file claims, which an SQL dump loses. Refuses that of a later release."""
     if (found := database.pragma("user_version")) > FORMAT:
         raise InputError(f"{database.home}: the store has format {found}, and this release reads {FORMAT}. Upgrade")
     return found
+
+
+def _format_of(db: sqlite3.Connection) -> int:
+    """The format that the tables have, by a column of `runs` that came with it. 0 if there are none yet."""
+    columns = {name for _, name, *_ in db.execute("PRAGMA table_info(runs)")}
+    return 3 if "contents" in columns else 2 if "checksum" in columns else 1 if columns else 0
 
 
 def _schema() -> str:

@@ -53,6 +53,7 @@ class Contents:
     digest: str | None = None  # of those rows
     size: int = 0  # about how many bytes the record and the numbered parts have
     checkpoint_size: int = 0
+    writes: int = 0  # makes each write change this text, by which the store tells it from an older release's
     upgraded: bool = False  # from an earlier format, whose checkpoints do not fit today's code
 
     def count(self, part: Numbered) -> int:

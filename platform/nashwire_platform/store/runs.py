@@ -24,7 +24,7 @@ from nashwire_platform.store import parts, room
 from nashwire_platform.store.arrays import unpack
 from nashwire_platform.store.chunks import END, ChunkReader, unchecked_chunks
 from nashwire_platform.store.database import Database
-from nashwire_platform.store.failures import Damaged, DiskFull, decoding, explained
+from nashwire_platform.store.failures import Damaged, DiskFull, UnknownRun, decoding, explained
 from nashwire_platform.store.locks import RunLocks
 from nashwire_platform.store.migration import prepare
 from nashwire_platform.store.parts import Contents, Numbered, Single, Summary
@@ -176,18 +176,23 @@ class Store:
 
     def last_episode(self, arena: str, series: str | None = None, *, finished: bool = False) -> RunInfo | None:
         """The newest sound episode with a policy, or the newest `finished` one, in an arena or in one series of it."""
-        found = (info for info in self._episodes(arena) if series in (None, info.series))
-        found = (info for info in found if info.status == "finished" or not finished)
-        return next((self._current(info) for info in found if self._has_sound_policy(info.run_id)), None)
+        for info in self._episodes(arena):
+            wanted = series in (None, info.series) and (info.status == "finished" or not finished)
+            with suppress(UnknownRun):  # another process has deleted it meanwhile
+                if wanted and self._has_sound_policy(info.run_id):
+                    return self._current(info)
+        return None
 
     def runs(self, limit: int = -1, offset: int = 0, *, check: bool = False) -> list[RunInfo]:
         """Newest first. Unless told to `check` them all, it checks those that are suspect or take little time."""
         with self._database.snapshot() as db:
             found = parts.summaries(db, limit=limit, offset=offset)
-        quick = self._quick_to_check(found)
-        return [
-            self._judged(each, check=check or each.run in quick or (each.suspect and not each.damage)) for each in found
-        ]
+        quick, listed = self._quick_to_check(found), []
+        for each in found:
+            is_due = check or each.run in quick or (each.suspect and not each.damage)
+            with suppress(UnknownRun):  # another process has deleted it meanwhile
+                listed.append(self._judged(each, check=is_due))
+        return listed
 
     def info(self, run: str) -> RunInfo:
         """Its status is `damaged` if any part is. Once a run has proved sound, only its summary is read again."""

@@ -76,3 +76,9 @@ END;
 CREATE TRIGGER IF NOT EXISTS older_release BEFORE INSERT ON runs WHEN new.contents IS NULL BEGIN
     SELECT raise(ABORT, 'a newer release has upgraded it');
 END;
+
+-- Each write of this release changes `contents`, which an older one does not know.
+CREATE TRIGGER IF NOT EXISTS older_release_update BEFORE UPDATE OF checksum, marked ON runs
+WHEN new.contents IS old.contents BEGIN
+    SELECT raise(ABORT, 'a newer release has upgraded it');
+END;

@@ -128,4 +128,5 @@ def seal(db: sqlite3.Connection, summary: Summary) -> None:
 
 
 def _finish(db: sqlite3.Connection, before: Summary, writer: RunWriter) -> None:
+    writer.contents.writes += 1
     seal(db, before._replace(info_json=writer.info_json, marked=writer.marked, contents_json=encode(writer.contents)))
