@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from nashwire import InputError
 from nashwire_schemas.policies import PolicyFile, completed
+from support import ROOT
 
 
 def game(*axes, **shapes):
@@ -86,3 +87,13 @@ def test_an_edited_policy_file_plays_once_its_checksum_is_removed(tmp_path):
         PolicyFile.read(saved(tmp_path, json.dumps(table)))
     del table["checksum"]
     assert PolicyFile.read(saved(tmp_path, json.dumps(table))).arrays_for(game())["more"].tolist() == [5]
+
+
+@pytest.mark.parametrize("name", ["nashwire/games/soccer/shipped-policy.json", "training/first-policy.json"])
+def test_a_policy_that_comes_with_nashwire_is_refused_once_a_number_changes(name, tmp_path):
+    PolicyFile.read(ROOT / name)
+    table = json.loads((ROOT / name).read_text())
+    table["arrays"]["tuning"]["values"][0] += 1
+    (tmp_path / "policy.json").write_text(json.dumps(table))
+    with pytest.raises(InputError, match="does not match its checksum"):
+        PolicyFile.read(tmp_path / "policy.json")

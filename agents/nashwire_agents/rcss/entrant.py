@@ -5,6 +5,7 @@ player --compile   # fills the entry's cache of compiled code
 """
 
 import gc
+import hashlib
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from nashwire_schemas.errors import InputError, NashwireError
+from nashwire_schemas.files import parse_json, read_text
 from nashwire_schemas.leftovers import temporary_folder
 
 if TYPE_CHECKING:
@@ -23,12 +25,34 @@ if TYPE_CHECKING:
 
 ORDERS, CACHE, COMPILE = "team.json", "compiled", "--compile"
 _CODE = f"{CACHE}/*/*.nb?"
+_MAX_ORDERS_BYTES = 64 * 2**20
 COACH = 12
 JOIN_SECONDS = 120.0
 # Machine code for any CPU of the architecture, and no idle threads.
 _ENVIRONMENT = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "OPENBLAS_NUM_THREADS": "1"}
 
 Result = TypeVar("Result")
+
+
+def write_orders(folder: Path, orders: "Json") -> None:
+    (folder / ORDERS).write_text(json.dumps(orders | {"checksum": _checksum(orders)}))
+
+
+def read_orders(folder: Path) -> "Json":
+    """Raises `InputError` if they are damaged. Orders that were edited by hand have no checksum."""
+    path = folder / ORDERS
+    orders = parse_json(read_text(path, _MAX_ORDERS_BYTES), str(path))
+    if not isinstance(orders, dict) or orders.pop("checksum", None) not in (None, _checksum(orders)):
+        raise InputError(
+            f"{path} is damaged: it does not match its checksum. Make the entry again or, if you changed the file on "
+            'purpose, remove its "checksum"'
+        )
+    return orders
+
+
+def _checksum(orders: "Json") -> str:
+    """The SHA-256 of what the orders say, in any layout or order of keys."""
+    return hashlib.sha256(json.dumps(orders, sort_keys=True).encode()).hexdigest()
 
 
 def _load(cache: Path, orders: "Json") -> None:
@@ -81,7 +105,10 @@ def take_part(host: str, number: int, orders: "Json") -> "Json":
 
 
 def main(folder: Path, arguments: list[str]) -> None:
-    orders = json.loads((folder / ORDERS).read_text())
+    try:
+        orders = read_orders(folder)
+    except InputError as error:
+        sys.exit(f"error: {error}")
     if arguments == [COMPILE]:
         _load(folder / CACHE, orders)
         sys.exit(0 if any(folder.glob(_CODE)) else "error: the compiled code was not kept")

@@ -38,6 +38,21 @@ def test_the_league_manager_reads_names_as_text(tmp_path):
     assert found == {"name": "007", "country": 'no: "x"\n- y'}
 
 
+def test_changed_orders_are_refused_until_their_checksum_is_removed(tmp_path):
+    file = scripts(tmp_path) / entrant.ORDERS
+    sound = file.read_text()
+    for text in re.sub(r"(\.\d{5})\d", r"\1", sound, count=1), sound.replace('"alpha"', '"beta"'), sound[:-9], "[]":
+        file.write_text(text)
+        with pytest.raises(SystemExit, match=r"error: .*team\.json"):
+            entrant.main(tmp_path, [])
+    orders = json.loads(sound)
+    file.write_text(json.dumps(orders, indent=2, sort_keys=True))
+    del orders["checksum"]
+    assert entrant.read_orders(tmp_path) == orders
+    file.write_text(json.dumps(orders | {"team": "beta"}))
+    assert entrant.read_orders(tmp_path)["team"] == "beta"
+
+
 def test_start_all_starts_twelve_and_fails_if_one_does(tmp_path):
     program = scripts(tmp_path / "my team") / "bin/player"
     program.write_text('#!/bin/sh\necho "$@"; [ $2 != 7 ]')
@@ -73,7 +88,7 @@ def test_clients_may_start_in_any_order(tmp_path, number, refusal, welcome, gree
     with socket.socket(type=socket.SOCK_DGRAM) as server, ThreadPoolExecutor(1) as thread:
         server.bind(("127.0.0.1", 0))
         server.settimeout(300)
-        orders = json.loads((scripts(tmp_path) / entrant.ORDERS).read_text())
+        orders = entrant.read_orders(scripts(tmp_path))
         orders |= dict.fromkeys(("port", "coach_port"), server.getsockname()[1])
         report = thread.submit(entrant.take_part, "127.0.0.1", number, orders)
         for answer, greeting in zip((f"(error {refusal})", welcome), greetings, strict=True):
@@ -94,11 +109,11 @@ def test_a_built_entry_plays_in_an_empty_environment_without_compiling(built):
     with socket.socket(type=socket.SOCK_DGRAM) as server:
         server.bind(("127.0.0.1", 0))
         server.settimeout(60)
-        orders = (built / entrant.ORDERS).read_text()
-        (built / entrant.ORDERS).write_text(json.dumps(json.loads(orders) | {"port": server.getsockname()[1]}))
+        orders = entrant.read_orders(built)
+        entrant.write_orders(built, orders | {"port": server.getsockname()[1]})
         with subprocess.Popen([built / "start", "127.0.0.1", built, "7", "default"], env={}, stdout=-1) as player:
             client = server.recvfrom(999)[1]
-            (built / entrant.ORDERS).write_text(orders)
+            entrant.write_orders(built, orders)
             for message in recorded()[:200]:
                 server.sendto(message.encode(), client)
                 while message == "(think)" and b"(done)" not in server.recv(999):
@@ -111,7 +126,7 @@ def test_a_built_entry_plays_in_an_empty_environment_without_compiling(built):
 def test_an_entry_plays_on_the_server_and_its_coach_replaces_the_tired(built, tmp_path):
     """With these settings everyone tires, and a draw leads to a break at which the coach can act."""
     other = shutil.copytree(built, tmp_path / "other", symlinks=True)
-    (other / entrant.ORDERS).write_text((built / entrant.ORDERS).read_text().replace('"alpha"', '"beta"'))
+    entrant.write_orders(other, entrant.read_orders(built) | {"team": "beta"})
     sets = ["half_time=10", "kick_off_wait=30", "nr_extra_halfs=2", "extra_half_time=3"]
     sets += ["effort_dec_thr=1", "effort_dec=0.1", "effort_inc=0"]
     fixture = series.fixture(SERVER, (built / "start-all", other / "start-all"), sets, fullstate=False, isolated=True)

@@ -53,7 +53,7 @@ def write_scripts(folder: Path, game: Game, policy: Arrays | None, entry: Regist
     """Write all of an entry but its program."""
     _, briefing, share = orders_of(game, policy, entry)
     orders = {"team": entry.team, "port": entry.port, "coach_port": entry.port_of_coach}
-    (folder / entrant.ORDERS).write_text(json.dumps(orders | {"briefing": briefing, "share": share}))
+    entrant.write_orders(folder, orders | {"briefing": briefing, "share": share})
     (folder / "team.yml").write_text(f"---\nname: {json.dumps(entry.team)}\ncountry: {json.dumps(country)}\n")
     for name, text in SCRIPTS.items():
         (folder / name).write_text(text)
