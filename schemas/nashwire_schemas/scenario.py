@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 BUILT_IN = "builtin"
 MAX_FAULTS = 1000
 # The keys of `Channel` that say how to read a trace's file. They are used up when it is read.
-TRACE_KEYS = "trace_delay", "trace_delay_unit", "trace_round_trip", "trace_time", "trace_time_unit", "trace_lost"
+TRACE_KEYS = [f"trace_{key}" for key in ("delay", "delay_unit", "round_trip", "time", "time_unit", "lost", "decimal")]
 MAX_UNUSED_COLUMNS = 20  # of a trace, that are listed
 MAX_PROCESSES = 65  # 64 pursuers and their evader
 
@@ -27,7 +27,6 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 _Pattern = Annotated[str, Field(max_length=100), AnyCase]
 Agents = _Pattern | Annotated[list[_Pattern], Field(max_length=1001, fail_fast=True)]
 _Heading = Annotated[str, Field(max_length=200)]
-TimeUnit = Annotated[Literal["s", "ms", "us", "ns", "min", "h"], AnyCase]
 _MAX_PATTERNS = 20
 _MAX_GRAPH_PATTERNS = 5000  # each is matched against every agent, and may join all to all
 
@@ -311,16 +310,18 @@ class Channel(Table):
     -1 for a loss."""
     trace_delay: _Heading | None = None
     """The heading of the trace's column of delays, or `none`. By default it is [recognised](traces.md#columns)."""
-    trace_delay_unit: TimeUnit | None = None
+    trace_delay_unit: Annotated[Literal["s", "ms", "us", "ns", "min", "h"], AnyCase] | None = None
     """The unit of those delays, if the file does not give it."""
     trace_round_trip: Annotated[Literal["half", "whole"], AnyCase] | None = None
     """If those delays are round trips: whether a message takes half of one, or the whole."""
     trace_time: _Heading | None = None
     """The heading of the trace's column of times. With `none`, each row is a tick."""
-    trace_time_unit: TimeUnit | None = None
+    trace_time_unit: Annotated[Literal["s", "ms", "us", "ns", "min", "h", "hhmmss"], AnyCase] | None = None
     """The unit of those times, if the file does not give it."""
     trace_lost: _Heading | None = None
     """The heading of the trace's column that marks lost messages, or `none`."""
+    trace_decimal: Annotated[Literal["point", "comma"], AnyCase] | None = None
+    """Which mark stands before the decimals in the trace, if its numbers do not show that."""
     trace_read: TraceReading | None = None
     """What was read from that file. nashwire writes this table into the stored scenario."""
 

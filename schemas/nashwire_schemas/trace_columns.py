@@ -1,6 +1,7 @@
 """Which columns of a trace hold its delays, times and losses, and in what units. A doubt is a question to the user."""
 
 import itertools
+import re
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ from nashwire_schemas.scenario import Channel
 from nashwire_schemas.trace_table import NO_ANSWER, UNITS, Clock, Quantity, decimal_mark, quantity, words_of
 
 NONE = "none"  # as the value of a key: no column has that role
+HHMMSS = "hhmmss"  # as a unit: times of day without colons
 
 _ROUND_TRIPS = {"rtt", "srtt", "roundtrip", "ping", "resptime"}
 _DELAYS = {"delay", "latency", "owd", "lag"} | _ROUND_TRIPS
-_TIMES = {"time", "timestamp", "datetime", "date", "stamp", "ts", "t", "elapsed", "epoch", "utc"}
+_TIMES = {"time", "timestamp", "datetime", "date", "stamp", "ts", "t", "elapsed", "epoch", "utc", HHMMSS}
 _LOSSES = {"lost", "loss", "losses", "drop", "drops", "dropped", "timeout", "timeouts", "timedout", "failed"}
 _ARRIVALS = {"received", "delivered", "success", "ok", "reachable"}
 _NEGATIONS = {"not", "no", "non", "never", "without"}
@@ -26,6 +28,8 @@ _COUNTERS |= {"idx", "nr", "i", "k", "count", "counter", "row", "step", "frame",
 _SPREADS = {"jitter", "var", "variance", "variation", "std", "stddev", "dev", "mdev"}  # of delays, and so no delays
 _TSHARK_UNITS = {"icmp.resptime": "ms", "icmpv6.resptime": "ms"}
 _TSHARK_UNITS |= dict.fromkeys(("frame.time_relative", "frame.time_epoch", "tcp.analysis.ack_rtt"), "s")
+_TSHARK_FIELD = re.compile(r"(?:frame|icmp|icmpv6|tcp|_ws)\.\w")
+_MEASUREMENT = re.compile(r"(?<![\w.:-])\d+(?:[.,]\d{3})*(?:[.,]\d+)?[a-z]*(?![\w.:-])")  # as in `<1ms` or `time=20`
 
 _YES, _NO = {"1", "1.0", "1,0", "true", "t", "yes", "y"}, {"", "0", "0.0", "0,0", "false", "f", "no", "n"}
 _FATES = dict.fromkeys(NO_ANSWER - {"", "-", "--", "nan", "na", "n/a", "null", "none"} | {"error"}, True)
@@ -46,6 +50,7 @@ class Column:
     heading: str
     sample: list[str]
     delimiter: str
+    given_mark: str | None  # the decimal mark, if a key gives it
 
     @cached_property
     def words(self) -> list[str]:
@@ -58,16 +63,24 @@ class Column:
 
     @cached_property
     def mark(self) -> str | None:
-        return decimal_mark(self.sample, self.delimiter)
+        return self.given_mark or decimal_mark(self.sample, self.delimiter)
+
+    def quantity(self, cell: str) -> Quantity | None:
+        return quantity(cell, self.mark, is_given=bool(self.given_mark))
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        return [found for cell in self.sample if (found := quantity(cell, self.mark))]
+        return [found for cell in self.sample if (found := self.quantity(cell))]
 
     @cached_property
     def steps(self) -> list[Decimal]:
         """From each number to the next."""
         return [after.number - before.number for before, after in itertools.pairwise(self.quantities)]
+
+    @cached_property
+    def often_falls(self) -> bool:
+        """More often than a counter that starts again."""
+        return 10 * sum(step < 0 for step in self.steps) > len(self.steps)
 
     @cached_property
     def stated_unit(self) -> str | None:
@@ -77,7 +90,7 @@ class Column:
         """
         *before, last = self.words or [""]
         is_certain = last in UNITS and UNITS.keys().isdisjoint(before) and not (before and before[-1].isdigit())
-        in_heading = [UNITS[last]] if is_certain else []
+        in_heading = [UNITS[last]] if is_certain else [HHMMSS] * (last == HHMMSS)
         in_cells = (found.unit for found in self.quantities if found.unit)
         return _TSHARK_UNITS.get(self.heading.lower()) or next(itertools.chain(in_heading, in_cells), None)
 
@@ -117,6 +130,7 @@ class Columns:
     time_unit: str | None  # None for dates and times of day
     lost: Column | None
     unused: list[Column]
+    is_capture: bool  # of packets, as tshark's: a request has a row of its own, with no delay
 
     def in_words(self) -> str:
         trip = f", a round trip (channel.trace_round_trip = {self.round_trip})" if self.round_trip else ""
@@ -140,12 +154,15 @@ def choose_columns(columns: list[Column], keys: Channel, run_seconds: float) -> 
     def free() -> list[Column]:
         return [column for column in columns if column not in chosen.values()]
 
+    if "delay" not in chosen and (named := chosen.get("lost")) and _is_delay(named) and not _is_loss(named):
+        chosen["delay"] = named  # its empty cells are the losses
     recognisers: dict[str, Callable[[Column], bool]] = {"lost": _is_loss, "delay": _is_delay, "time": _is_time}
     for role, recognise in recognisers.items():
         if role not in chosen:
             chosen[role] = _only(role, list(filter(recognise, free())))
     delay, time, lost = chosen["delay"], chosen["time"], chosen["lost"]
-    if not delay and (not lost or (given["delay"] is None and any(map(_could_be_delay, free())))):
+    hidden = any(map(_could_be_delay, free())) or (time and given["time"] is None and _is_no_clock(time))
+    if not delay and (not lost or (given["delay"] is None and hidden)):
         raise InputError(
             f"no heading names a delay. The headings are {listed}. Pick one with channel.trace_delay"
             + (f', or set that to "{NONE}" for a trace of losses alone' if lost else "")
@@ -157,7 +174,10 @@ def choose_columns(columns: list[Column], keys: Channel, run_seconds: float) -> 
         )
     if lost and given["lost"] is None:
         _refuse_doubtful_loss(lost)
+    if delay and not lost and given["lost"] is None:
+        _refuse_unnamed_loss(delay, free())
     _refuse_idle_keys(keys, delay, time)
+    headings = {column.heading.lower() for column in columns}
     return Columns(
         delay,
         _delay_unit(delay, keys.trace_delay_unit) if delay else "s",
@@ -166,6 +186,7 @@ def choose_columns(columns: list[Column], keys: Channel, run_seconds: float) -> 
         _time_unit(time, keys.trace_time_unit, run_seconds) if time and not time.has_dates else None,
         lost,
         [column for column in free() if column.heading],
+        any(map(_TSHARK_FIELD.match, headings)) or {"no.", "protocol"} <= headings,
     )
 
 
@@ -226,8 +247,21 @@ def _refuse_doubtful_loss(column: Column) -> None:
         )
 
 
+def _refuse_unnamed_loss(delay: Column, others: list[Column]) -> None:
+    """Some loggers write a delay of 0 for a lost message, and say so in a column of any name."""
+    zeros = [(found := delay.quantity(cell)) is not None and found.number == 0 for cell in delay.sample]
+    for column in others if any(zeros) and not all(zeros) else []:
+        flags = [cell in _YES for cell in column.sample]
+        is_flag = set(column.sample) <= _YES | _NO and not _is_counter(column)
+        if is_flag and zeros in (flags, [not flag for flag in flags]):
+            raise InputError(
+                f"{_shown(column)} may say which messages were lost, since it marks the delays of 0. If 1 there means "
+                f'lost, pick it with channel.trace_lost; if 1 means arrived, call it received. Or set that to "{NONE}"'
+            )
+
+
 def _is_round_trip(column: Column) -> bool:
-    phrases = "round trip", "response time", "reply time"
+    phrases = "round trip", "response time", "resp time", "reply time"
     return not _ROUND_TRIPS.isdisjoint(column.words) or any(phrase in column.name for phrase in phrases)
 
 
@@ -239,7 +273,7 @@ def _is_delay(column: Column) -> bool:
 
 
 def _is_time(column: Column) -> bool:
-    if column.name == "time" or column.has_dates:
+    if column.name == "time" or column.has_dates or column.stated_unit == HHMMSS:
         return True
     named = not _TIMES.isdisjoint(column.words) or (column.stated_unit and not column.name)
     rises = column.quantities and all(step >= 0 for step in column.steps) and (any(column.steps) or not column.steps)
@@ -253,7 +287,14 @@ def _is_counter(column: Column) -> bool:
 
 
 def _could_be_delay(column: Column) -> bool:
-    return bool(column.quantities) and not _is_counter(column)
+    """Whether it has numbers, readable or not, that do more than count."""
+    counts = _is_counter(column) and not column.often_falls
+    return not (counts or column.has_dates) and bool(column.quantities or any(map(_MEASUREMENT.search, column.sample)))
+
+
+def _is_no_clock(column: Column) -> bool:
+    """Whether a column called `time` falls or has gaps, as does the round trip to which `ping` gives that name."""
+    return not column.has_dates and (column.often_falls or not NO_ANSWER.isdisjoint(column.sample))
 
 
 def _could_be_time(column: Column) -> bool:
@@ -316,7 +357,9 @@ def _time_unit(column: Column, given: str | None, run_seconds: float) -> str:
             f'{remedy} "{unit}", or to the unit that it has'
         )
     if not (_TIMES | {"unix"}).issuperset(column.words):  # any other word may be a unit, as in `Time (minutes)`
-        raise InputError(f'{_shown(column)} has no certain unit. {remedy} "s", "ms", "us", "ns", "min" or "h"')
+        raise InputError(
+            f'{_shown(column)} has no certain unit. {remedy} "s", "ms", "us", "ns", "min", "h" or "hhmmss"'
+        )
     step = statistics.median([step for step in column.steps if step > 0] or [Decimal(0)])
     if 0 < step < _SHORT_STEP and _SPREADSHEET_DAYS[0] < column.quantities[0].number < _SPREADSHEET_DAYS[1]:
         raise InputError(
@@ -326,6 +369,6 @@ def _time_unit(column: Column, given: str | None, run_seconds: float) -> str:
     if step >= _LONGEST_STEP or (step >= _LONG_STEP and (len(column.steps) >= _MANY_ROWS or step >= run_seconds)):
         raise InputError(
             f"{_shown(column)} has no unit, and steps of {step:g} could be milliseconds as well as seconds. "
-            f'{remedy} "ms", "s", "us" or "ns"'
+            f'{remedy} "ms", "s", "us" or "ns", or to "hhmmss" for times of day'
         )
     return "s"

@@ -37,6 +37,9 @@ _PLAIN_NUMBER = re.compile(r"\d{1,40}(?:\.\d{1,40})?", re.ASCII)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}' ]\d{{3}})+(?:[^\d{mark}' ]\d*)?") for mark in ",."}
 _THOUSAND_OR_ONE = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _CLOCK = re.compile(r"(?:(.*?)[ t,]+)??(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)?")
+_HHMMSS = re.compile(r"(\d{1,6})([.,]\d+)?", re.ASCII)
+_WITH_UNIT = re.compile(r"(delay|latency|rtt|owd|ping|time|timestamp)([mun]s)")
+_WITH_LOSS = re.compile(r"(is|was|ping|pkt|packets?|msg|message|frame)(lost|loss|drop|dropped|failed)")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d)[/.-](\d\d)")
 _EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), 86_400
 
@@ -56,7 +59,7 @@ def words_of(heading: str) -> list[str]:
     """The words of a heading in lower case: `Delay (ms)`, `delay_ms` and `delayMs` have the same."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", heading))
     words = re.findall(r"[^\W_]+|%", spaced.lower())
-    joined = (re.fullmatch(r"(delay|latency|rtt|owd|ping|time|timestamp)([mun]s)", word) for word in words)
+    joined = (_WITH_UNIT.fullmatch(word) or _WITH_LOSS.fullmatch(word) for word in words)
     return [part for word, parts in zip(words, joined, strict=True) for part in (parts.groups() if parts else [word])]
 
 
@@ -198,8 +201,8 @@ def decimal_mark(cells: list[str], delimiter: str) -> str | None:
     return "," if delimiter == ";" else None
 
 
-def quantity(cell: str, mark: str | None) -> Quantity | None:
-    """The number in a cell of a column with this `decimal_mark`, or None if it holds no certain one."""
+def quantity(cell: str, mark: str | None, *, is_given: bool = False) -> Quantity | None:
+    """The number in a cell, or None if it holds no certain one. `mark` is the column's `decimal_mark`, or is given."""
     if mark != "," and _PLAIN_NUMBER.fullmatch(cell):
         return Quantity(Decimal(cell), None)
     match = _NUMBER.fullmatch(cell)
@@ -211,13 +214,23 @@ def quantity(cell: str, mark: str | None) -> Quantity | None:
     mark = mark or ("," if "," in digits else ".")
     thousands = "," if mark == "." else "."
     if _GROUPED[thousands].fullmatch(digits):
-        if mark == "," and digits.count(".") == 1 and "," not in digits:
+        if mark == "," and digits.count(".") == 1 and "," not in digits and not is_given:
             return None  # 1.234 among decimal commas
         digits = re.sub(f"[{thousands}' ]", "", digits)
     try:
         return Quantity(Decimal(digits.replace(mark, ".") + (match[2] or "")), UNITS.get(match[3]))
     except ArithmeticError:
         return None
+
+
+def as_time_of_day(cell: str) -> str | None:
+    """09:30:05.5 for 93005.5, or None if the cell is no time of day in the form hhmmss."""
+    if not (match := _HHMMSS.fullmatch(cell)):
+        return None
+    hours, minutes, seconds = (int(match[1]) // place % 100 for place in (10_000, 100, 1))
+    return (
+        f"{hours:02}:{minutes:02}:{seconds:02}{match[2] or ''}" if hours < 24 and max(minutes, seconds) < 60 else None
+    )
 
 
 class Clock:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.scenario import MAX_UNUSED_COLUMNS, Channel, TraceReading
-from nashwire_schemas.trace_columns import Column, Columns, choose_columns, is_known
-from nashwire_schemas.trace_table import NO_ANSWER, SECONDS_IN, Clock, Row, quantity, read_table
+from nashwire_schemas.trace_columns import HHMMSS, NONE, Column, Columns, choose_columns, is_known
+from nashwire_schemas.trace_doubts import MinuteWatch, is_first_mark, refuse_doubtful_thousands, thousands_doubt
+from nashwire_schemas.trace_table import NO_ANSWER, SECONDS_IN, Clock, Row, as_time_of_day, read_table
 
 LOST = -1.0
 _SAMPLED_ROWS = 200  # by which columns and units are judged
@@ -40,9 +41,15 @@ def read_trace(path: Path, keys: Channel, dt: float, ticks: int) -> Trace:
             first = list(itertools.islice(rows, _SAMPLED_ROWS))
             if not first:
                 raise InputError("there is no row below the headings")
-            found = [Column(i, name, [row.cells[i] for row in first], delimiter) for i, name in enumerate(headings)]
+            mark = {"point": ".", "comma": ",", None: None}[keys.trace_decimal]
+            samples = zip(headings, *(row.cells for row in first), strict=True)
+            found = [Column(index, name, cells, delimiter, mark) for index, (name, *cells) in enumerate(samples)]
             columns = choose_columns(found, keys, ticks * dt)
-            delays, count = _by_tick(_samples(itertools.chain(first, rows), columns), dt, ticks)
+            if not mark:
+                refuse_doubtful_thousands(columns, found)
+            delays, count = _by_tick(_samples(itertools.chain(first, rows), columns, keys), dt, ticks)
+            if not count:
+                raise InputError("no row has a delay or a loss. Pick another column with channel.trace_delay")
     except (OSError, ValueError, csv.Error) as error:
         reason = getattr(error, "strerror", None) or "save it as CSV in UTF-8"
         raise InputError(f"{path}: cannot be read: {reason}") from None
@@ -120,21 +127,48 @@ def _refuse_hidden_rows(sharing: list[_Sample], delay_before: float | None) -> N
         )
 
 
-def _samples(rows: Iterable[Row], columns: Columns) -> Iterator[_Sample]:
-    clock = Clock()
+def _samples(rows: Iterable[Row], columns: Columns, keys: Channel) -> Iterator[_Sample]:
+    clock, time_column = Clock(), columns.time
+    is_bare = time_column and columns.time_unit and not (time_column.stated_unit or keys.trace_time_unit)
+    watch = MinuteWatch(time_column) if time_column and is_bare else None
     for row in rows:
+        if _is_request(row, columns, keys):
+            continue
+        if watch:
+            watch.check(row)
         time = _time(row, columns.time, columns.time_unit, clock) if columns.time else None
         yield _Sample(row.line, time, _delay(row, columns))
 
 
+def _is_request(row: Row, columns: Columns, keys: Channel) -> bool:
+    """Whether a row of a packet capture has no delay only because its packet is no reply."""
+    if not (columns.is_capture and columns.delay) or row.cells[columns.delay.index] or columns.lost is columns.delay:
+        return False
+    if columns.lost:
+        return not _is_marked_lost(row, columns.lost)
+    if keys.trace_lost is None:
+        heading = columns.delay.heading[:60]
+        raise InputError(
+            f"line {row.line} has no {heading!r}, which in a capture is so of every request, answered or not. Set "
+            f'channel.trace_lost to "{NONE}" to read the replies alone, to a column that marks the unanswered '
+            f'requests, or to "{heading}" if each such row is a loss'
+        )
+    return True
+
+
 def _time(row: Row, column: Column, unit: str | None, clock: Clock) -> Decimal:
-    if unit:
+    cell = row.cells[column.index]
+    if unit == HHMMSS:
+        if not (with_colons := as_time_of_day(cell)):
+            raise _bad_cell(row, column, "time", "Write it as hhmmss, such as 093005 or 093005.5")
+        cell = with_colons
+    elif unit:
         seconds = _seconds(row, column, unit, "time")
         if abs(seconds) >= _LATEST_TIME:
             raise _bad_cell(row, column, "time", "Check its unit")
         return seconds
     try:
-        moment = clock.seconds(row.cells[column.index])
+        moment = clock.seconds(cell)
     except ValueError as doubt:
         raise _bad_cell(row, column, "time", f"Here {doubt}") from None
     if moment is None:
@@ -142,18 +176,21 @@ def _time(row: Row, column: Column, unit: str | None, clock: Clock) -> Decimal:
     return moment
 
 
+def _is_marked_lost(row: Row, column: Column) -> bool:
+    lost = column.means_lost.get(row.cells[column.index])
+    if lost is None:
+        cells = "0 or 1" if "1" in column.means_lost else "ok or lost"
+        remedy = (
+            f"Write {cells}. If {column.heading[:60]!r} holds something else, set channel.trace_lost to "
+            'another heading or to "none". For a rate of loss, add a loss fault'
+        )
+        raise _bad_cell(row, column, "loss", remedy)
+    return lost
+
+
 def _delay(row: Row, columns: Columns) -> float:
-    if columns.lost:
-        lost = columns.lost.means_lost.get(row.cells[columns.lost.index])
-        if lost is None:
-            cells = "0 or 1" if "1" in columns.lost.means_lost else "ok or lost"
-            remedy = (
-                f"Write {cells}. If {columns.lost.heading[:60]!r} holds something else, set channel.trace_lost to "
-                'another heading or to "none". For a rate of loss, add a loss fault'
-            )
-            raise _bad_cell(row, columns.lost, "loss", remedy)
-        if lost:
-            return LOST
+    if columns.lost and columns.lost is not columns.delay and _is_marked_lost(row, columns.lost):
+        return LOST
     if not columns.delay:
         return 0.0
     if row.cells[columns.delay.index] in NO_ANSWER:
@@ -167,9 +204,12 @@ def _delay(row: Row, columns: Columns) -> float:
 
 
 def _seconds(row: Row, column: Column, unit: str, role: str) -> Decimal:
-    found = quantity(row.cells[column.index], column.mark)
-    if found is None:
-        raise _bad_cell(row, column, role, "Write a number, with a point for decimals and no mark between thousands")
+    cell = row.cells[column.index]
+    if is_first_mark(column, cell):
+        raise thousands_doubt(column, cell)
+    if (found := column.quantity(cell)) is None:
+        remedy = "Write a number. If it is one, say with channel.trace_decimal which mark stands before decimals"
+        raise _bad_cell(row, column, role, remedy)
     return found.number * SECONDS_IN[found.unit or unit]
 
 

@@ -75,6 +75,15 @@ def test_a_file_gives_its_delays(read, file, keys, delays):
         "time,delay_ms\n0,20\n0,20\n1,20\n1,\n1.5,30.5\n",
         'delay_ms\r\n\r\n20\r\n20\r\n""\r\n30.5\r\n\r\n# end\r\n',
         'time,delay_us\n0,"20,000.0"\n1,\n1.5,"30,500"\n',
+        "time,delay_ms,pinglost\n0,20,0\n1,0,1\n1.5,30.5,0\n",
+        "hhmmss,delay_ms\n95959,20\n100000,\n100000.5,30.5\n",
+        "time_hhmmss;delay_ms\n235959;20\n000000;\n000000,5;30,5\n",
+        "time,delay_ms\n100010,20\n100011,\n100011.5,30.5\n",
+        "time,delay_ms\n100099,20\n100100,\n100100.5,30.5\n",
+        "time,delay_ms\n0,20.000\n1,\n1.5,30.500\n",
+        "time;delay_ms\n0,000;20,000\n1,000;\n1,500;30,500\n",
+        "time_ms\tdelay_ms\n0.000\t20.000\n1000.000\t\n1500.000\t30.500\n",
+        "delay_ms\n20.000\n20.000\n-1\n30.500\n",
     ],
 )
 def test_other_spellings_read_as_the_clean_file(read, text):
@@ -159,6 +168,74 @@ def test_a_trace_may_begin_with_a_long_outage(read, heading, lost, arrived):
 )
 def test_the_key_that_a_refusal_names_settles_it(read, text, keys, delays):
     assert read(text, **keys).delays == delays
+
+
+PINGS = "0,,\n0.02,20,\n0.5,,\n0.52,20,\n1.02,,1\n1.5,,\n1.52,30.5,\n"  # the third request has no reply
+LOSSES = "no heading names a delay.*channel.trace_delay"
+THOUSANDS = "could have decimals or thousands.*channel.trace_decimal"
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "keys", "delays"),
+    [
+        ('resp,lost\n"20,000",0\n,1\n', LOSSES, {"delay": "resp", "delay_unit": "us", "decimal": "point"}, [0.02, -1]),
+        ("resp,lost\n<1ms,0\n,1\n", LOSSES, {"delay": "none"}, [0, -1]),
+        ("ping_count,lost\n20,0\n12,1\n", LOSSES, {"delay": "none"}, [0, -1]),
+        ("seq,time_ms,lost\n1,20,0\n2,,1\n", LOSSES, {"delay": "time"}, [0.02, -1]),
+        ("time_s,lost\n20,0\n45,0\n19,0\n", LOSSES, {"delay": "time"}, [20, 45, 19]),
+        ("resp_time_ms,lost\n20,0\n21,1\n", "is a round trip", {"round_trip": "half"}, [0.01, -1]),
+        (
+            "seq,delay_ms,resp\n1,0,1\n2,20,0\n",
+            "marks the delays of 0.*channel.trace_lost",
+            {"lost": "resp"},
+            [-1, 0.02],
+        ),
+        *(
+            (f"frame.time_relative,icmp.resptime,icmp.no_resp\n{PINGS}", "every request.*trace_lost", keys, delays)
+            for keys, delays in [({"lost": "icmp.no_resp"}, CLEAN), ({"lost": "none"}, [0.02] * 3 + [0.0305] * 2)]
+        ),
+        ("frame.number,icmp.resptime\n1,20\n2,\n", "every request", {"lost": "icmp.resptime"}, [0.02, -1]),
+        ("No.,Protocol,Delay (ms)\n1,ICMP,\n2,ICMP,20\n", "every request", {"lost": "none"}, [0.02]),
+        (
+            "time,delay_ms\n100058.5,20\n100059,20\n100059.5,\n100100,30.5\n",
+            "line 5.*hhmmss",
+            {"time_unit": "hhmmss"},
+            CLEAN,
+        ),
+        ("time;delay_us\n0;20.000\n1;\n1,5;30.500\n", THOUSANDS, {"decimal": "comma"}, CLEAN),
+        ("time;delay_us\n0;20,000\n1;\n1.5;30,500\n", THOUSANDS, {"decimal": "point"}, CLEAN),
+        ("seq;delay_us\n0;20,000\n1;21,500\n", THOUSANDS, {"decimal": "comma"}, [20e-6, 21.5e-6]),
+        ("seq,delay_us\n0,20.000\n1,21.000\n", THOUSANDS, {"decimal": "comma"}, [0.02, 0.021]),
+        ("time_ms;delay_ms\n0;20\n1.000;\n1.500;30\n", THOUSANDS, {"decimal": "comma"}, [0.02, 0.02, -1, 0.03]),
+        ("delay_ms\n850\n1.200\n900\n", THOUSANDS, {"decimal": "comma"}, [0.85, 1.2, 0.9]),
+        ("seq;delay_ms\n" + "1;9\n" * 200 + "2;1.200\n", THOUSANDS, {"decimal": "comma"}, [0.009] * 200 + [1.2]),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_file_with_two_readings_is_refused_until_a_key_picks_one(read, text, message, keys, delays):
+    with pytest.raises(InputError, match=message):
+        read(text, ticks=300)
+    assert read(text, ticks=300, **keys).delays == delays
+
+
+@pytest.mark.parametrize(
+    ("text", "delays"),
+    [
+        ("time,delay_ms\n0,20.000\n1,21.512\n", [0.02, 0.02, 0.021512, 0.021512]),
+        ("seq;delay_ms\n0;20,000\n1;21,512\n", [0.02, 0.021512]),
+        ("delay_ms\n20\n21.512\n23\n", [0.02, 0.021512, 0.023]),
+        ("seq,delay_us\n0,120.250\n1,121.512\n", [120.25e-6, 121.512e-6]),
+        ("host;delay_ms\n10.0.0.1;20,000\n", [0.02]),
+        ("seq,host,lost\n1,10.0.0.1,0\n2,node-7,1\n", [0, -1]),
+    ],
+)
+def test_ordinary_numbers_raise_no_doubt(read, text, delays):
+    assert read(text).delays == delays
+
+
+def test_a_capture_without_replies_is_no_trace(read):
+    with pytest.raises(InputError, match="no row has a delay"):
+        read("frame.number,icmp.resptime\n1,\n2,\n", lost="none")
 
 
 def test_the_delays_do_not_depend_on_units_origin_or_the_order_of_columns(read):
