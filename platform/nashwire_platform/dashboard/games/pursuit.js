@@ -114,7 +114,7 @@ export class Pursuit {
 
   #place = (body) => [body[0], this.axes > 1 ? body[1] : 0];
 
-  /** A body's recent path up to now. That of a captured evader ends at its capture, though it goes on moving. */
+  /** A body's recent path up to now. That of a captured evader ends at its capture, where it rests. */
   #trail({ before, after, share, past }, seat) {
     const place = (frame) => this.#place(frame.state.bodies[seat]);
     const frames = this.swarm ? past.slice(0, 1) : past;
