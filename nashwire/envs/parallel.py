@@ -25,6 +25,31 @@ Observations = Any
 Infos = dict[str, dict[str, Any]]
 
 
+class FirstInfo(dict[str, Any]):
+    """An agent's info at a reset. It answers for every entry, but lists only any `action_mask`.
+
+    If the first info lists anything else, TorchRL makes a tensor of every entry of every info, and `outcome` is text.
+    """
+
+    def __init__(self, info: Mapping[str, Any] | None = None) -> None:
+        self._unlisted = dict(info or {})
+        if "action_mask" in self._unlisted:
+            self["action_mask"] = self._unlisted.pop("action_mask")
+
+    def __missing__(self, key: str) -> Any:
+        return self._unlisted[key]
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self._unlisted
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.whole().get(key, default)
+
+    def whole(self) -> dict[str, Any]:
+        """A plain dict that lists every entry."""
+        return self._unlisted | dict(self.items())
+
+
 class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
     """A scenario as a PettingZoo parallel environment, in which you play several agents of one game.
 
@@ -33,26 +58,16 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
     Args:
         render_mode: "rgb_array" for 640 by 480 pictures, or "human" for a Matplotlib window.
         events: Have `info["events"]` list each tick's goals and cards, with `kind`, `agent` and `detail`.
-        numeric_info: Leave `outcome` and `seed` out of each info, for TorchRL, which makes a tensor of every entry.
         options: Those of every environment, such as `control`, `set`, `policy`, `opponent` and `shaping`.
     """
 
     def __init__(
-        self,
-        scenario: Source,
-        *,
-        render_mode: str | None = None,
-        events: bool = False,
-        numeric_info: bool = False,
-        **options: Any,
+        self, scenario: Source, *, render_mode: str | None = None, events: bool = False, **options: Any
     ) -> None:
-        if events and numeric_info:
-            raise InputError("events are text, which numeric_info leaves out. Give only one of the two")
         if render_mode not in (None, *RENDER_MODES):
             raise InputError(f"render_mode is {render_mode!r}. Use one of {', '.join(RENDER_MODES)}, or None")
         session = self._session = Session(scenario, 1, **options)
         self.render_mode, self._events, game = render_mode, events, session.engine.game
-        self._numeric_info = numeric_info
         self.metadata = {
             "name": f"nashwire_{game.scenario.game}_v0",
             "render_modes": RENDER_MODES,
@@ -84,7 +99,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[dict[str, Observations], Infos]:
+    ) -> tuple[dict[str, Observations], dict[str, FirstInfo]]:
         """Begin the run with this seed. Without one, it is drawn from the last that was given, or else afresh.
 
         `options` has dotted scenario keys for this episode, such as its starts.
@@ -96,7 +111,8 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         present = zip(self.agents, step.flags[ONLINE, 0].tolist(), strict=True)
         infos = {name: {"online": online, "outcome": None, "seed": seed} for name, online in present}
         self._note(step, infos, None)
-        return dict(zip(self.agents, step.observations[0], strict=True)), infos
+        observations = dict(zip(self.agents, step.observations[0], strict=True))
+        return observations, {name: FirstInfo(info) for name, info in infos.items()}
 
     def step(
         self, actions: Mapping[str, Any]
@@ -133,8 +149,6 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
 
     def _note(self, step: Step, infos: Infos, before: Floats | None) -> None:
         """Finish the infos, with the masks and the events since the state `before`. Add the state to the picture."""
-        if self._numeric_info:
-            infos.update({name: {"online": info["online"]} for name, info in infos.items()})
         if (masks := self._session.masks(step)) is not None:
             for name, info in infos.items():
                 info["action_mask"] = masks[0, self._places[name]]
@@ -181,7 +195,7 @@ class SingleGame(Env[Observations, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
         observations, infos = self.parallel.reset(seed, options)
-        self._info = infos[self._agent]
+        self._info = infos[self._agent].whole()
         return observations[self._agent], self._info
 
     def step(self, action: Any) -> Any:

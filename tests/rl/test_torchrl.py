@@ -48,7 +48,7 @@ def assert_replays(rollout, groups, env, seed):
 def test_a_rollout_is_an_episode_and_fits_the_specs(case, grouped):
     torch.manual_seed(0)
     scenario, options = CASES[case]
-    env, twin = (nashwire.parallel_env(scenario, numeric_info=True, **options) for _ in range(2))
+    env, twin = (nashwire.parallel_env(scenario, **options) for _ in range(2))
     wrapped = PettingZooWrapper(env, group_map=by_side(env) if grouped else None, return_state=grouped)
     check_env_specs(wrapped)
     rollout = wrapped.rollout(2000, tensordict=wrapped.reset(seed=5), auto_reset=False)
@@ -58,7 +58,7 @@ def test_a_rollout_is_an_episode_and_fits_the_specs(case, grouped):
 
 def test_agents_that_leave_are_masked_and_the_others_play_on():
     torch.manual_seed(0)
-    env, twin = (nashwire.parallel_env("pursuit-teams", control="evaders", numeric_info=True) for _ in range(2))
+    env, twin = (nashwire.parallel_env("pursuit-teams", control="evaders") for _ in range(2))
     wrapped = PettingZooWrapper(env, group_map=by_side(env), use_mask=True, done_on_any=False)
     check_env_specs(wrapped)
     rollout = wrapped.rollout(5000, tensordict=wrapped.reset(seed=1), auto_reset=False, break_when_all_done=True)
@@ -67,10 +67,10 @@ def test_agents_that_leave_are_masked_and_the_others_play_on():
 
 
 def test_the_masks_are_the_legal_skills_and_a_crash_shows():
-    env = nashwire.parallel_env("keepaway", control="left", numeric_info=True, set={"faults": CRASH})
+    env = nashwire.parallel_env("keepaway", control="left", set={"faults": CRASH})
     wrapped = PettingZooWrapper(env, group_map=by_side(env), seed=1)
     team = wrapped.rollout(8)["left"]
-    online = team["info", "online"] > 0
+    online = team["observation"].any(-1)
     assert online[:, 1].tolist() == [True] * 2 + [False] * 4 + [True] * 2
     assert torch.equal(team["action_mask"][online], team["observation"][online][:, -11:] > 0)
     assert team["action_mask"].any(-1).all()

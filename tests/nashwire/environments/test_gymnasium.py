@@ -1,5 +1,6 @@
 """The environments under Gymnasium's own registry, vector environments and vector wrappers."""
 
+import copy
 import json
 import pickle
 
@@ -177,20 +178,18 @@ def test_a_stack_of_vector_wrappers_plays_through_several_episodes():
 def test_an_agents_info_is_a_plain_dict_with_everything():
     env = nashwire.parallel_env("pursuit-rl", set=BRIEF, events=True)
     info = env.reset(seed=3)[1]["evader"]
-    assert json.loads(json.dumps(info)) == {"online": True, "outcome": None, "seed": 3, "events": []}
+    assert json.loads(json.dumps(info.whole())) == {"online": True, "outcome": None, "seed": 3, "events": []}
     while env.agents:
         info = env.step({})[4]["evader"]
     assert type(info) is dict
     assert json.loads(json.dumps(info)) == {"online": True, "outcome": "escaped", "events": []}
 
 
-def test_a_numeric_info_has_no_text_and_no_seed():
-    env = nashwire.parallel_env("pursuit-rl", set=BRIEF, numeric_info=True)
-    assert env.reset(seed=3)[1]["evader"] == {"online": True}
-    while env.agents:
-        assert env.step({})[4]["evader"] == {"online": True}
-    with pytest.raises(nashwire.InputError, match="events"):
-        nashwire.parallel_env("pursuit-rl", numeric_info=True, events=True)
+def test_the_info_of_a_reset_answers_for_every_entry_also_in_a_copy():
+    info = nashwire.parallel_env("pursuit-rl", set=BRIEF).reset(seed=3)[1]["evader"]
+    for each in info, copy.deepcopy(info), pickle.loads(pickle.dumps(info)):
+        assert (each["seed"], each.get("online"), "outcome" in each, each.get("other", 7)) == (3, True, True, 7)
+    assert nashwire.gym_env("pursuit-rl").reset(seed=3)[1] == {"online": True, "outcome": None, "seed": 3}
 
 
 @pytest.mark.slow
