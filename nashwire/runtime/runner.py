@@ -78,5 +78,6 @@ def _fail_unless_begun(run: Run, death: asyncio.Future[bytes]) -> None:
     """A death during the run is part of the game. One before it would only leave the run waiting."""
     if not (death.cancelled() or run.begun):
         news = death.result().decode().strip() or "the process that starts the agents ended"
-        run.failure = PeerError(f"{news} before the run began. If it printed a reason, that is above")
+        failure = InputError if news.endswith(f"status {InputError.exit_status}") else PeerError  # as the agent's was
+        run.failure = failure(f"{news} before the run began. If it printed a reason, that is above")
         run.leave() if run.info.epoch > 1 else run.stop()
