@@ -15,7 +15,7 @@ CRASH = [{"agent": "left-2", "kind": "crash", "at": 0.2, "until": 0.6}]
 HYBRID = {"actions": "hybrid", "flat_actions": True}
 CASES = {
     "pursuit": ("pursuit-rl", {}),
-    "skills": ("keepaway", {"set": {"faults": CRASH}, "events": True}),
+    "skills": ("keepaway", {"set": {"faults": CRASH}}),
     "hybrid": ("keepaway", HYBRID),
     "commands": ("soccer", {"set": {"players": 2, "duration": 2}}),
 }
@@ -70,7 +70,7 @@ def test_the_masks_are_the_legal_skills_and_a_crash_shows():
     env = nashwire.parallel_env("keepaway", control="left", set={"faults": CRASH})
     wrapped = PettingZooWrapper(env, group_map=by_side(env), seed=1)
     team = wrapped.rollout(8)["left"]
-    online = team["info", "online"] > 0
+    online = team["observation"].any(-1)
     assert online[:, 1].tolist() == [True] * 2 + [False] * 4 + [True] * 2
     assert torch.equal(team["action_mask"][online], team["observation"][online][:, -11:] > 0)
     assert team["action_mask"].any(-1).all()
