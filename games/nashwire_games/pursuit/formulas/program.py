@@ -4,14 +4,19 @@ import math
 
 from nashwire_games.vectors import Matrix, Vector
 
-# A row of a program is an operation and three operands, which are earlier rows unless the operation is a leaf.
+# A row of a program is an operation and three operands, which are the numbers of earlier rows, counted from the
+# program's first. But STATE and INPUT hold an index, CONSTANT holds its value, and OUTPUT holds a row and an index.
 STATE, INPUT, CONSTANT, OUTPUT, ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, CHOOSE = range(10)
 SIN, COS, TAN, TANH, ATAN2, SQRT, EXP, LOG, ABS = range(10, 19)
+ASIN, ACOS, POWER, MODULO, FLOOR_DIVIDE = range(19, 24)
 MAX_OPERATIONS = 2000
 
 
 def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, values: Vector, out: Vector) -> None:
-    """Run program[first:stop], plain or compiled. What has no finite value is NaN."""
+    """Write the outputs of program[first:stop] to `out`. What has no finite value is NaN.
+
+    `values` is working space, with an entry for each of those rows.
+    """
     for row in range(first, stop):
         step = program[row]
         operation, value = int(step[0]), step[1]
@@ -59,4 +64,23 @@ def apply(operation: int, a: float, b: float) -> float:
         return math.exp(a) if a < 700.0 else math.nan
     if operation == LOG:
         return math.log(a) if a > 0.0 else math.nan
+    if operation == ASIN:
+        return math.asin(a) if abs(a) <= 1.0 else math.nan
+    if operation == ACOS:
+        return math.acos(a) if abs(a) <= 1.0 else math.nan
+    if operation == POWER:
+        return power(a, b)
+    if operation == MODULO:
+        return a % b if b != 0.0 else math.nan
+    if operation == FLOOR_DIVIDE:
+        return a // b if b != 0.0 else math.nan
     return abs(a)
+
+
+def power(base: float, exponent: float) -> float:
+    """base ** exponent, or NaN where that is complex, infinite or too large."""
+    if base == 0.0:
+        return math.pow(base, exponent) if exponent >= 0.0 else math.nan
+    if (base < 0.0 and exponent % 1.0 != 0.0) or exponent * math.log(abs(base)) >= 700.0:
+        return math.nan
+    return math.pow(base, exponent)

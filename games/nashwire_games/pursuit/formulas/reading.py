@@ -1,17 +1,21 @@
 """What the rest of the game asks of a user's formula."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from nashwire_games.pursuit.formulas.program import STATE
-from nashwire_games.pursuit.formulas.translation import dependencies, translate
+from nashwire_games.pursuit.formulas.functions import add, multiply
+from nashwire_games.pursuit.formulas.listing import FormulaError, output_count, parsed
+from nashwire_games.pursuit.formulas.listing import Operations as Operations
+from nashwire_games.pursuit.formulas.program import INPUT, STATE, evaluate
+from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol, Tape, dependencies
+from nashwire_games.pursuit.formulas.text import TextFunction
 from nashwire_schemas.errors import InputError
-from nashwire_schemas.formula import Formula
+from nashwire_schemas.formula import MAX_NAME, Formula
 
-_MOST_MODELS, _MOST_SOURCE = 100, 1_000_000  # different models of a user's, and the characters of all those
-
-Operations = tuple[list[float], ...]  # rows for `program.evaluate`
+MAX_FORMULAS = 100  # different ones in a scenario
+_MOST_SOURCE = 1_000_000  # characters of the text of all those, where that has to be read
 
 
 class Equations(NamedTuple):
@@ -32,10 +36,10 @@ class CostSizes(NamedTuple):
 
 def check_amount(formulas: Iterable[Formula]) -> None:
     """Raise `InputError` if a scenario's formulas are more than the limits allow."""
-    own = {(formula.source, formula.function) for formula in formulas}
-    if len(own) > _MOST_MODELS or sum(len(source) for source, _ in own) > _MOST_SOURCE:
+    own = set(formulas)
+    if len(own) > MAX_FORMULAS or sum(len(formula.source or "") for formula in own) > _MOST_SOURCE:
         raise InputError(
-            f"model: a scenario may have {_MOST_MODELS} different models of your own, of {_MOST_SOURCE:,} characters "
+            f"model: a scenario may have {MAX_FORMULAS} different models of your own, of {_MOST_SOURCE:,} characters "
             "in all. Let more agents share one"
         )
 
@@ -43,23 +47,25 @@ def check_amount(formulas: Iterable[Formula]) -> None:
 def read_model(key: str, formula: Formula, inputs: int) -> Equations:
     """The equations of the vehicle of the table `key`, which has so many inputs."""
     try:
-        return _translated(formula.source, formula.function, inputs)
-    except ValueError as error:
+        return _equations(formula, inputs)
+    except FormulaError as error:
         raise InputError(f"{key}: its model cannot be used: {error}") from None
 
 
 def read_cost(formula: Formula, sizes: CostSizes) -> Operations:
     """The rate of cost f(x, u, e, w). Its state is x and then e, its input is u and then w, and it has one output."""
-    raise NotImplementedError
+    try:
+        return _cost(formula, sizes)
+    except FormulaError as error:
+        raise InputError(f"objective: its function cannot be used: {error}") from None
 
 
 def linear_rates(B: Sequence[Sequence[float]], moving: int) -> Operations:
     """x' = B u, with the next `moving` entries added to the rates of the first `moving`, as their velocities."""
-    rates = [
-        "+".join([f"x[{i + moving}]" if i < moving else "0", *(f"{b!r}*u[{j}]" for j, b in enumerate(row) if b)])
-        for i, row in enumerate(B)
-    ]
-    return read_model("dynamics.B", Formula(source=f"def f(x, u): return [{','.join(rates)}]"), len(B[0])).operations
+    try:
+        return _linear_rates(tuple(map(tuple, B)), moving)
+    except FormulaError as error:
+        raise InputError(f"dynamics.B cannot be used among vehicles or obstacles: {error}") from None
 
 
 def third_entry_is_a_timer(equations: Equations) -> bool:
@@ -68,7 +74,80 @@ def third_entry_is_a_timer(equations: Equations) -> bool:
     return not third and (STATE, 2) in along_x & along_y
 
 
-@lru_cache(maxsize=_MOST_MODELS)
-def _translated(source: str, function: str, inputs: int) -> Equations:
-    rows, names = translate(source, function, inputs)
-    return Equations(tuple(rows), names)
+def speed_at(operations: Operations, state: Sequence[float], control: Sequence[float], position: int) -> float:
+    """The speed that a model gives: the length of its first `position` rates. NaN if one of those has no value."""
+    return math.hypot(*outputs_at(operations, state, control)[:position])
+
+
+def outputs_at(operations: Operations, state: Sequence[float], control: Sequence[float]) -> list[float]:
+    """What a program computes."""
+    x, u, outputs = list(map(float, state)), list(map(float, control)), [0.0] * output_count(operations)
+    evaluate(operations, 0, len(operations), x, u, [0.0] * len(operations), outputs)
+    return outputs
+
+
+def symbolic_arguments(tape: Tape, sizes: Sequence[int]) -> list[list[Symbol]]:
+    """x and u, or x, u, e and w, of these lengths: the parts of a program's state and input."""
+    state, control = tape.leaves(STATE, sum(sizes[::2])), tape.leaves(INPUT, sum(sizes[1::2]))
+    return [state[: sizes[0]], control[: sizes[1]], state[sizes[0] :], control[sizes[1] :]][: len(sizes)]
+
+
+def entry_names(variables: Mapping[str, object], states: int) -> list[str]:
+    """For each entry of the state, the last of a function's variables that holds it, or ""."""
+    named = {
+        value.value: name[:MAX_NAME]
+        for name, value in variables.items()
+        if isinstance(value, Symbol) and value.operation == STATE and not name.startswith("_")
+    }
+    return [named.get(index, "") for index in range(states)]
+
+
+@lru_cache(maxsize=MAX_FORMULAS)
+def _equations(formula: Formula, inputs: int) -> Equations:
+    if formula.source is not None:
+        function, tape = TextFunction(formula.source, formula.function or "f"), Tape()
+        x, u = symbolic_arguments(tape, (function.listed_length(), inputs))
+        rates, variables = function.call({"x": x, "u": u})
+        equations = Equations(tape.program(rates), entry_names(variables, len(x)))
+    else:
+        sizes = formula.sizes or ()
+        if len(sizes) != 2 or sizes[1] != inputs:
+            raise FormulaError(
+                f"its operations are for arguments of the lengths {list(sizes)}, but it needs a state and the {inputs} "
+                "inputs of max_control. Name its function again"
+            )
+        equations = Equations(parsed(formula.operations or (), *sizes), list(formula.names or [""] * sizes[0]))
+    if (count := output_count(equations.operations)) != len(equations.names):
+        raise FormulaError(f"it gives {count} rates for a state of {len(equations.names)} entries")
+    return equations
+
+
+@lru_cache(maxsize=MAX_FORMULAS)
+def _cost(formula: Formula, sizes: CostSizes) -> Operations:
+    if formula.source is not None:
+        function, tape = TextFunction(formula.source, formula.function or "f"), Tape()
+        rate, _ = function.call(dict(zip(sizes._fields, symbolic_arguments(tape, sizes), strict=True)))
+        operations = tape.program(rate)
+    elif formula.sizes != sizes:
+        raise FormulaError(
+            f"its operations are for arguments of the lengths {list(formula.sizes or ())}, but x, u, e and w have "
+            f"{list(sizes)}. Give dynamics.position, and name the function again"
+        )
+    else:
+        operations = parsed(formula.operations or (), sizes.x + sizes.e, sizes.u + sizes.w)
+    if (count := output_count(operations)) != 1:
+        raise FormulaError(f"it gives {count} numbers, but a cost is one")
+    return operations
+
+
+@lru_cache(maxsize=MAX_FORMULAS)
+def _linear_rates(B: tuple[tuple[float, ...], ...], moving: int) -> Operations:
+    x, u = symbolic_arguments(tape := Tape(), (2 * moving, len(B[0])))
+    rates = []
+    for index, row in enumerate(B):
+        rate: Scalar = x[index + moving] if index < moving else 0.0
+        for gain, control in zip(row, u, strict=True):
+            if gain:
+                rate = add(rate, multiply(gain, control))
+        rates.append(rate)
+    return tape.program(rates)

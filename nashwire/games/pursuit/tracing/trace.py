@@ -1,0 +1,247 @@
+"""Finds the operations of a user's function, and checks them against the function itself."""
+
+import dis
+import inspect
+import math
+import sys
+import types
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nashwire.games.pursuit.tracing.arrays import Array, array_of
+from nashwire.games.pursuit.tracing.branches import Paths
+from nashwire.games.pursuit.tracing.calling import Layout, Signature, located, numbers_in, users_frames
+from nashwire.games.pursuit.tracing.stand_ins import StandIns
+from nashwire_games.interface import Floats
+from nashwire_games.pursuit.formulas.listing import FormulaError, Operations
+from nashwire_games.pursuit.formulas.program import COS, SIN, STATE
+from nashwire_games.pursuit.formulas.reading import CostSizes, entry_names, outputs_at, symbolic_arguments
+from nashwire_games.pursuit.formulas.symbols import TIME, Scalar, Unrecordable
+
+_MOST_GUESSED = 40  # entries of a state whose length no start gives
+_POINTS, _PROBES = 100, 12  # at which the operations are checked, and at which a way to call the function is tried
+_SCALES = 1.0, 0.1, 10.0, 1.0, 100.0
+_TOLERANCE = 1e-9
+
+
+class Traced(NamedTuple):
+    """A function as a program."""
+
+    operations: Operations
+    sizes: tuple[int, ...]  # the lengths of its arguments
+    names: list[str]  # for each entry of its first argument, the function's variable for it, or ""
+
+
+class _Call(NamedTuple):
+    """One way to call a function."""
+
+    function: Callable[..., Any]
+    signature: Signature
+    sizes: tuple[int, ...]
+    layout: Layout
+    outputs: int
+
+    def at(self, point: Sequence[Floats], time: float = 0.0) -> list[float]:
+        vectors = self.layout.shaped([vector.copy() for vector in point])
+        return list(map(float, numbers_in(self.function(*self.signature.arguments(vectors, time)))))
+
+
+def trace_model(function: Callable[..., Any], inputs: int, start: Sequence[float] | None) -> Traced:
+    """A vehicle's f(x, u). Its state is as long as `start`, or else as short as the function allows.
+
+    Raises `FormulaError` if no program does what the function does.
+    """
+    signature = Signature.of(function, ("x", "u"))
+    lengths = dict.fromkeys([*([len(start)] if start else []), *range(2, _MOST_GUESSED + 1)])
+    calls = (_Call(function, signature, (n, inputs), layout, n) for n in lengths for layout in Layout)
+    traced = _trace(_first_that_works(calls, start), start)
+    if _is_a_discrete_step(traced):
+        raise FormulaError(
+            "it gives the next state, and not the state's rates: its results for the position and for an angle are "
+            "each that entry itself plus a step. Return the rates, as in [v * cos(heading), v * sin(heading), ...]"
+        )
+    return traced
+
+
+def trace_cost(function: Callable[..., Any], sizes: CostSizes) -> Traced:
+    """A rate of cost f(x, u, e, w). Raises `FormulaError` if no program does what the function does."""
+    signature = Signature.of(function, sizes._fields)
+    return _trace(_first_that_works((_Call(function, signature, sizes, way, 1) for way in Layout), None), None)
+
+
+def _points(sizes: Sequence[int], start: Sequence[float] | None, count: int) -> list[list[Floats]]:
+    """Arguments of several scales, always the same. Some are positive, some have zeros, and some are at the start."""
+    rng, points = np.random.default_rng(0), []
+    for number in range(count):
+        point = [rng.normal(0, _SCALES[number % len(_SCALES)], size) for size in sizes]
+        if number % 3 == 0:
+            point = [np.abs(vector) for vector in point]
+        if number % 4 == 3:
+            point = [np.where(rng.random(len(vector)) < 0.5, 0.0, vector) for vector in point]
+        if number % 7 == 1 and start and len(start) == sizes[0]:
+            point[0] = np.array(start, float)
+        points.append(point)
+    return points
+
+
+def _first_that_works(calls: Iterable[_Call], start: Sequence[float] | None) -> _Call:
+    """The first way in which the function gives as many numbers as it should. Or else the error that came latest."""
+    failures: list[tuple[tuple[float, ...], str]] = []  # how far the function got, and what went wrong
+    for call in calls:
+        lengths = ", ".join(f"len({name}) = {n}" for name, n in zip(call.signature.vectors, call.sizes, strict=True))
+        for point in _points(call.sizes, start, _PROBES):
+            try:
+                with np.errstate(all="ignore"):
+                    count = len(call.at(point))
+            except FormulaError as error:
+                failures.append(((math.inf,), str(error)))
+            except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever the user's function does wrong
+                progress = tuple(frame.tb_lasti for frame in users_frames(error))
+                failures.append((progress, located(error, f"{type(error).__name__}: {error} (with {lengths})")))
+            else:
+                if count == call.outputs:
+                    return call
+                wanted = "a cost is one" if len(call.sizes) > 2 else "should return a rate for each entry of x"
+                failures.append(((math.inf, 0), f"it returns {count} numbers with {lengths}, but {wanted}"))
+                break
+    raise FormulaError(max(failures, key=lambda failure: failure[0])[1])
+
+
+def _trace(call: _Call, start: Sequence[float] | None) -> Traced:
+    paths = Paths()
+    symbols, time = symbolic_arguments(paths.tape, call.sizes), paths.tape.record(TIME)
+    names = [""] * call.sizes[0]
+
+    def follow_one_path() -> list[Scalar] | None:
+        state = _State.of(symbols[0], call.function)
+        vectors = call.layout.shaped([state, *map(array_of, symbols[1:])])
+        try:
+            result = StandIns().of(call.function)(*call.signature.arguments(vectors, time))
+        except Exception as error:
+            if _means_no_value(error):
+                return None
+            raise
+        if result is None:
+            return None
+        if len(results := numbers_in(result)) != call.outputs:
+            raise FormulaError(f"it returns {call.outputs} numbers on one branch, and {len(results)} on another")
+        if state.callers and not any(names):
+            names[:] = entry_names(state.callers[0].f_locals, len(names))
+        return results
+
+    try:
+        with np.errstate(all="ignore"):
+            operations = paths.tape.program(paths.explore(follow_one_path, call.outputs))
+    except FormulaError:
+        raise
+    except Unrecordable as error:
+        raise FormulaError(located(error, str(error))) from None
+    except RecursionError:
+        raise FormulaError("its calls, or the operations after a branch, are nested too deeply") from None
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever the user's function does wrong
+        cause = f"it fails when its arguments are symbols, and each branch is taken: {type(error).__name__}: {error}"
+        raise FormulaError(located(error, cause)) from None
+    _compare(call, operations, start)
+    return Traced(operations, tuple(call.sizes), names)
+
+
+class _State(Array):
+    """The first argument. It notes the frame of the function that reads it, whose variables name its entries."""
+
+    code: types.CodeType | None = None
+    callers: list[types.FrameType]
+
+    @classmethod
+    def of(cls, entries: Sequence[Scalar], function: Callable[..., Any]) -> "_State":
+        state: _State = array_of(entries).view(cls)
+        state.code, state.callers = getattr(inspect.unwrap(function), "__code__", None), []
+        return state
+
+    def __array_finalize__(self, parent: object) -> None:
+        if isinstance(parent, _State):
+            self.code, self.callers = parent.code, parent.callers
+        else:
+            self.callers = []
+
+    def __getitem__(self, index: Any) -> Any:
+        frame: types.FrameType | None = None if self.callers else sys._getframe()
+        while frame and frame.f_code is not self.code:
+            frame = frame.f_back
+        self.callers += [frame] if frame else []
+        return super().__getitem__(index)
+
+
+def _means_no_value(error: Exception) -> bool:
+    """Whether the function would fail on this path with numbers too: by its own `raise` or `assert`, or for want of a
+    branch that assigns a variable."""
+    if not (frames := users_frames(error)) or frames[-1].tb_next:
+        return False
+    instruction = dis.opname[frames[-1].tb_frame.f_code.co_code[frames[-1].tb_lasti]]
+    return instruction == "RAISE_VARARGS" or isinstance(error, UnboundLocalError | ZeroDivisionError)
+
+
+def _compare(call: _Call, operations: Operations, start: Sequence[float] | None) -> None:
+    """Raise `FormulaError` unless the operations give what the function gives."""
+    for number, point in enumerate(_points(call.sizes, start, _POINTS)):
+        expected, was_finite = _reference(call, point, time=float(number))
+        if expected is None:
+            continue
+        if not np.array_equal(expected, _reference(call, point, time=float(number))[0] or [], equal_nan=True):
+            raise FormulaError(
+                "it gives different results when it is called twice with the same arguments. Take randomness out of it "
+                "(the scenario's `noise` adds some), and make whatever it remembers an entry of the state"
+            )
+        found = _outputs(operations, point)
+        # What rounding can explain: the change that the last digits of the arguments make.
+        nudged = [_outputs(operations, [vector * (1 + step) for vector in point]) for step in (-1e-12, 1e-12)]
+        for index, (wanted, got, *near) in enumerate(zip(expected, found, *nudged, strict=True)):
+            if not abs(wanted) < 1e290 or (not math.isfinite(got) and not was_finite):
+                continue
+            slack = _TOLERANCE * abs(wanted) + 1e-12 + sum(abs(one - got) for one in near if math.isfinite(one))
+            if not abs(wanted - got) <= slack:
+                shown = ", ".join(
+                    f"{name} = {np.round(vector, 4).tolist()}"
+                    for name, vector in zip(call.signature.vectors, point, strict=True)
+                )
+                raise FormulaError(
+                    f"at {shown} its result {index} is {wanted!r}, but the operations that it did on symbols give "
+                    f"{got!r}. It may remember earlier calls, catch an error, test a type, or compute in a type other "
+                    "than float64"
+                )
+
+
+def _reference(call: _Call, point: Sequence[Floats], time: float) -> tuple[list[float] | None, bool]:
+    """What the function gives, or None if it fails, and whether every step on the way had a finite value."""
+    faults: list[str] = []
+    try:
+        with np.errstate(all="call", under="ignore", call=lambda fault, _: faults.append(fault)):
+            return call.at(point, time), not faults
+    except Exception:  # noqa: BLE001 - a point outside the function's domain
+        return None, False
+
+
+def _outputs(operations: Operations, point: Sequence[Floats]) -> list[float]:
+    return outputs_at(operations, np.concatenate(point[::2]).tolist(), np.concatenate(point[1::2]).tolist())
+
+
+def _is_a_discrete_step(traced: Traced) -> bool:
+    """Whether the results for x, for y and for an angle each rise one for one with that entry itself.
+
+    No vehicle has such rates: its turn rate would differ by 2 pi between two names of one heading. Without an angle
+    nothing can be said, since x' = x + u is a sound model.
+    """
+    rows = traced.operations
+    read = [rows[int(row[1])] for row in rows if row[0] in (SIN, COS)]
+    angles = {int(row[1]) for row in read if row[0] == STATE} - {0, 1}
+
+    def rises_with_itself(entry: int) -> bool:
+        slopes = []
+        for state, control in _points(traced.sizes, None, _PROBES):
+            moved = state + 1e-3 * (np.arange(len(state)) == entry)
+            slopes.append((_outputs(rows, [moved, control])[entry] - _outputs(rows, [state, control])[entry]) / 1e-3)
+        finite = [slope for slope in slopes if math.isfinite(slope)]
+        return bool(finite) and all(abs(slope - 1) < 1e-6 for slope in finite)
+
+    return any(map(rises_with_itself, angles)) and rises_with_itself(0) and rises_with_itself(1)
