@@ -58,8 +58,7 @@ def load_game(scenario: Source, overrides: Mapping[str, Any] | None = None, *, s
             raise InputError('game is missing. Start the scenario with a line such as game = "pursuit"')
         refresh([name.strip().lower()])
         parts = kit(name.strip().lower())
-        if folder is not None:
-            parts.read_files(table, find)
+        parts.read_files(table, None if folder is None else find)
         trace = _take_trace(table) if folder is not None else None
         game = parts.game(validated(parts.scenario_model(), table, source))
         if trace:  # its rows become ticks, so the game must be known first

@@ -42,10 +42,11 @@ class Kit(ABC):
     def scenario_model(self) -> type[Scenario]:
         """The keys of this game's scenario files."""
 
-    def read_files(self, table: dict[str, Json], find: Callable[[str], Path]) -> None:  # noqa: B027 - most name none
-        """In a scenario file's unchecked table, replace each name of a file by what the path `find(name)` holds.
+    def read_files(self, table: dict[str, Json], find: Callable[[str], Path] | None) -> None:  # noqa: B027 - optional
+        """In a scenario's unchecked table, replace each name of a file by what the path `find(name)` holds.
 
-        The scenario model accepts only the content, so a request cannot name a file and a stored run is whole.
+        The scenario model accepts only the content, so a request cannot name a file and a stored run is whole. `find`
+        is None if the table came from no file. It may then hold Python's objects, which are replaced likewise.
         """
 
     @abstractmethod

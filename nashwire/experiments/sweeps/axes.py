@@ -59,7 +59,13 @@ def checked_axes(vary: Mapping[str, Iterable[Any]]) -> Axes:
 
 
 def plain(value: Any) -> Any:
-    """NumPy's numbers and arrays as Python's, and paths as text."""
+    """NumPy's numbers and arrays as Python's, and paths as text. A function is left for the game to read."""
+    if callable(value):
+        return value
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
     return msgspec.to_builtins(
         value, enc_hook=lambda item: item.tolist() if isinstance(item, np.ndarray | np.generic) else str(item)
     )
@@ -72,7 +78,12 @@ def labels(values: list[Any]) -> list[Label]:
         return values
     if kinds <= {int, float} and all(abs(value) < 1e300 for value in values):
         return [float(value) for value in values]
-    return [value if isinstance(value, str) else msgspec.json.encode(value).decode() for value in values]
+    values = [_name_of(value) if callable(value) else value for value in values]
+    return [one if isinstance(one, str) else msgspec.json.encode(one, enc_hook=_name_of).decode() for one in values]
+
+
+def _name_of(function: Any) -> str:
+    return getattr(function, "__name__", None) or repr(function)
 
 
 def thinned(count: int) -> list[int]:

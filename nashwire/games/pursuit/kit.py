@@ -42,7 +42,7 @@ class PursuitKit(Kit):
 
         return PursuitScenario
 
-    def read_files(self, table: dict[str, Json], find: Callable[[str], Path]) -> None:
+    def read_files(self, table: dict[str, Json], find: Callable[[str], Path] | None) -> None:
         from nashwire.games.pursuit.user_functions import read_functions
 
         read_functions(table, find)

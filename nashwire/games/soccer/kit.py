@@ -37,12 +37,14 @@ class SoccerKit(Kit):
 
         return SoccerScenario
 
-    def read_files(self, table: dict[str, Json], find: Callable[[str], Path]) -> None:
+    def read_files(self, table: dict[str, Json], find: Callable[[str], Path] | None) -> None:
         from nashwire_games.soccer.rules import SIDES
         from nashwire_games.soccer.shapes import SHAPES
         from nashwire_schemas.plans import read_plans
         from nashwire_schemas.soccer import read_formation
 
+        if find is None:
+            return
         for key, value in table.items():
             if key.lower() == "plans" and isinstance(value, str):
                 table[key] = [plan.model_dump(mode="json") for plan in read_plans(find(value))]
