@@ -16,10 +16,7 @@ _Length = Annotated[int, Field(ge=1, le=MAX_ENTRIES, strict=True)]
 
 
 class Formula(Table):
-    """[A function of your own](functions.md), as a request gives it or a run stores it: `source` or `operations`.
-
-    A scenario file names it as `FILE.py:FUNCTION` instead.
-    """
+    """[A function of your own](functions.md), as a request gives it or a run stores it. A file has `FILE.py:NAME`."""
 
     source: Annotated[str, Field(max_length=MAX_TEXT)] | None = None
     """Python text of [plain arithmetic](functions.md#in-a-request), which is read and never run."""

@@ -1,7 +1,7 @@
 """Turns the functions that a scenario names, or is given in Python, into formulas.
 
 This is the one place where a user's model or cost is run. JSON can hold no function, and a table can name no file, so
-no request, message or stored run leads here.
+no request, message or stored run has one run.
 """
 
 import inspect
@@ -84,9 +84,10 @@ def _read_models(dynamics: dict[str, Json], evader: dict[str, Json], bodies: lis
     for key, holder in holders.items():
         if not _is_function(model := _get(holder, "model")):
             continue
-        if not users[key]:
-            raise InputError(f"{key}.model would have no effect, since no agent is left to use it. Remove it")
         function, formulas = _load(f"{key}.model", model, find), []
+        if not users[key]:  # a default that every agent overrides
+            del holder[_spelling(holder, "model")]
+            continue
         starts = [start for body in users[key] if (start := body.numbers("state"))]
         for body in users[key]:
             start = body.numbers("state") or next(iter(starts), None)

@@ -205,3 +205,7 @@ NUMPY: dict[str, Function] = _SHARED | {
     "logical_not": negation,
     "invert": negation,
 }
+
+# On an array of objects, as inside np.std, a universal function calls the entries' method of its own name.
+for _name in "sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "arctan2", "hypot":
+    setattr(Symbol, _name, NUMPY[_name])

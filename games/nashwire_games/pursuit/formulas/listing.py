@@ -40,8 +40,8 @@ def rows_read(row: Sequence[float]) -> list[int]:
 
 
 def row_of(operation: int, operands: Sequence[float]) -> list[float]:
-    """A row of four floats. An operand that the operation lacks is 0."""
-    return [float(number) for number in (operation, *operands, 0, 0)][:4]
+    """A row of four floats. It repeats a single operand, since `evaluate` reads two."""
+    return [float(number) for number in (operation, *operands, *operands[:1], 0)][:4]
 
 
 def written(operations: Operations) -> list[str]:

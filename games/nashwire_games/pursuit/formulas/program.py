@@ -10,10 +10,11 @@ STATE, INPUT, CONSTANT, OUTPUT, ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, CHOOSE = 
 SIN, COS, TAN, TANH, ATAN2, SQRT, EXP, LOG, ABS = range(10, 19)
 ASIN, ACOS, POWER, MODULO, FLOOR_DIVIDE = range(19, 24)
 MAX_OPERATIONS = 2000
+_LOG_OF_LARGEST = 709.78  # of the floats, rounded down
 
 
 def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, values: Vector, out: Vector) -> None:
-    """Write the outputs of program[first:stop] to `out`. What has no finite value is NaN.
+    """Write the outputs of program[first:stop] to `out`. One that has no finite value is NaN.
 
     `values` is working space, with an entry for each of those rows.
     """
@@ -25,7 +26,8 @@ def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, value
         elif operation == INPUT:
             value = u[int(value)]
         elif operation == OUTPUT:
-            out[int(step[2])] = values[int(value)]
+            value = values[int(value)]
+            out[int(step[2])] = value if math.isfinite(value) else math.nan
         elif operation == CHOOSE:
             test = values[int(value)]  # NaN if what it compares has no value, which `min` or `clip` must not hide
             value = test if math.isnan(test) else values[int(step[2] if test > 0.0 else step[3])]
@@ -35,9 +37,10 @@ def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, value
 
 
 def apply(operation: int, a: float, b: float) -> float:
-    """One operation. It raises nothing, since compiled code would not."""
-    if not abs(a) + abs(b) < 1e300:
-        return math.nan
+    """One operation, as NumPy does it: 1 / (1 + exp(1000)) is 0. It raises nothing, since compiled code would not.
+
+    But a comparison with infinity is NaN, so that `min` or `clip` cannot hide a rate that has no finite value.
+    """
     if operation == ADD:
         return a + b
     if operation == SUBTRACT:
@@ -45,7 +48,25 @@ def apply(operation: int, a: float, b: float) -> float:
     if operation == MULTIPLY:
         return a * b
     if operation == DIVIDE:
-        return a / b if b != 0.0 else math.nan
+        return a / b if b != 0.0 else a * math.copysign(math.inf, b)
+    if math.isnan(a) or math.isnan(b):
+        return math.nan
+    if operation == ABS:
+        return abs(a)
+    if operation == SQRT:
+        return math.sqrt(a) if a >= 0.0 else math.nan
+    if operation == EXP:
+        return math.exp(a) if a < _LOG_OF_LARGEST else math.inf
+    if operation == LOG:
+        return math.log(a) if a > 0.0 else -math.inf if a == 0.0 else math.nan
+    if operation == TANH:
+        return math.tanh(a)
+    if operation == ATAN2:
+        return math.atan2(a, b)
+    if operation == POWER:
+        return power(a, b)
+    if math.isinf(a) or math.isinf(b):
+        return math.nan
     if operation == LESS:
         return 1.0 if a < b else 0.0
     if operation == SIN:
@@ -54,33 +75,20 @@ def apply(operation: int, a: float, b: float) -> float:
         return math.cos(a)
     if operation == TAN:
         return math.tan(a)
-    if operation == TANH:
-        return math.tanh(a)
-    if operation == ATAN2:
-        return math.atan2(a, b)
-    if operation == SQRT:
-        return math.sqrt(a) if a >= 0.0 else math.nan
-    if operation == EXP:
-        return math.exp(a) if a < 700.0 else math.nan
-    if operation == LOG:
-        return math.log(a) if a > 0.0 else math.nan
     if operation == ASIN:
         return math.asin(a) if abs(a) <= 1.0 else math.nan
     if operation == ACOS:
         return math.acos(a) if abs(a) <= 1.0 else math.nan
-    if operation == POWER:
-        return power(a, b)
-    if operation == MODULO:
-        return a % b if b != 0.0 else math.nan
-    if operation == FLOOR_DIVIDE:
-        return a // b if b != 0.0 else math.nan
-    return abs(a)
+    if b == 0.0:
+        return math.nan
+    return a % b if operation == MODULO else a // b
 
 
 def power(base: float, exponent: float) -> float:
-    """base ** exponent, or NaN where that is complex, infinite or too large."""
-    if base == 0.0:
-        return math.pow(base, exponent) if exponent >= 0.0 else math.nan
-    if (base < 0.0 and exponent % 1.0 != 0.0) or exponent * math.log(abs(base)) >= 700.0:
+    """base ** exponent, or NaN where that is complex."""
+    if base < 0.0 and exponent % 1.0 != 0.0:
         return math.nan
+    overflows = exponent < 0.0 if base == 0.0 else exponent * math.log(abs(base)) >= _LOG_OF_LARGEST
+    if overflows:
+        return math.copysign(math.inf, base) if exponent % 2.0 == 1.0 else math.inf
     return math.pow(base, exponent)

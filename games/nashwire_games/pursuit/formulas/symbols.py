@@ -26,7 +26,7 @@ from nashwire_games.pursuit.formulas.program import (
 )
 
 TIME = -1  # a leaf that no program may hold
-_MOST_RECORDED = 300_000  # operations on a tape, of which a program keeps those that its outputs need
+_MOST_STEPS = 20_000  # operations that may be done on a tape, counting repeats and those that no output needs
 _MOST_FACTORS = 16  # of a whole power that is multiplied out
 
 Scalar: TypeAlias = "Symbol | float"
@@ -39,19 +39,15 @@ class Unrecordable(BaseException):
 class Symbol:
     """The value of one operation on a tape. It acts as a NumPy float does, and a comparison gives 1 or 0."""
 
-    __slots__ = "number", "operands", "operation", "tape", "value"
+    __slots__ = "is_truth", "number", "operands", "operation", "tape", "value"
     shape, ndim, size = (), 0, 1
 
     def __init__(self, tape: "Tape", number: int, operation: int, operands: tuple["Symbol", ...], value: float) -> None:
         self.tape, self.number, self.operation, self.operands = tape, number, operation, operands
         self.value = value  # of a constant, or the index of a state or an input
-
-    @property
-    def is_truth(self) -> bool:
-        """Whether it can be nothing but 0 or 1, as far as its last operations show."""
-        if self.operation == CHOOSE:
-            return all(branch.is_truth for branch in self.operands[1:])
-        return self.operation == LESS or (self.operation == CONSTANT and self.value in (0, 1))
+        self.is_truth: bool = operation == LESS or (operation == CONSTANT and value in (0, 1))  # it is surely 0 or 1
+        if operation == CHOOSE:
+            self.is_truth = operands[1].is_truth and operands[2].is_truth
 
     def __bool__(self) -> bool:
         test = truth(self)
@@ -102,9 +98,9 @@ class Symbol:
 class Tape:
     """The operations that were done on some symbols. Doing one twice gives the same symbol."""
 
-    def __init__(self, decide: Callable[[Symbol], bool] | None = None) -> None:
+    def __init__(self, decide: Callable[[Symbol], bool] | None = None, most_steps: int = _MOST_STEPS) -> None:
         """`decide` says which way an `if` on a comparison goes."""
-        self._decide = decide
+        self._decide, self._most_steps, self._steps = decide, most_steps, 0
         self._symbols: dict[tuple[int, str, tuple[int, ...]], Symbol] = {}
 
     def decide(self, test: Symbol) -> bool:
@@ -118,9 +114,10 @@ class Tape:
     def record(self, operation: int, operands: Sequence[Scalar] = (), value: float = 0.0) -> Symbol:
         symbols = tuple(map(self.symbol, operands))
         key = operation, repr(value), tuple(symbol.number for symbol in symbols)
+        self._steps += 1
+        if self._steps > self._most_steps:
+            raise FormulaError(f"it takes more than {self._most_steps:,} steps of arithmetic. Simplify it")
         if key not in self._symbols:
-            if len(self._symbols) == _MOST_RECORDED:
-                raise Unrecordable(f"it does more than {_MOST_RECORDED:,} operations. Simplify it")
             self._symbols[key] = Symbol(self, len(self._symbols), operation, symbols, value)
         return self._symbols[key]
 

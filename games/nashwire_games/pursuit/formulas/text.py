@@ -20,6 +20,7 @@ _REMEDY = (
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"}
 _OPERATORS |= {ast.FloorDiv: "floordiv", ast.Mod: "mod"}
 _ORDERS = {ast.Lt: "lt", ast.Gt: "gt", ast.LtE: "le", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
+_MOST_PASSED_OVER = 200
 _REFLECTION = {"exec", "eval", "globals", "locals", "vars", "setattr", "delattr", "__builtins__", "__import__"}
 
 
@@ -53,7 +54,7 @@ class TextFunction:
     """One function of a text. Every method raises `FormulaError`, with the line, for what cannot be read."""
 
     def __init__(self, source: str, name: str) -> None:
-        self._name, self._line = name, 1
+        self._name, self._line, self._passed_over = name, 1, 0
         self._names: dict[str, Value] = {}
         try:
             module = ast.parse(source)
@@ -127,11 +128,13 @@ class TextFunction:
         """Forget every name that a statement might change, itself or through what it calls."""
         mentioned = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
         changed = {*_bound_by(statement), *self._declared_global}
-        if mentioned & _REFLECTION or "*" in changed:
+        self._passed_over += 1
+        if mentioned & _REFLECTION or "*" in changed or self._passed_over > _MOST_PASSED_OVER:
             raise self._unreadable(statement)
         if any(isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in ast.walk(statement)):
             changed |= {name for name in mentioned if isinstance(self._names.get(name), _Module)}
-        changed |= {name for name, value in self._names.items() if isinstance(value, list)}
+        if any(isinstance(self._names.get(name), list | ast.FunctionDef | _Unknown) for name in mentioned):
+            changed |= {name for name, value in self._names.items() if isinstance(value, list)}
         cause = f"the decorator of line {self._line - 1}" if getattr(statement, "decorator_list", None) else None
         cause = cause or f"`{_shown(statement)}` in line {self._line}"
         self._names |= dict.fromkeys(changed, _Unknown(f"may be set by {cause}, which cannot be read"))

@@ -8,13 +8,14 @@ from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol, Tape, Unreco
 
 MAX_PATHS = 1024
 MAX_DECISIONS = 100  # on one path
+_MOST_STEPS = 2_000_000  # of arithmetic, on all paths together
 
 
 class Paths:
     """The paths through a function. It is called once for each, and `tape` answers its tests accordingly."""
 
     def __init__(self) -> None:
-        self.tape = Tape(self._decide)
+        self.tape = Tape(self._decide, _MOST_STEPS)
         self._planned: list[bool] = []  # the first answers of the path that is being followed
         self._answers: dict[int, bool] = {}  # by the number of the test, in the order in which they were asked for
         self._tests: list[Symbol] = []

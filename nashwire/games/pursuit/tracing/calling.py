@@ -15,6 +15,7 @@ from nashwire_games.pursuit.formulas.listing import FormulaError
 from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol
 
 _TIMES = "t", "_t", "time", "_time", "_"
+_CONTROLS = "u", "U", "control", "controls", "ctrl", "action", "input", "inputs"  # names of a whole control
 _PARAMETERS = "params", "_params", "parameters"
 
 
@@ -24,11 +25,12 @@ class Layout(enum.Enum):
     FLAT = enum.auto()
     SCALAR_CONTROL = enum.auto()  # a control of one entry is a number
     COLUMNS = enum.auto()
+    ROWS = enum.auto()  # a batch of one
 
     def shaped(self, vectors: Sequence[Any]) -> list[Any]:
         """Flat arrays in this layout. Every second one is a control."""
-        if self is Layout.COLUMNS:
-            return [vector.reshape(-1, 1) for vector in vectors]
+        if self in (Layout.COLUMNS, Layout.ROWS):
+            return [vector.reshape((-1, 1) if self is Layout.COLUMNS else (1, -1)) for vector in vectors]
         single = self is Layout.SCALAR_CONTROL
         return [vector[0] if single and i % 2 and len(vector) == 1 else vector for i, vector in enumerate(vectors)]
 
@@ -36,12 +38,17 @@ class Layout(enum.Enum):
 class Signature(NamedTuple):
     """Which of a function's parameters takes what. The others keep their defaults."""
 
-    positional: list[str]  # for each, the name of a vector such as "x", or else "t" or "params"
+    positional: list[
+        str
+    ]  # for each, the name of a vector such as "x", or else "t", "params" or an entry such as "u[0]"
     vectors: Sequence[str]
 
     @classmethod
-    def of(cls, function: Callable[..., Any], vectors: Sequence[str]) -> "Signature":
-        """For a function that takes these vectors in this order, and perhaps the time and python-control's `params`."""
+    def of(cls, function: Callable[..., Any], vectors: Sequence[str], inputs: int = 0) -> "Signature":
+        """For a function that takes these vectors in this order, and perhaps the time and python-control's `params`.
+
+        One that takes the time may have a parameter for each of a model's `inputs`, as `solve_ivp` passes its `args`.
+        """
         parameters = _parameters(function)
         named = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
         waiting, roles = list(vectors), list[str]()
@@ -58,6 +65,11 @@ class Signature(NamedTuple):
         if waiting and not any(one.kind is one.VAR_POSITIONAL for one in parameters):
             found = ", ".join(one.name for one in named)
             raise FormulaError(f"it takes ({found}), but should take ({', '.join(vectors)})")
+        if "t" in roles and "u" in roles and inputs > 1:
+            controls = named[(first := roles.index("u")) :]
+            required = [one.name for one in controls if one.default is one.empty]
+            if len(required) == inputs and not {*required} & {*_TIMES, *_PARAMETERS, *_CONTROLS}:
+                roles[first:] = [f"u[{index}]" for index in range(inputs)]
         for parameter in parameters[len(roles) :]:
             if parameter.default is parameter.empty and parameter.kind not in _VARIADIC:
                 raise FormulaError(
@@ -68,6 +80,7 @@ class Signature(NamedTuple):
 
     def arguments(self, vectors: Sequence[Any], time: Scalar) -> list[Any]:
         given = {"t": time, "params": {}, **dict(zip(self.vectors, vectors, strict=True))}
+        given |= {f"u[{index}]": entry for index, entry in enumerate(np.ravel(given["u"]))}
         return [given[role] for role in self.positional]
 
 

@@ -35,8 +35,8 @@ class StandIns:
     def __init__(self) -> None:
         self._made: dict[int, tuple[object, Any]] = {}  # by the original's id, with the original to keep that in use
         self._scopes: dict[int, _Globals] = {}
-        self._builtins = {name: REPLACED.get(value, value) for name, value in vars(builtins).items() if callable(value)}
-        self._builtins = vars(builtins) | self._builtins | {"__import__": self._import}
+        replaced = {one.__name__: stand_in for one, stand_in in REPLACED.items() if one.__module__ == "builtins"}
+        self._builtins = vars(builtins) | replaced | {"__import__": self._import}
 
     def of(self, value: Any) -> Any:
         """What takes the place of a value. Most values stand for themselves."""
@@ -152,8 +152,10 @@ class StandIns:
 
 def _is_users_class(kind: type) -> bool:
     module = kind.__module__
-    own = module == "__main__" or module.startswith("nashwire_plugin_")
-    own = own or is_users(module, getattr(sys.modules.get(module), "__file__", None))
+    if not isinstance(module, str):  # as in Cython's own types
+        return False
+    file = getattr(sys.modules.get(module), "__file__", None)
+    own = module == "__main__" or module.startswith("nashwire_plugin_") or bool(file and is_users(module, file))
     return own and not issubclass(kind, enum.Enum | BaseException | Array)
 
 

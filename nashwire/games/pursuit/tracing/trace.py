@@ -53,7 +53,7 @@ def trace_model(function: Callable[..., Any], inputs: int, start: Sequence[float
 
     Raises `FormulaError` if no program does what the function does.
     """
-    signature = Signature.of(function, ("x", "u"))
+    signature = Signature.of(function, ("x", "u"), inputs)
     lengths = dict.fromkeys([*([len(start)] if start else []), *range(2, _MOST_GUESSED + 1)])
     calls = (_Call(function, signature, (n, inputs), layout, n) for n in lengths for layout in Layout)
     traced = _trace(_first_that_works(calls, start), start)
@@ -174,8 +174,7 @@ class _State(Array):
 
 
 def _means_no_value(error: Exception) -> bool:
-    """Whether the function would fail on this path with numbers too: by its own `raise` or `assert`, or for want of a
-    branch that assigns a variable."""
+    """Whether an error is the function's own `raise` or `assert`, a variable that no branch set, or a division by 0."""
     if not (frames := users_frames(error)) or frames[-1].tb_next:
         return False
     instruction = dis.opname[frames[-1].tb_frame.f_code.co_code[frames[-1].tb_lasti]]
@@ -197,9 +196,9 @@ def _compare(call: _Call, operations: Operations, start: Sequence[float] | None)
         # What rounding can explain: the change that the last digits of the arguments make.
         nudged = [_outputs(operations, [vector * (1 + step) for vector in point]) for step in (-1e-12, 1e-12)]
         for index, (wanted, got, *near) in enumerate(zip(expected, found, *nudged, strict=True)):
-            if not abs(wanted) < 1e290 or (not math.isfinite(got) and not was_finite):
+            if not math.isfinite(wanted) or (math.isnan(got) and not was_finite):
                 continue
-            slack = _TOLERANCE * abs(wanted) + 1e-12 + sum(abs(one - got) for one in near if math.isfinite(one))
+            slack = _TOLERANCE * (abs(wanted) + 0.1) + sum(abs(one - got) for one in near if math.isfinite(one))
             if not abs(wanted - got) <= slack:
                 shown = ", ".join(
                     f"{name} = {np.round(vector, 4).tolist()}"
