@@ -35,7 +35,10 @@ def follow(page, folder, root=ROOT):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    "chases compose environments network notebooks plugins pursuit python reports scenarios sweeps tasks".split(),  # noqa: SIM905
+    [
+        *("chases", "compose", "environments", "functions", "network", "notebooks", "plugins", "pursuit", "python"),
+        *("reports", "scenarios", "sweeps", "tasks"),
+    ],
 )
 def test_examples_run(page, tmp_path):
     follow(f"{page}.md", tmp_path)
