@@ -125,7 +125,7 @@ def test_a_formula_with_no_finite_value_ends_the_run_as_diverged():
 @pytest.mark.parametrize(("library", "name"), [*((math, name) for name in MATH), *((np, name) for name in NUMPY)])
 def test_each_function_equals_its_librarys(library, name):
     real, own = getattr(library, name), (MATH if library is math else NUMPY)[name]
-    count = {"clip": 3}.get(name) or getattr(getattr(np, name, None), "nin", 2)
+    count = {"clip": 3, "real": 1, "imag": 1}.get(name) or getattr(getattr(np, name, None), "nin", 2)
     operations = (tape := Tape()).program([own(*tape.leaves(program.STATE, count))])
     values = [-7.25, -2.5, -1.0, -0.3, -0.0, 0.0, 0.5, 1.0, 1.5, 3.0, 40.0]
     for point in np.random.default_rng(0).choice(values, (150, count)).tolist():
@@ -176,7 +176,8 @@ def test_operations_are_stored_and_read_without_loss():
         ({"operations": ["input 0", "add 0 1"]}, "an earlier operation"),
         ({"operations": ["input 0", "add 0"]}, "add takes 2 operands"),
         ({"operations": ["eval 0"]}, "no such operation"),
-        ({"operations": ["constant x"]}, "not a number"),
+        ({"operations": ["constant x"]}, "not a finite number"),
+        ({"operations": ["constant nan"]}, "not a finite number"),
         ({"operations": ["input 0", *["output 0"] * 3]}, "3 rates for a state of 2"),
         ({"operations": ["input 0"] * 2001}, "limit of 2,000"),
         ({"sizes": [2, 2]}, "the 1 inputs of max_control"),

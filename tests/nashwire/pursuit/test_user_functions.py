@@ -447,7 +447,11 @@ def test_a_sweep_varies_functions():
 
 @pytest.mark.slow
 def test_a_function_gives_one_run_in_every_mode(car_file):
-    path = car_file("def f(x, u): return [5 * cos(x[2]), (2 + x[0] % 3) ** 1.5 * sin(x[2]), math.asin(u[0])]")
+    path = car_file("""
+        def f(x, u):
+            assert x[0] > -100
+            return [5 * cos(x[2]), (2 + x[0] % 3) ** 1.5 * sin(x[2]), math.asin(u[0])]
+        """)
     keys = {"duration": 1, "pursuers.1.state": [0, 0, 1]}
     digests = {Episode(load_game(path, keys), compiled=compiled).result["digest"] for compiled in (False, True)}
     assert digests == {nashwire_json("run", path, "--set=duration=1", "--set=pursuers.1.state=[0,0,1]")["digest"]}

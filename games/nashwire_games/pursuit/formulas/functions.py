@@ -176,6 +176,8 @@ NUMPY: dict[str, Function] = _SHARED | {
     "negative": lambda a: -a,
     "positive": lambda a: a,
     "conjugate": lambda a: a,
+    "real": lambda a: a,
+    "imag": lambda a: 0.0,
     "abs": _SHARED["fabs"],
     "absolute": _SHARED["fabs"],
     "sign": lambda a: subtract(less(0.0, a), less(a, 0.0)),

@@ -1,7 +1,9 @@
 """A program as lines of text, such as `multiply 3 4`: the form in which a scenario holds it."""
 
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from nashwire_games.pursuit.formulas import program
@@ -81,10 +83,10 @@ def _parsed_line(line: str, lengths: dict[int, int], earlier: int) -> tuple[int,
     if len(words) != (count := _SPELLINGS[operation].rows or 1):
         raise FormulaError(f"{name} takes {count} operands, and not {len(words)}")
     if operation == CONSTANT:
-        try:
-            return operation, [float(words[0])]
-        except ValueError:
-            raise FormulaError(f"{words[0]!r} is not a number") from None
+        with suppress(ValueError):
+            if math.isfinite(value := float(words[0])):
+                return operation, [value]
+        raise FormulaError(f"{words[0]!r} is not a finite number")
     bound = lengths.get(operation, earlier)
     if not all(re.fullmatch("[0-9]+", word) and int(word) < bound for word in words):
         meaning = f"an index of the {name}" if operation in lengths else "the number of an earlier operation"

@@ -123,6 +123,8 @@ class Tape:
 
     def symbol(self, value: Scalar) -> Symbol:
         if not isinstance(value, Symbol):
+            if not math.isfinite(value):  # JSON, in which a program reaches the agents, has no such number
+                return self.record(DIVIDE, (0.0 if math.isnan(value) else math.copysign(1, value), 0.0))
             return self.record(CONSTANT, value=float(value))
         if value.tape is not self:
             raise Unrecordable("it uses a value that it kept from an earlier call. Make that an entry of the state")
