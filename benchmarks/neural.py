@@ -12,9 +12,10 @@ from scipy.interpolate import RegularGridInterpolator
 
 from nashwire.loading import load_game
 from nashwire.runtime.local import Episode
-from nashwire_games.pursuit.chase import network
-from nashwire_games.pursuit.chase.setting import NETWORK, TRACK, as_lists
-from nashwire_games.pursuit.chase.vehicles import integrate, limit
+from nashwire_games.pursuit.control import critic
+from nashwire_games.pursuit.control.policy import CRITIC_LAW, LINEAR_LAW
+from nashwire_games.pursuit.control.situation import Situation
+from nashwire_games.pursuit.vehicles.fleet import clip_control, integrate
 
 NONE = {"learner.method": "none"}
 CHAUFFEUR = {
@@ -56,7 +57,7 @@ def cars():
     for keys in {}, {"capture_radius": 0.25, "pursuers.1.max_turn_rate": 1.5}:
         policy, game = trained("pursuit-dubins", keys, 300), load_game("pursuit-dubins", keys | NONE)
         for laws in np.ndindex(2, 2):
-            played = policy | {"law": np.repeat(np.where(laws, NETWORK, TRACK), [3, 2]).astype(float)}
+            played = policy | {"law": np.repeat(np.where(laws, CRITIC_LAW, LINEAR_LAW), [3, 2]).astype(float)}
             results = [Episode(game.reseeded(seed), played, compiled=True).result for seed in range(40)]
             seconds = np.mean([result["ticks"] * game.dt for result in results])
             counts = {key: sum(result[key] for result in results) for key in ("captured", "collisions")}
@@ -71,8 +72,7 @@ def chauffeur(path, rounds="1500"):
         (axis, axis), np.moveaxis(grid["values"], 0, 2), bounds_error=False, fill_value=None
     )
     around = 0.5 * (axis[1] - axis[0]) * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
-    weights, chase = trained(CHAUFFEUR, {}, int(rounds))["network"][0].tolist(), as_lists(game.chase)
-    chase.live[:] = 1.0, 1.0
+    weights, chase = trained(CHAUFFEUR, {}, int(rounds))["network"][0].tolist(), game.rules.chase
 
     def solved(offset):
         """The grid's time to capture and its evader's direction, for an offset in the car's frame."""
@@ -82,14 +82,14 @@ def chauffeur(path, rounds="1500"):
         return times[k] + (times[1] - times[0]) * here[k] / (here[k] - here[k + 1]), slope / np.linalg.norm(slope)
 
     def played(start):
-        car, evader = chase.seen[:] = [0.0, 0.0, 0.0], [*start, 0.0]
+        car, evader = [0.0, 0.0, 0.0], [*start, 0.0]
         for tick in range(game.ticks):
             turn = np.array([[math.cos(car[2]), -math.sin(car[2])], [math.sin(car[2]), math.cos(car[2])]])
             offset, u = np.subtract(evader, car)[:2] @ turn, [0.0, 0.0]
-            if np.linalg.norm(offset) <= chase.radius:
+            if np.linalg.norm(offset) <= chase.objective.capture_radius:
                 return tick * game.dt
-            network.act(weights, chase, 0, [1, -1], u)
-            limit(chase.fleet, 0, u)
+            critic.act(weights, chase, Situation([car, evader], [1, 1], [0.0, 0.0]), [1], 0, u)
+            clip_control(chase.fleet, 0, u)
             integrate(chase.fleet, 0, car[:], u, game.dt, 1, car)
             evader[:2] = (evader[:2] + game.dt * turn @ solved(offset)[1]).tolist()
         return game.ticks * game.dt

@@ -89,7 +89,7 @@ def test_a_key_with_several_forms_is_named_plainly(formation, message):
 
 def test_a_weight_is_a_number_a_diagonal_or_a_matrix():
     games = [load_game("pursuit", {"evader.R": R}) for R in (2, [2, 2], [[2, 0], [0, 2]])]
-    assert len({game.nash.value(game.starts) for game in games}) == 1
+    assert len({game.linear.nash.value(game.starts) for game in games}) == 1
 
 
 def test_overrides_reach_entries_by_number_name_or_star():

@@ -145,6 +145,6 @@ def play(scenario, compiled=False, watcher=None):
     assert not episode.errors
     run = StoredRun.of(game, episode.trajectory, episode.coordinator.events)
     run.result, run.seen, run.agent_states = episode.result, dict(Watcher.seen), episode.coordinator.members.agents
-    run.bodies = np.array(game.bodies(episode.trajectory.states))
+    run.bodies = np.array(game.rules.bodies(episode.trajectory.states))
     run.positions = run.bodies[..., :2]
     return run

@@ -81,12 +81,20 @@ class Referee:
         for tick in range(len(states) - 1):
             efforts = [entry["R"] * u @ u for entry, u in zip(self.entries, controls[tick], strict=True)]
             for evader, group in self._groups(tick, assignments[tick + 1]).items():
-                offsets = states[tick : tick + 2] - states[tick : tick + 2, [evader]]
-                spreads = self.scenario["Q"] * np.square(offsets).sum(axis=2).mean(axis=0)
+                path = np.array([states[tick], self._middle(states[tick : tick + 2], controls[tick]), states[tick + 1]])
+                squares = np.square(path - path[:, [evader]]).sum(axis=2)
+                spreads = self.scenario["Q"] * integrate.simpson(squares, dx=0.5, axis=0)
                 nearest = self._nearest(tick, evader)
                 theirs = np.mean([spreads[i] + efforts[i] for i in group]) if group else spreads[nearest]
                 total += dt / 2 * (theirs - efforts[evader])
         return total
+
+    def _middle(self, ends, controls):
+        """The states at half time: of double integrators, or else of points that go straight."""
+        if not self.scenario["dynamics"]:
+            return ends.mean(axis=0)
+        (position, velocity), time = np.hsplit(ends[0], 2), self.scenario["dt"] / 2
+        return np.hstack([position + velocity * time + controls * time**2 / 2, velocity + controls * time])
 
     def terminal_cost(self, last, assignment):
         """The Nash value of the `last` states: whole ones of linear agents, and otherwise positions."""

@@ -37,7 +37,7 @@ class PursuitGame(Game):
 
     def __init__(self, scenario: PursuitScenario) -> None:
         self.rules = rules = Rules(scenario)
-        self.form = Duels(rules) if rules.by_duels else Gains(rules)
+        self.form: Duels | Gains = Duels(rules) if rules.by_duels else Gains(rules)
         self.scenario, self.agents, self.dt, self.ticks = rules.scenario, rules.agents, scenario.dt, rules.referee.ticks
         self.body_size = self.sensed_size = rules.body_size
         self.action_size, self.position_size = rules.action_size, rules.referee.dimensions

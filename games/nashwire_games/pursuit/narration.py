@@ -4,12 +4,15 @@ import numpy as np
 
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.formulas.reading import speed_at
 from nashwire_games.pursuit.referee.starts import Placed, has_room, place
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_games.pursuit.solutions import optimal_ending, why_unsolved
+from nashwire_schemas.formula import Formula
 from nashwire_schemas.messages import Json
 
 _CONDITION = "The capture condition B R^-1 B' >= B_e R_e^-1 B_e'"
+_MOST_MODELS = 5  # that the introduction describes
 _LINEAR_FIGURES = {
     "exploitability": "Exploitability {exploitability:.2g}: the share of the value that a best reply would add.",
     "exploitable_without_bound": "A best-responding evader would gain without bound.",
@@ -31,7 +34,7 @@ def introduction(rules: Rules, starts: Floats) -> list[str]:
         return lines
     if not rules.by_duels:
         lines.append("The Nash figures are those of the game without obstacles, radii and limits on each input.")
-    return lines + _safety(rules.chase, rules.agents, starts)
+    return lines + _own_models(rules, starts) + _safety(rules.chase, rules.agents, starts)
 
 
 def _saddle_point(rules: Rules, starts: Floats) -> list[str]:
@@ -72,6 +75,25 @@ def _known_solution(rules: Rules, starts: Floats) -> list[str]:
     time, miss = optimal_ending(rules, starts)
     ending = f"the capture comes at {time:.5g} s" + (f", {miss:.5g} m from the target" if miss else "")
     return [f"Under optimal play {'the evader reaches the target' if miss == 0 else ending}."]
+
+
+def _own_models(rules: Rules, starts: Floats) -> list[str]:
+    """The speed that each of a user's models gives. A step that was written in place of rates shows in it."""
+    lines, seat = [], 0
+    for table in rules.scenario.entries().values():
+        if isinstance(rules.scenario.model_of(table), Formula):
+            blueprint, dimensions = rules.blueprints[seat], rules.referee.dimensions
+            idle, full = (
+                speed_at(tuple(blueprint.operations), starts[seat].tolist(), control, dimensions)
+                for control in ([0.0] * len(blueprint.limits), [limit.high for limit in blueprint.limits])
+            )
+            stated = f" Its max_speed is {table.max_speed:g}." if table.max_speed else ""
+            lines.append(
+                f"At the start, the model of {rules.agents[seat]} gives a speed of {idle:.3g} m/s with no control, and "
+                f"{full:.3g} with every input at its greatest.{stated}"
+            )
+        seat += table.count
+    return lines[:_MOST_MODELS]
 
 
 def _safety(chase: Chase, agents: tuple[str, ...], starts: Floats) -> list[str]:

@@ -13,6 +13,7 @@ from nashwire.games.pursuit.tracing.trace import Traced, trace_cost, trace_model
 from nashwire.plugins.loader import module_of, names_a_file
 from nashwire_games.pursuit.formulas.listing import FormulaError, written
 from nashwire_games.pursuit.formulas.reading import CostSizes, read_model
+from nashwire_games.pursuit.vehicles.dispatch import MODELS, NAMES
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import read_text
 from nashwire_schemas.formula import MAX_ENTRIES, MAX_TEXT, Formula
@@ -20,9 +21,6 @@ from nashwire_schemas.messages import Json
 from nashwire_schemas.validation import validated
 
 Find = Callable[[str], Path]
-
-# The lengths of the state and of the control. Those of `simple` and `linear` depend on the scenario.
-BUILT_IN_SIZES = {"unicycle": (3, 2), "dubins": (3, 1), "quadrotor": (8, 3), "bicycle": (4, 2)}
 
 
 class _Function(NamedTuple):
@@ -144,11 +142,9 @@ def _sizes(body: _Body, dynamics: dict[str, Json], everyone: list[_Body]) -> tup
             case [[*first], *rest] if first:
                 return 1 + len(rest), len(first)
         raise InputError(f"{body.key}: a linear model needs B, as a list of rows. Give it there or in dynamics.B")
-    if name not in BUILT_IN_SIZES:
-        raise InputError(
-            f"{body.key}: there is no model {name[:60]!r}. Use linear, simple, {', '.join(BUILT_IN_SIZES)}"
-        )
-    return BUILT_IN_SIZES[name]
+    if name not in NAMES:
+        raise InputError(f"{body.key}: there is no model {name[:60]!r}. Use linear, {', '.join(NAMES)}")
+    return len(MODELS[NAMES.index(name)].STATE), len(MODELS[NAMES.index(name)].CONTROL)
 
 
 def _is_function(value: Json) -> bool:

@@ -37,11 +37,11 @@ def test_many_different_weights_reduce_without_loss(spread, survivors):
     pursuers = [{"state": rng.uniform(-9, 9, 4).tolist(), "R": R} for R in np.geomspace(1 / spread, 1, 60).tolist()]
     scenario = table(pursuers=pursuers, dt=0.001, evader={"state": [0, 0, 1, 0], "R": [1.5, 2.5]})
     game, members = load_game(scenario), rng.permutation(60) < survivors
-    assert len(game.lq.basis) < 60
+    assert len(game.linear.lq.basis) < 60
     dense = Stacked(scenario | {"pursuers": [p for p, member in zip(pursuers, members, strict=True) if member]})
-    solution = saddle_point(Riccati(game.A, game.lq), game.lq, members)
+    solution = saddle_point(Riccati(game.linear.A, game.linear.lq), game.linear.lq, members)
     assert solution.value(game.starts) == pytest.approx(dense.value(), rel=1e-9)
-    d, basis = (game.starts[:-1] - game.starts[-1]), game.lq.basis * members
+    d, basis = (game.starts[:-1] - game.starts[-1]), game.linear.lq.basis * members
     means = (basis @ d / (basis**2).sum(axis=1)[:, None]).ravel()
     controls = np.einsum("imn,in->im", solution.policy["own"][:-1], d) + solution.policy["shared"][:-1] @ means
     np.testing.assert_allclose(controls[members], [K @ dense.start for K in dense.gains()[:-1]], rtol=1e-6, atol=1e-6)
@@ -69,9 +69,9 @@ def test_a_team_that_is_not_stronger_on_average_is_refused(weights):
 
 def test_a_team_left_without_a_saddle_point_plays_the_regulator():
     game = load_game(table("weak-link"))
-    solution = game.references[0].best_play(np.array([False, False, True, True]), communication=True)
-    B = game.lq.B[0]
-    regulator = B.T @ linalg.solve_continuous_are(game.A, B, game.lq.Q[0], 1.5 * np.eye(2)) / 1.5
+    solution = game.linear.references[0].best_play(np.array([False, False, True, True]), communication=True)
+    B = game.linear.lq.B[0]
+    regulator = B.T @ linalg.solve_continuous_are(game.linear.A, B, game.linear.lq.Q[0], 1.5 * np.eye(2)) / 1.5
     assert "no saddle point" in solution.note
     np.testing.assert_allclose(solution.policy["own"][2], regulator, atol=1e-10)
     assert not solution.policy["shared"].any()
@@ -79,7 +79,7 @@ def test_a_team_left_without_a_saddle_point_plays_the_regulator():
 
 def test_without_communication_each_plays_its_own_duel():
     game = load_game(table())
-    policy = game.references[0].best_play(np.ones(4, dtype=bool), communication=False).policy
+    policy = game.linear.references[0].best_play(np.ones(4, dtype=bool), communication=False).policy
     duel = Stacked(table(pursuers=table()["pursuers"][:1])).gains()
     np.testing.assert_allclose(policy["own"][:3], [duel[0]] * 3, atol=1e-10)
     np.testing.assert_allclose(policy["shared"][3], duel[1], atol=1e-10)

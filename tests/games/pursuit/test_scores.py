@@ -14,7 +14,7 @@ from support.pursuit import Stacked, random_game
 
 def dense_exploitability(scenario, game, policy):
     dense, (seats, _, n) = Stacked(scenario), policy["own"].shape
-    weights = game.lq.basis / np.square(game.lq.basis).sum(axis=1, keepdims=True)
+    weights = game.linear.lq.basis / np.square(game.linear.lq.basis).sum(axis=1, keepdims=True)
     whole = policy["shared"] @ np.kron(weights, np.eye(n)) + policy.get("dense_gains", 0)
     for seat in range(seats - 1):
         whole[seat, :, seat * n : (seat + 1) * n] += policy["own"][seat]
@@ -34,10 +34,10 @@ def assessed(game, policy):
 def test_exploitability_is_what_the_best_reply_gains(seed, dense):
     scenario, rng = random_game(seed), np.random.default_rng(seed)
     game = load_game(scenario)
-    policy = {name: array * rng.normal(1, 0.01, array.shape) for name, array in game.nash.policy.items()}
+    policy = {name: array * rng.normal(1, 0.01, array.shape) for name, array in game.linear.nash.policy.items()}
     if dense:
         policy["dense_gains"] = 0.01 * policy["shared"] * rng.normal(size=policy["shared"].shape)
-    assert assessed(game, game.nash.policy)["exploitability"] < 1e-8
+    assert assessed(game, game.linear.nash.policy)["exploitability"] < 1e-8
     expected = dense_exploitability(scenario, game, policy)
     assert assessed(game, policy)["exploitability"] == pytest.approx(expected, rel=1e-4, abs=1e-8)
 
@@ -48,7 +48,7 @@ def test_a_large_team_is_reduced_without_loss(weights, odd_one):
     states = np.random.default_rng(1).uniform(-9, 9, (30, 4)).tolist()
     scenario = table(pursuers=[{"state": state, "R": R} for state, R in zip(states, weights, strict=True)])
     game = load_game(scenario)
-    policy = game.nash.policy | {"own": 1.2 * game.nash.policy["own"]}
+    policy = game.linear.nash.policy | {"own": 1.2 * game.linear.nash.policy["own"]}
     policy["own"][7] *= 1 + odd_one
     assert assessed(game, policy)["exploitability"] == pytest.approx(dense_exploitability(scenario, game, policy), 1e-5)
 
@@ -56,7 +56,7 @@ def test_a_large_team_is_reduced_without_loss(weights, odd_one):
 @pytest.mark.parametrize("share", [0.0, 0.2])
 def test_gains_that_an_evader_can_outrun_are_exploitable_without_bound(share):
     game = load_game("pursuit")
-    figures = assessed(game, {name: share * array for name, array in game.nash.policy.items()})
+    figures = assessed(game, {name: share * array for name, array in game.linear.nash.policy.items()})
     assert (figures["exploitability"], figures["exploitable_without_bound"]) == (None, True)
 
 

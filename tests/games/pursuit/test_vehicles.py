@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from nashwire.loading import load_game
 from nashwire.runtime.local import Episode
-from nashwire_games.pursuit.chase.assignment import Matching, match
+from nashwire_games.pursuit.referee.matching import match
 from support import ROOT
 
 BICYCLE = ROOT / "examples/bicycle.py"
@@ -50,7 +50,7 @@ def test_each_vehicle_moves_as_scipy_integrates_it(model, dt):
     if model == "bicycle":
         evader = {"model": {"source": BICYCLE.read_text()}, "max_control": [1, 1]}
     game = scripted(evader | {"state": x.tolist()}, controls.tolist(), dt)
-    played = game.bodies(Episode(game, compiled=False).trajectory.states)[:: round(0.5 / dt), -1]
+    played = game.rules.bodies(Episode(game, compiled=False).trajectory.states)[:: round(0.5 / dt), -1]
     for u, after in zip(controls, played[1:], strict=True):
         x = solve_ivp(lambda _, x, u=u: EQUATIONS[model](x, u), (0, 0.5), x, "DOP853", rtol=1e-12, atol=1e-12).y[:, -1]
         assert after == pytest.approx(x, abs=1e-5)
@@ -63,10 +63,8 @@ def test_each_input_has_its_own_limit():
 
 
 def matched(costs):
-    (rows, columns), size = costs.shape, sum(costs.shape) + 1
-    space = Matching(costs.tolist(), np.zeros((3, size)).tolist(), np.zeros((5, size), int).tolist())
-    places = range(match(space, rows, columns))
-    return dict(sorted((row, place % columns) for place in places if (row := space.indices[0][place]) < rows))
+    match(costs, *costs.shape, chosen := [-1] * len(costs))
+    return chosen
 
 
 @pytest.mark.parametrize("shape", list(itertools.product(range(1, 7), range(2, 5))))
@@ -80,11 +78,11 @@ def test_the_assignment_equals_brute_force(shape):
         ]
     )
     for costs in *rng.normal(size=(10, *shape)), *rng.integers(0, 3, (10, *shape)).astype(float):
-        found = list(matched(costs).values())
+        found = matched(costs)
         assert found in ways.tolist()
         assert costs[range(rows), found].sum() == pytest.approx(costs[range(rows), ways].sum(axis=1).min())
 
 
 def test_a_large_assignment_equals_scipys():
     costs = np.random.default_rng(3).uniform(0, math.tau, (60, 60))
-    assert list(matched(costs).values()) == linear_sum_assignment(costs)[1].tolist()
+    assert matched(costs) == linear_sum_assignment(costs)[1].tolist()

@@ -30,7 +30,7 @@ def test_motion_and_cost_agree_with_an_ode_solver():
             return np.append(dense.A @ y[:-1] + dense.B @ u, (y[:-1] @ dense.Q @ y[:-1] + u @ dense.R @ u) / 2)
 
         y = solve_ivp(slope, (0, 0.01), y, rtol=1e-12, atol=1e-12).y[:, -1]
-    last = game.bodies(episode.trajectory.states[-1])
+    last = game.rules.bodies(episode.trajectory.states[-1])
     np.testing.assert_allclose((last[:-1] - last[-1]).ravel(), y[:-1], atol=1e-9)
     assert episode.result["cost"] == pytest.approx(y[-1] + dense.value(y[:-1]), rel=1e-8)
 

@@ -61,7 +61,9 @@ def test_a_runs_own_actions_give_that_run(learning, method):
         earned += env.step({"pursuer-1": actions[0], "pursuer-2": actions[1]})[1]["pursuer-1"]
         np.testing.assert_array_equal(env.state(), state)
     assert not env.agents
-    assert game.nash.value(game.bodies(env.state())) - earned == pytest.approx(run.result["cost"], rel=1e-12)
+    assert game.linear.nash.value(game.rules.bodies(env.state())) - earned == pytest.approx(
+        run.result["cost"], rel=1e-12
+    )
 
 
 def test_dense_nash_gains_on_the_observations_earn_the_value_of_the_game():

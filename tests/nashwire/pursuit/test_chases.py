@@ -185,7 +185,7 @@ def test_the_filter_keeps_a_vehicle_that_drives_at_an_obstacle_clear_of_it(model
     }
 
     def least_gap(episode):
-        places = episode.coordinator.game.bodies(episode.trajectory.states)[:, 1, :2]
+        places = episode.coordinator.game.rules.bodies(episode.trajectory.states)[:, 1, :2]
         return np.linalg.norm(places - [4, 0.1], axis=1).min() - 1.2
 
     filtered, bare = (play(CHASES / "straight.toml", keys | {"safety.filter": on}) for on in (True, False))
@@ -293,7 +293,7 @@ def test_the_filter_wraps_hardware_of_a_shorter_state_than_others():
     game = load_game(CHASES / "straight.toml", WALLED | {"evader.model": "dubins", "evader.state": [6, 8, 0]})
     robot, world = Robot(), game.world()
     player = Driven(kit("pursuit").hosted(game.briefing(0), Ram()), Deadman(robot), game.dt)
-    player.adopt(game.share(game.first_policy(), 0))
+    player.adopt(game.share(game.form.first_policy(), 0))
     player.set_plant(game.plant(0, 0))
     player.take_up(world.body(0))
     for tick in range(600):

@@ -31,7 +31,7 @@ def test_every_random_start_ends_in_capture_after_a_crash():
 def test_the_body_coasts_and_the_rest_get_the_two_pursuer_policy():
     episode = play(crash("pursuer-2"))
     assert story(episode) == [(100, "fault", "pursuer-2"), (121, "lost", "pursuer-2")]
-    velocity = episode.coordinator.game.bodies(episode.trajectory.states)[100:, 1, 2:]
+    velocity = episode.coordinator.game.rules.bodies(episode.trajectory.states)[100:, 1, 2:]
     assert (velocity == velocity[0]).all()
     first, _, third = table()["pursuers"]
     policy, K = (
@@ -126,7 +126,7 @@ def test_late_states_are_predicted_by_what_the_learner_knows():
 @pytest.mark.parametrize("gain", [-40.0, 2.5e4, 3e6])
 def test_a_run_that_blows_up_has_diverged_and_is_no_capture(gain):
     game = load_game("pursuit", {"learner.method": "none"})
-    policy = {name: 0 * array for name, array in game.nash.policy.items()}
+    policy = {name: 0 * array for name, array in game.linear.nash.policy.items()}
     policy["own"][:-1, :, :2] = gain * np.eye(2)
     result = Episode(game, policy).result
     assert (result["outcome"], result["captured"], result["cost"]) == ("diverged", False, None)

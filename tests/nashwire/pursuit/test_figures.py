@@ -122,7 +122,7 @@ def test_episodes_played_side_by_side_are_merged(method):
 
 def test_a_policy_file_is_not_blamed_for_the_scenario_and_is_refused_by_exact(tmp_path):
     game, file = load_game("pursuit"), tmp_path / "policy.json"
-    file.write_text(PolicyFile.of(game, game.nash.policy).model_dump_json())
+    file.write_text(PolicyFile.of(game, game.linear.nash.policy).model_dump_json())
     with pytest.raises(nashwire.InputError, match=r"^learner\.first_weights has 1 entries"):
         nashwire.run(
             "pursuit", mode="local", policy=file, set={"learner.method": "paper", "learner.first_weights": [1]}

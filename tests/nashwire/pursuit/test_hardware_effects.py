@@ -17,7 +17,7 @@ SCRIPT = {"evader.play": "scripted", "evader.script": [{"at": 0.1, "control": [1
 
 def play(overrides, seed=1):
     episode = Episode(load_game("pursuit", overrides, seed=seed))
-    return episode, episode.coordinator.game.bodies(episode.trajectory.states)
+    return episode, episode.coordinator.game.rules.bodies(episode.trajectory.states)
 
 
 @pytest.mark.parametrize("evader", [{}, SCRIPT, {"evader.play": "random"}, {"evader.play": "fleeing"}])

@@ -49,7 +49,7 @@ def use(tmp_path):
 
 def play(keys, scenario="pursuit", seed=1):
     episode = Episode(load_game(scenario, keys, seed=seed), compiled=True)
-    episode.bodies = episode.coordinator.game.bodies(episode.trajectory.states)
+    episode.bodies = episode.coordinator.game.rules.bodies(episode.trajectory.states)
     return episode
 
 
@@ -59,7 +59,7 @@ def watch(use, agent, keys, scenario="pursuit", compiled=True):
     game = load_game(scenario, keys | use("Watcher", agent))
     seen = resolve("", "own:Watcher", nashwire.Behaviour).seen
     seen.clear()
-    return seen, game.bodies(Episode(game, compiled=compiled).trajectory.states)
+    return seen, game.rules.bodies(Episode(game, compiled=compiled).trajectory.states)
 
 
 def integrators(starts, **keys):

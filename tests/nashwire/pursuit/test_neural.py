@@ -15,8 +15,9 @@ from nashwire.registry import build_learner
 from nashwire.runtime.local import Episode
 from nashwire_games.learner import Learner
 from nashwire_games.pursuit import critic_network
-from nashwire_games.pursuit.chase import network
-from nashwire_games.pursuit.chase.setting import NETWORK, TRACK, as_lists
+from nashwire_games.pursuit.control.critic import desired_velocity, trio_value
+from nashwire_games.pursuit.control.features import Scene, Trio, write_features
+from nashwire_games.pursuit.control.policy import CRITIC_LAW, LINEAR_LAW
 from nashwire_platform.learners.pursuit.neural.iteration import untrained
 from nashwire_schemas.policies import PolicyFile
 from support import nashwire_json, sets
@@ -30,20 +31,23 @@ GUARDED = cluttered(4, ["quadrotor"] * 2, ["quadrotor"]) | {"objective": "target
 
 def random_weights(game):
     rng = np.random.default_rng(0)
-    weights = untrained(game.chase, game.starts, rng)["played"]
+    weights = untrained(game.rules.chase, game.starts, rng)["played"]
     weights[critic_network.LAST_LAYER :] = rng.normal(0, 0.05, critic_network.HIDDEN + 1)
     return weights
 
 
 def policy_of(game, weights):
     seats = len(game.agents)
-    return game.first_policy() | {"law": np.full(seats, float(NETWORK)), "network": np.tile(weights, (seats, 1))}
+    return game.form.first_policy() | {
+        "law": np.full(seats, float(CRITIC_LAW)),
+        "network": np.tile(weights, (seats, 1)),
+    }
 
 
-def standing(game):
-    chase = as_lists(game.chase)
-    chase.seen[:] = game.starts.tolist()
-    return chase, (0, 1, len(game.agents) - 1)
+def standing(game, weights, pursuers=(0, 1)):
+    """The chase, a trio at its start, and room for the gradients: what the critic's functions take."""
+    scene = Scene(Trio(*pursuers, len(game.agents) - 1), game.starts.tolist(), [0.0] * 6, float(weights[0]))
+    return game.rules.chase, scene, ([0.0] * critic_network.FEATURES, [0.0] * critic_network.FEATURES)
 
 
 @pytest.mark.slow
@@ -52,30 +56,32 @@ def test_the_critic_that_plays_is_the_one_that_is_fitted(scenario):
     from nashwire_platform.learners.pursuit.neural.fitting import log_value
 
     game = load_game(scenario, {})
-    weights, (chase, trio), z = random_weights(game), standing(game), np.zeros((1, 2, critic_network.FEATURES))
-    value = network.appraise(weights.tolist(), chase, trio)
-    for side in 0, 1:
-        network.describe(weights[0], chase, trio, side, z[0, side])
+    weights, z = random_weights(game), np.zeros((1, 2, critic_network.FEATURES))
+    chase, scene, gradients = standing(game, weights)
+    value = trio_value(weights.tolist(), chase, scene, gradients)
+    for member in 0, 1:
+        write_features(chase, scene, member, z[0, member])
     assert value == pytest.approx(weights[0] * np.exp(float(log_value(weights, z)[0])), rel=1e-4)
-    assert value == pytest.approx(network.appraise(weights.tolist(), chase, (1, 0, trio[2])))
+    assert value == pytest.approx(trio_value(weights.tolist(), *standing(game, weights, (1, 0))))
 
 
 @pytest.mark.parametrize(("seat", "sign"), [(0, -1), (2, 1)])
 def test_each_side_follows_the_gradient_of_the_value(seat, sign):
     game = load_game(cluttered(5, ["simple"] * 2, ["simple"]), {})
-    weights, (chase, trio), slope, velocity = random_weights(game).tolist(), standing(game), np.zeros(2), [0.0, 0.0]
+    weights, slope, velocity = random_weights(game).tolist(), np.zeros(2), [0.0, 0.0]
+    chase, scene, gradients = standing(game, weights)
     for axis in 0, 1:
         for nudge in 1e-4, -1e-4, 0.0:
-            chase.seen[seat][axis] = game.starts[seat, axis] + nudge
-            slope[axis] += network.appraise(weights, chase, trio) * nudge / 2e-8
-    network.want(weights[0], chase, trio, seat, velocity)
+            scene.states[seat][axis] = game.starts[seat, axis] + nudge
+            slope[axis] += trio_value(weights, chase, scene, gradients) * nudge / 2e-8
+    desired_velocity(chase, scene, gradients, seat, velocity)
     assert np.hypot(*velocity) == pytest.approx(1 if sign > 0 else 2)
     assert np.dot(velocity, sign * slope) / np.hypot(*velocity) / np.hypot(*slope) > 0.995
 
 
 def test_an_untrained_critic_plays_plain_pursuit():
     game = load_game("pursuit-cutters", NONE | {"dt": 0.05})
-    policy = policy_of(game, untrained(game.chase, game.starts, np.random.default_rng(0))["played"])
+    policy = policy_of(game, untrained(game.rules.chase, game.starts, np.random.default_rng(0))["played"])
     plain, critic = (Episode(game, each, compiled=False).result["capture_time"] for each in (None, policy))
     assert critic == pytest.approx(plain, rel=1e-4)
 
@@ -151,7 +157,7 @@ def test_it_goes_on_from_a_policy_and_leaves_other_methods_alone():
     first = Episode(game, compiled=False).policy
     second = Episode(game, first, compiled=False).policy
     assert second["memory.neural.critic.rounds"] == 2 * first["memory.neural.critic.rounds"] > 0
-    assert second["law"].tolist() == [NETWORK, NETWORK, TRACK]
+    assert second["law"].tolist() == [CRITIC_LAW, CRITIC_LAW, LINEAR_LAW]
     bare = {name: array for name, array in first.items() if not name.startswith("memory.")}
     assert np.array_equal(build_learner(game, bare).first().policy["network"], first["network"])
 

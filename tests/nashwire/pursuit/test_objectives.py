@@ -173,7 +173,7 @@ def test_a_captured_evader_stays_as_it_was_and_cannot_make_the_run_diverge(fault
     episode = play(CAPTURED_WITH_FUEL | {"faults": faults})
     assert (episode.result["outcome"], episode.errors) == ("captured", [])
     assert episode.result["captures"]["evader-1"] < 0.5 < 1.5 < episode.result["capture_time"]
-    later = episode.coordinator.game.bodies(episode.trajectory.states)[10:, 1]
+    later = episode.coordinator.game.rules.bodies(episode.trajectory.states)[10:, 1]
     assert (later == later[0]).all()
     assert not episode.trajectory.actions[11:, 1].any()
 

@@ -93,7 +93,7 @@ def test_an_environment_refuses_the_seeds_that_a_run_refuses(scenario, keys):
 def test_a_replay_takes_random_starts_from_the_record(monkeypatch):
     """As for a run that was stored before starts were drawn clear of the other side."""
     with monkeypatch.context() as earlier:
-        earlier.setattr("nashwire_games.pursuit.game.part_sides", lambda *_: True)
+        earlier.setattr("nashwire_games.pursuit.referee.starts._part_sides", lambda *_: True)
         result = nashwire.run("pursuit-rl", mode="local", seed=3)
     assert result["capture_time"] == 0
     replayed = nashwire.replay(result)

@@ -38,7 +38,7 @@ def test_dense_gains_are_played_from_the_first_tick_but_not_by_an_optimal_evader
     gains, keys = dense
     game = load_game("pursuit", keys | ({"evader.play": "optimal"} if optimal else {}))
     episode = Episode(game)
-    bodies = game.bodies(episode.trajectory.states)
+    bodies = game.rules.bodies(episode.trajectory.states)
     offsets = (bodies[:, :-1] - bodies[:, -1:]).reshape(len(bodies), -1)
     if optimal:
         gains[-1] = Stacked(table()).gains()[-1]
@@ -52,7 +52,7 @@ def test_dense_gains_are_played_from_the_first_tick_but_not_by_an_optimal_evader
 def test_its_figures_join_the_results_and_replace_none(dense):
     game = load_game("pursuit", dense[1])
     episode = Episode(game)
-    rest = game.nash.value(game.bodies(episode.trajectory.states[-1]))
+    rest = game.linear.nash.value(game.rules.bodies(episode.trajectory.states[-1]))
     assert episode.result["earned"] + rest == pytest.approx(episode.result["cost"])
     assert episode.result["ticks"] == 100
 

@@ -11,7 +11,7 @@ from support import ROOT, nashwire
 
 def test_the_identity_recovers_the_time_of_a_run_of_the_papers_method():
     game = load_game("pursuit", {"learner.method": "paper", "duration": 1.7})
-    final = game.bodies(Episode(game).trajectory.states)[-1, :, :2]
+    final = game.rules.bodies(Episode(game).trajectory.states)[-1, :, :2]
     assert implied_time(game.starts, final, 0.1) == pytest.approx(1.7, abs=1e-6)
 
 

@@ -8,6 +8,7 @@ from nashwire_games.interface import Arrays
 from nashwire_games.pursuit.lq.nash import idle_policy
 from nashwire_games.pursuit.policies.form import PolicyForm, SeatPolicies
 from nashwire_games.pursuit.setup.rules import Rules
+from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.pursuit import MAX_STACKED_STATES
 
@@ -40,6 +41,20 @@ class Gains(PolicyForm):
         share = {name: policy[name][seat, :m].tolist() for name in ("own", "shared")}
         dense = {"gains": policy["dense_gains"][seat, :m].tolist()} if "dense_gains" in policy else {}
         return share | {"probe": float(policy["probe"][seat])} | dense
+
+    def from_duels(self, policy: Arrays) -> Arrays:
+        """The same play as gains, for a policy of duels. Release 0.3.0 stored those for one of `[[evaders]]`."""
+        lq, duels, pursuers = self._lq, policy["duels"], self.rules.pursuers
+        if duels.shape != (pursuers + 1, len(lq.B) - 1, *self._empty.own.shape[1:]) or "own" not in policy:
+            raise InputError("policy: it is for other agents than this scenario has. Use one made for this scenario")
+        # Each agent's gain on each pursuer's offset, through the mean of all, and then on the frame's means.
+        through_mean = np.empty((pursuers + 1, pursuers, *duels.shape[2:]))
+        through_mean[:-1], through_mean[-1] = (duels[:-1, 0] - policy["own"][:-1])[:, None], duels[-1, lq.kind[:-1]]
+        shared = np.einsum("simn,gi->smgn", through_mean / pursuers, lq.basis).reshape(self._empty.shared.shape)
+        own = policy["own"]
+        if not self.rules.scenario.learner.communication:
+            own, shared[:-1] = np.concatenate([duels[:-1, 0], own[-1:]]), 0.0
+        return {name: policy[name] for name in policy.keys() & {"probe", "model"}} | {"own": own, "shared": shared}
 
     def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
         """Dense gains replace the built-in ones. An evader that is optimal, or has its own method, keeps its rows."""

@@ -3,12 +3,12 @@
 from nashwire_games.pursuit.formulas.reading import check_amount, third_entry_is_a_timer
 from nashwire_games.pursuit.setup.arrays import by_seat
 from nashwire_games.pursuit.vehicles import custom, linear
-from nashwire_games.pursuit.vehicles.dispatch import MODELS, model_index
+from nashwire_games.pursuit.vehicles.dispatch import MODELS, NAMES
 from nashwire_games.pursuit.vehicles.fleet import Fleet
 from nashwire_games.pursuit.vehicles.vehicle import Blueprint, top_speed
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.formula import Formula
-from nashwire_schemas.pursuit import MAX_EVADERS, MAX_PURSUERS, Body, PursuitScenario
+from nashwire_schemas.pursuit import MAX_EVADERS, MAX_PURSUERS, Body, Evader, PursuitScenario
 
 
 def check_size(scenario: PursuitScenario) -> None:
@@ -32,7 +32,7 @@ def position_size(scenario: PursuitScenario) -> int:
         if isinstance(model := scenario.model_of(body), Formula):
             own[key] = custom.equations(key, body, model)
         else:
-            allowed, given = MODELS[model_index(model)].DIMENSIONS, len(body.state or ())
+            allowed, given = MODELS[NAMES.index(model)].DIMENSIONS, len(body.state or ())
             grounded, airborne = grounded or 3 not in allowed or given == 2, airborne or 3 in (allowed[0], given)
     planar = grounded and len(scenario.bounds or ()) == 2
     for key, equations in own.items():
@@ -64,14 +64,16 @@ def read_blueprints(scenario: PursuitScenario) -> list[Blueprint]:
 
 def _vehicle(key: str, body: Body, scenario: PursuitScenario) -> Blueprint:
     model, dimensions = scenario.model_of(body), scenario.dynamics.position or 0
-    if not (isinstance(model, Formula) and isinstance(scenario.objective, Formula)):
+    # Under a user's cost nothing aims at the top speed, unless it flees or others must keep clear of it.
+    flees = isinstance(body, Evader) and body.play == "fleeing"
+    if not (isinstance(model, Formula) and isinstance(scenario.objective, Formula)) or flees or body.radius:
         top_speed(key, body)
-    if dimensions not in (custom if isinstance(model, Formula) else MODELS[model_index(model)]).DIMENSIONS:
+    if dimensions not in (custom if isinstance(model, Formula) else MODELS[NAMES.index(model)]).DIMENSIONS:
         raise InputError(f"dynamics.position is {dimensions}, which the model of {key} does not have. Make it 2")
     if isinstance(model, Formula):
         return custom.build(key, body, model, dimensions)
-    blueprint: Blueprint = MODELS[model_index(model)].build(key, body, dimensions)
-    return blueprint._replace(vehicle=blueprint.vehicle._replace(model=model_index(model)))
+    blueprint: Blueprint = MODELS[NAMES.index(model)].build(key, body, dimensions)
+    return blueprint._replace(vehicle=blueprint.vehicle._replace(model=NAMES.index(model)))
 
 
 def build_fleet(scenario: PursuitScenario, blueprints: list[Blueprint]) -> Fleet:

@@ -7,11 +7,7 @@ from nashwire_games.pursuit.vehicles.vehicle import PROGRAMMED, Setpoint, Vehicl
 from nashwire_games.vectors import Vector
 
 MODELS: tuple[ModuleType, ...] = simple, unicycle, dubins, quadrotor
-
-
-def model_index(name: str) -> int:
-    """The place in `MODELS` of the module that a scenario names."""
-    return [module.__name__.rpartition(".")[2] for module in MODELS].index(name)
+NAMES = [module.__name__.rpartition(".")[2] for module in MODELS]  # as a scenario's `model` gives them
 
 
 def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:

@@ -1,4 +1,4 @@
-"""The Dubins car, which always drives at its top speed. Its state is (x, y, heading), and its control is (turn rate).
+"""The Dubins car, which always drives at its top speed.
 
 x' = max_speed cos(heading),    y' = max_speed sin(heading),    heading' = turn rate
 """
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from nashwire_schemas.pursuit import Body
 
 DIMENSIONS = (2,)
+STATE, CONTROL = ["x", "y", "heading"], ["turn rate"]
 
 
 def build(key: str, body: Body, dimensions: int) -> Blueprint:
@@ -36,8 +37,8 @@ def build(key: str, body: Body, dimensions: int) -> Blueprint:
     if not (turn.low and turn.high):
         raise InputError(f"{key}.max_control: a Dubins car must be able to turn both ways")
     left, right = speed / turn.high, speed / -turn.low
-    vehicle = Vehicle(states=3, inputs=1, has_heading=True, circles=True, left_radius=left, right_radius=right)
-    return Blueprint(vehicle, ["x", "y", "heading"], [turn])
+    vehicle = Vehicle(len(STATE), len(CONTROL), has_heading=True, circles=True, left_radius=left, right_radius=right)
+    return Blueprint(vehicle, STATE, [turn])
 
 
 def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:

@@ -1,8 +1,7 @@
-"""A quadrotor with an attitude loop and no yaw. Its state is (x, y, z, vx, vy, vz, roll, pitch), and its control is
-(commanded roll, commanded pitch, vertical acceleration).
+"""A quadrotor with an attitude loop and no yaw.
 
-    vx' = g tan(pitch),    vy' = -g tan(roll),    vz' = vertical acceleration,
-    roll' = (commanded roll - roll) / LAG,    pitch' = (commanded pitch - pitch) / LAG
+vx' = g tan(pitch),    vy' = -g tan(roll),    vz' = vertical acceleration,
+roll' = (commanded roll - roll) / LAG,    pitch' = (commanded pitch - pitch) / LAG
 """
 
 from __future__ import annotations
@@ -24,6 +23,8 @@ if TYPE_CHECKING:
     from nashwire_schemas.pursuit import Body
 
 DIMENSIONS = 3, 2
+STATE = ["x", "y", "z", "vx", "vy", "vz", "roll", "pitch"]
+CONTROL = ["commanded roll", "commanded pitch", "vertical acceleration"]
 GRAVITY = 9.81
 LAG = 0.15  # seconds: the time constant of the attitude loop
 _DEFAULT_LIMITS = 0.5, 0.5, 5.0  # rad, rad and m/s²
@@ -40,9 +41,15 @@ def build(key: str, body: Body, dimensions: int) -> Blueprint:
         )
     braking = min(GRAVITY * math.tan(min(roll, pitch)), climb)
     vehicle = Vehicle(
-        states=8, inputs=3, tracking=LINEARIZATION, braking=braking, speed_start=3, speed_stop=6, has_velocity=True
+        len(STATE),
+        len(CONTROL),
+        tracking=LINEARIZATION,
+        braking=braking,
+        speed_start=3,
+        speed_stop=6,
+        has_velocity=True,
     )
-    return Blueprint(vehicle, ["x", "y", "z", "vx", "vy", "vz", "roll", "pitch"], limits)
+    return Blueprint(vehicle, STATE, limits)
 
 
 def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:

@@ -1,4 +1,4 @@
-"""The unicycle, or differential drive. Its state is (x, y, heading), and its control is (speed, turn rate).
+"""The unicycle, or differential drive.
 
 x' = speed cos(heading),    y' = speed sin(heading),    heading' = turn rate
 """
@@ -27,12 +27,13 @@ if TYPE_CHECKING:
     from nashwire_schemas.pursuit import Body
 
 DIMENSIONS = (2,)
+STATE, CONTROL = ["x", "y", "heading"], ["speed", "turn rate"]
 
 
 def build(key: str, body: Body, dimensions: int) -> Blueprint:
     """It can drive backward unless `max_control` forbids that."""
     limits = input_limits(key, body, [top_speed(key, body), turn_rate_limit(body)])
-    return Blueprint(Vehicle(states=3, inputs=2, has_heading=True), ["x", "y", "heading"], limits)
+    return Blueprint(Vehicle(len(STATE), len(CONTROL), has_heading=True), STATE, limits)
 
 
 def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:

@@ -3,6 +3,7 @@
 A vehicle's module has these names. All functions but `build` run plain or compiled.
 
     DIMENSIONS                          the lengths that its position may have, the usual one first
+    STATE, CONTROL                      the names of their entries; left out if both are as long as a position
     build(key, body, dimensions)        its `Blueprint`, from the scenario's table `body`
     derivative(vehicle, x, u, rates)    its equations of motion
     track(vehicle, x, setpoint, u)      the control that gives it a velocity; only if its `tracking` is `OWN_LAW`

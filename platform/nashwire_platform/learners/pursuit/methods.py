@@ -35,6 +35,8 @@ def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
         return (Neural if "neural" in game.form.methods else Teams)(game, game.form, policy, _side)
     method, (evader,), linear = game.scenario.learner.method, game.scenario.evader_entries().values(), game.linear
     carried = under(CARRIED, policy or {})
+    if policy and "duels" in policy and game.scenario.evaders:
+        policy, carried = game.form.from_duels(policy), under(f"{method}.0.", carried)
     if policy is not None:
         dense = {name: np.zeros(shape) for name, shape in game.optional_arrays().items() if name in policy}
         if "dense_gains" in policy and not dense:

@@ -24,7 +24,7 @@ def play(keys, scenario="pursuit", seed=1, policy=None):
 def test_an_optimal_evader_plays_nash_from_the_first_tick(keys):
     idle = idle_policy(load_game("pursuit").lq)
     for episode in play(OPTIMAL | keys | {"duration": 1}), play(OPTIMAL | keys | {"duration": 1}, policy=idle):
-        bodies = episode.coordinator.game.bodies(episode.trajectory.states[:-1])
+        bodies = episode.coordinator.game.rules.bodies(episode.trajectory.states[:-1])
         offsets = (bodies[:, :-1] - bodies[:, -1:]).reshape(len(bodies), -1)
         np.testing.assert_allclose(
             episode.trajectory.actions[1:, -1], -offsets @ Stacked(table()).gains()[-1].T, atol=1e-9
