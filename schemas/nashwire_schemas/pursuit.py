@@ -26,7 +26,7 @@ Point = Annotated[list[Number], Field(min_length=1, max_length=3)]
 Span = Annotated[list[Number], Field(min_length=2, max_length=2)]
 
 
-Model = Annotated[Literal["linear", "simple", "unicycle", "dubins", "quadrotor"], AnyCase] | Formula
+Model = Annotated[Literal["linear", "simple", "unicycle", "dubins", "bicycle", "quadrotor"], AnyCase] | Formula
 
 
 class Dynamics(Table):
@@ -96,6 +96,8 @@ class Body(Table):
     """The greatest length of its velocity. A vehicle needs one."""
     max_turn_rate: Limit | None = None
     """In rad/s, for a unicycle or a Dubins car. By default 2."""
+    wheelbase: Limit | None = None
+    """The distance between a bicycle's axles. By default 0.5."""
     max_control: Annotated[list[Limit | Span], Field(min_length=1, max_length=MAX_STACKED_STATES)] | None = None
     """For each input, its greatest size or `[least, greatest]`, as in `[[0, 1.5], 2]`. The range must hold 0."""
     radius: Size = 0.0
@@ -359,6 +361,7 @@ class PursuitScenario(Scenario):
                     body.max_acceleration and model != "linear",
                     "its model is not `linear`: a vehicle's inputs are limited by max_control",
                 ),
+                f"{key}.wheelbase": (body.wheelbase and model != "bicycle", "its model is not `bicycle`"),
                 f"{key}.max_turn_rate": (
                     body.max_turn_rate and model not in ("unicycle", "dubins"),
                     "its model is neither `unicycle` nor `dubins`",

@@ -2,11 +2,11 @@
 
 from types import ModuleType
 
-from nashwire_games.pursuit.vehicles import dubins, quadrotor, simple, unicycle
+from nashwire_games.pursuit.vehicles import bicycle, dubins, quadrotor, simple, unicycle
 from nashwire_games.pursuit.vehicles.vehicle import PROGRAMMED, Setpoint, Vehicle
 from nashwire_games.vectors import Vector
 
-MODELS: tuple[ModuleType, ...] = simple, unicycle, dubins, quadrotor
+MODELS: tuple[ModuleType, ...] = simple, unicycle, dubins, quadrotor, bicycle
 NAMES = [module.__name__.rpartition(".")[2] for module in MODELS]  # as a scenario's `model` gives them
 
 

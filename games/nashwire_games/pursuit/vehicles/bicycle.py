@@ -1,0 +1,70 @@
+"""The kinematic bicycle: a car, seen from the middle of its rear axle.
+
+x' = speed cos(heading),    y' = speed sin(heading),
+heading' = speed tan(steering angle) / wheelbase,    speed' = acceleration
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from nashwire_games.pursuit.vehicles.steering import heading_error, is_inside_turn, turn_rate
+from nashwire_games.pursuit.vehicles.vehicle import UNLIMITED, Blueprint, Setpoint, Vehicle, input_limits, top_speed
+from nashwire_games.vectors import Vector
+from nashwire_schemas.errors import InputError
+
+if TYPE_CHECKING:
+    from nashwire_schemas.pursuit import Body
+
+DIMENSIONS = (2,)
+STATE, CONTROL = ["x", "y", "heading", "speed"], ["acceleration", "steering angle"]
+_DEFAULT_WHEELBASE = 0.5  # m
+_DEFAULT_STEERING, _MOST_STEERING = 0.6, 1.5  # rad
+_SECONDS_TO_TOP_SPEED = 1.0  # at the default acceleration
+_SPEED_GAIN = 5.0  # 1/s
+
+
+def build(key: str, body: Body, dimensions: int) -> Blueprint:
+    """It can reverse, and its speed is cut to `max_speed` either way."""
+    defaults = top_speed(key, body) / _SECONDS_TO_TOP_SPEED, _DEFAULT_STEERING
+    acceleration, steering = limits = input_limits(key, body, [UNLIMITED] * 2 if body.max_control else defaults)
+    if max(-steering.low, steering.high) > _MOST_STEERING or not all(low and high for low, high in limits):
+        raise InputError(
+            f"{key}.max_control: the acceleration and the steering angle must each go both ways, and the angle by at "
+            f"most {_MOST_STEERING} rad"
+        )
+    wheelbase = body.wheelbase or _DEFAULT_WHEELBASE
+    vehicle = Vehicle(
+        len(STATE),
+        len(CONTROL),
+        braking=min(-acceleration.low, acceleration.high),
+        speed_start=3,
+        speed_stop=4,
+        has_heading=True,
+        left_radius=wheelbase / math.tan(steering.high),
+        right_radius=wheelbase / math.tan(-steering.low),
+        wheelbase=wheelbase,
+    )
+    return Blueprint(vehicle, STATE, limits)
+
+
+def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:
+    """The equations of motion."""
+    heading, speed, acceleration, steering_angle = x[2], x[3], u[0], u[1]
+    rates[0] = speed * math.cos(heading)
+    rates[1] = speed * math.sin(heading)
+    rates[2] = speed * math.tan(steering_angle) / vehicle.wheelbase
+    rates[3] = acceleration
+
+
+def track(vehicle: Vehicle, x: Vector, setpoint: Setpoint, u: Vector) -> None:
+    """Drive forward at the velocity's speed, and steer toward it, or first drive on if the goal is too near."""
+    velocity, heading, speed = setpoint.velocity, x[2], x[3]
+    wanted_speed, error = (
+        math.sqrt(velocity[0] * velocity[0] + velocity[1] * velocity[1]),
+        heading_error(heading, velocity),
+    )
+    acceleration = min(_SPEED_GAIN, 0.5 / setpoint.dt) * (wanted_speed - speed)
+    turn = 0.0 if is_inside_turn(vehicle, error, setpoint.goal_range) else turn_rate(error, setpoint.dt)
+    u[0], u[1] = acceleration, math.atan2(turn * vehicle.wheelbase, abs(speed)) * (1.0 if speed >= 0.0 else -1.0)
