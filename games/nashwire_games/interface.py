@@ -28,6 +28,7 @@ else:  # a pursuit agent's process does without NumPy
 
 # An agent's presence in one tick. One that did not act has a row of zeros as its action.
 ACTED, MISSED, DOWN = 1.0, 0.0, -1.0
+NOT_FINITE = 1e100  # stands, in a state, for an entry that has no finite value
 USER = "user."  # begins the name of a policy's array that a user's learner made for users' behaviours
 
 

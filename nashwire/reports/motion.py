@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from nashwire.reports.reader import TIME_DECIMALS, Reader
-from nashwire_games.interface import ACTED, DOWN, MISSED, Trajectory
-from nashwire_games.pursuit.tick import NOT_FINITE
+from nashwire_games.interface import ACTED, DOWN, MISSED, NOT_FINITE, Trajectory
 
 _PRESENCE = {DOWN: "down", MISSED: "missed", ACTED: "acted"}
 _TAKEN = "tick", "time", "agent", "presence", "policy"  # a game's column of such a name gets a prefix

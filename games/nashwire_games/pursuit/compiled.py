@@ -8,6 +8,7 @@ from typing import Any
 
 from numba.extending import overload, register_jitable
 
+from nashwire_games import interface
 from nashwire_games.compiling import JIT_OPTIONS, callable_from_compiled, compiler
 from nashwire_games.pursuit import critic_network, geometry, motion, prediction, view
 from nashwire_games.pursuit.control import (
@@ -36,7 +37,7 @@ from nashwire_games.pursuit.referee import (
 )
 from nashwire_games.pursuit.vehicles import dispatch, fleet, steering
 
-SOURCES = (Path(__file__).parent,)
+SOURCES = Path(__file__).parent, Path(interface.__file__)
 
 
 def _register(*modules: ModuleType, inlined: bool) -> None:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from nashwire_games.interface import NOT_FINITE
 from nashwire_games.pursuit.chase import Chase
 from nashwire_games.pursuit.geometry import distance, dot
-from nashwire_games.pursuit.vehicles.fleet import NOT_FINITE, derivative
+from nashwire_games.pursuit.vehicles.fleet import derivative
 from nashwire_games.vectors import Integers, Matrices, Vector, zeros
 
 

@@ -14,8 +14,7 @@ from nashwire.games.pursuit.reader import PursuitReader
 from nashwire.reports.plotter import Draw, Plotter
 from nashwire.reports.stored import StoredRun
 from nashwire.reports.style import BLUE, CURVES, GREY, ORANGE, PAGE, RED, TIME, legend_beside, logarithmic
-from nashwire_games.interface import DOWN, Floats
-from nashwire_games.pursuit.vehicles.fleet import NOT_FINITE
+from nashwire_games.interface import DOWN, NOT_FINITE, Floats
 
 FLOOR = 1e-12  # where a relative error that only rounding explains is drawn
 _BUILT_IN = "exploitability", "nash_distance", "bellman_error", "game_value"

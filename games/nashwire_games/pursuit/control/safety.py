@@ -28,6 +28,7 @@ from nashwire_games.pursuit.vehicles.fleet import can_collide, clip_control
 from nashwire_games.vectors import Matrix, Vector, zeros
 
 _SWEEPS = 30  # the most of Hildreth's method
+_PASSES = 3  # the most, each linearised anew, for a vehicle whose rates are not affine in its control
 _WIDEST = 0.98  # the sine of the widest angle by which a teammate's direction is doubted
 _OLDEST = 1.0  # seconds: news that is older than this widens a teammate no further
 
@@ -52,10 +53,24 @@ def filter_control(
     chase: Chase, situation: Situation, constraints: Constraints, seat: int, x: Vector, kept_side: float, u: Vector
 ) -> float:
     """Make the control u safe for an agent in the state x. Gives its `safer_side`, which it keeps for the next tick."""
-    arena, margin, m = chase.arena, chase.safety.margin, chase.fleet.vehicles[seat].inputs
+    vehicle = chase.fleet.vehicles[seat]
+    m, side = vehicle.inputs, safer_side(chase, seat, x, kept_side)
+    response = Response(zeros(3), (zeros(m), zeros(m), zeros(m)))
     clip_control(chase.fleet, seat, u)
-    side, response = safer_side(chase, seat, x, kept_side), Response(zeros(3), (zeros(m), zeros(m), zeros(m)))
-    refuge, count = linearize(chase, seat, x, u, side, response), 0
+    for _ in range(1 if vehicle.is_control_affine else _PASSES):
+        refuge = linearize(chase, seat, x, u, side, response)
+        count = _write_constraints(chase, situation, seat, refuge, response, constraints)
+        if _meets_all(constraints, count, m, u):
+            break
+        _project(chase, seat, response, constraints, count, u)
+    return side
+
+
+def _write_constraints(
+    chase: Chase, situation: Situation, seat: int, refuge: Refuge, response: Response, constraints: Constraints
+) -> int:
+    """Write the constraints against every obstacle, wall and teammate, and give their count."""
+    arena, margin, count = chase.arena, chase.safety.margin, 0
     for index in range(len(arena.obstacles)):
         obstacle = arena.obstacles[index]
         barrier = barrier_to_ball(refuge, obstacle.centre, obstacle.radius, obstacle.dimensions)
@@ -66,11 +81,7 @@ def filter_control(
     for other in range(len(situation.unseen) if chase.safety.teammates_collide else 0):
         if situation.unseen[other] != ABSENT and can_collide(chase.fleet, seat, other):
             count = _add_teammate(chase, situation, other, refuge, response, constraints, count)
-    for index in range(count):
-        if _slack(constraints, index, m, u) < 0.0:
-            _project(chase, seat, response, constraints, count, u)
-            break
-    return side
+    return count
 
 
 def _add_teammate(
@@ -128,6 +139,13 @@ def _slack(constraints: Constraints, index: int, m: int, u: Vector) -> float:
     for j in range(m):
         total += row[j] * u[j]
     return total
+
+
+def _meets_all(constraints: Constraints, count: int, m: int, u: Vector) -> bool:
+    for index in range(count):  # noqa: SIM110 - Numba compiles no generator
+        if _slack(constraints, index, m, u) < 0.0:
+            return False
+    return True
 
 
 def _project(chase: Chase, seat: int, response: Response, constraints: Constraints, count: int, u: Vector) -> None:

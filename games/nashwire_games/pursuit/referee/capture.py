@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from nashwire_games.interface import NOT_FINITE
 from nashwire_games.pursuit.geometry import approach, entry_share, least_distance, squared_distance
 from nashwire_games.pursuit.referee.state import Motion, Referee
-from nashwire_games.pursuit.vehicles.fleet import NOT_FINITE
 from nashwire_games.vectors import Matrix
 
 _FLOAT_STEPS = 2.0**52  # a float that is this many times a length cannot resolve that length

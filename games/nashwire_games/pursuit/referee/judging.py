@@ -2,6 +2,7 @@
 
 import math
 
+from nashwire_games.interface import NOT_FINITE
 from nashwire_games.pursuit.chase import OWN_COST, QUADRATIC, TARGET, TIME, Chase
 from nashwire_games.pursuit.geometry import distance
 from nashwire_games.pursuit.motion import phase_at
@@ -20,7 +21,6 @@ from nashwire_games.pursuit.referee.state import (
     Referee,
     RefereeState,
 )
-from nashwire_games.pursuit.vehicles.fleet import NOT_FINITE
 from nashwire_games.vectors import Matrix
 
 OUTCOMES = None, "captured", "diverged", "escaped", "reached"

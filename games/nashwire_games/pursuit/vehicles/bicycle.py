@@ -42,6 +42,7 @@ def build(key: str, body: Body, dimensions: int) -> Blueprint:
         speed_start=3,
         speed_stop=4,
         has_heading=True,
+        is_control_affine=False,
         left_radius=wheelbase / math.tan(steering.high),
         right_radius=wheelbase / math.tan(-steering.low),
         wheelbase=wheelbase,

@@ -30,5 +30,5 @@ def build(key: str, body: Body, formula: Formula, dimensions: int) -> Blueprint:
     entries = [
         name if i >= dimensions and name and name not in plain else plain[i] for i, name in enumerate(found.names)
     ]
-    vehicle = Vehicle(states, len(limits), tracking=SEARCH, braking=body.max_speed or 0.0)
+    vehicle = Vehicle(states, len(limits), tracking=SEARCH, is_control_affine=False, braking=body.max_speed or 0.0)
     return Blueprint(vehicle, entries, limits, found.operations)

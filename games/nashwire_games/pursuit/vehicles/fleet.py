@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from nashwire_games.interface import NOT_FINITE
 from nashwire_games.pursuit.formulas.program import evaluate
 from nashwire_games.pursuit.geometry import clip_norm
 from nashwire_games.pursuit.vehicles import dispatch
 from nashwire_games.pursuit.vehicles.vehicle import PROGRAMMED, Vehicle
 from nashwire_games.vectors import Matrix, Vector, zeros
 
-NOT_FINITE = 1e100  # stands, in a state, for an entry that has no finite value
 LONGEST_STEP = 0.02  # seconds, of the integrator
 
 

@@ -39,6 +39,7 @@ class Vehicle(NamedTuple):
     speed_stop: int = 0
     has_velocity: bool = False  # those entries are its velocity along each axis
     has_heading: bool = False  # its third entry is the direction in which it moves
+    is_control_affine: bool = True  # its rates are f(x) + g(x) u
     is_holonomic: bool = False  # its control is its velocity
     is_linear: bool = False  # it moves by A and B. Its equations are then what any agent may know: B, and no forces
     circles: bool = False  # it cannot stop. Its only input is its turn rate

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from nashwire_games.interface import Arrays
+from nashwire_games.interface import NOT_FINITE, Arrays
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed, under
 from nashwire_games.pursuit.control.policy import CRITIC_LAW, EXACT_LAW
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.policies.duels import Duels, duel_policy
-from nashwire_games.pursuit.vehicles.fleet import NOT_FINITE
 from nashwire_platform.learners.pursuit.base import CARRIED, PursuitLearner
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import completed
