@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 from nashwire_schemas.errors import InputError
 
 if TYPE_CHECKING:  # every command loads this module and the kits, even for --help
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
     from nashwire.plugins.behaviour import Behaviour
     from nashwire_games.interface import Arrays, Game, Player
@@ -56,6 +56,10 @@ class Kit(ABC):
     def reseeded(self, game: Game, seed: int) -> Game:
         """The same game with another seed. It may share with `game` whatever never changes."""
         return self.game(game.scenario.model_copy(update={"seed": seed}, deep=True))
+
+    def started_as(self, game: Game, recorded: Mapping[str, float]) -> Game:
+        """The game with the random starts of a record's first state, by column. How they are drawn is not a rule."""
+        return game
 
     @abstractmethod
     def learner(self, game: Game, policy: Arrays | None) -> Learner:

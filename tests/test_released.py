@@ -127,7 +127,7 @@ def test_an_old_policy_in_the_store_is_read_by_name(old_store):
     game, store = load_game("soccer-learning", {"players": 2}), Store()
     file = store.policy_file(IDS["soccer"])
     assert file.arrays["tuning"].labels[1][:2] == ["possession", "goal_pull"]
-    place = game.policy_labels()["tuning"][1].index("goal_pull")
+    place = game.policies.labels()["tuning"][1].index("goal_pull")
     assert file.arrays_for(game)["tuning"][0, place] == store.policy(IDS["soccer"])["tuning"][0, 1] != 0
 
 
@@ -175,8 +175,8 @@ def test_a_policy_of_format_1_plays(tmp_path):
 def test_a_policy_of_format_1_follows_its_numbers_to_a_new_order(monkeypatch):
     table, game = json.loads(gzip.decompress((DATA / "policy-1.json.gz").read_bytes())), load_game("soccer")
     table["arrays"]["tuning"]["values"] = list(range(1, 61))
-    names = ["new", *game.policy_labels()["tuning"][1][::-1]]
-    monkeypatch.setattr(game, "policy_labels", lambda: {"tuning": [None, names]})
+    names = ["new", *game.policies.labels()["tuning"][1][::-1]]
+    monkeypatch.setattr(game.policies, "labels", lambda: {"tuning": [None, names]})
     moved = PolicyFile(**table).arrays_for(game)["tuning"]
     assert moved[0, [0, names.index("possession"), names.index("keeper_depth")]].tolist() == [0, 1, 30]
 

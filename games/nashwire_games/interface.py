@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from nashwire_schemas.messages import Json
@@ -121,6 +122,48 @@ class World(ABC):
         """A word for how the game ended, if it has ended once `tick` ticks are played."""
 
 
+class Policies:
+    """What a game knows of its policy's arrays. This class itself knows nothing, which serves any game."""
+
+    def labels(self) -> dict[str, list[list[str] | None]]:
+        """For an array whose numbers have names: along each axis the names, or None for plain indices."""
+        return {}
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shapes of the arrays, where the game knows them. A file may differ only along a labelled axis."""
+        return {}
+
+    def known(self) -> Arrays:
+        """What any learner may know of the game, as `Lesson.known`."""
+        return {}
+
+    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
+        """The shapes of the arrays that the built-in agents play only once a user's learner has pushed them."""
+        return {}
+
+    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
+        """The policy to play, given the built-in method's and the arrays that a user's learner has pushed."""
+        return built_in | pushed
+
+    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
+        """Figures on a policy that is made at this tick for this team, for the run's history."""
+        return {}
+
+
+class Bodies(ABC):
+    """The part of a game in which each agent's process simulates its own body, and reports the state."""
+
+    plant_changes: Collection[int] = ()  # the ticks from which `plant` is another
+
+    @abstractmethod
+    def plant(self, seat: int, tick: int) -> Json:
+        """What an agent's process needs at this tick to move its body. No behaviour sees it."""
+
+    @abstractmethod
+    def monitor(self) -> Monitor | None:
+        """What watches one run's reports for an agent that does not fit the others, if anything does."""
+
+
 class Game(ABC):
     """A checked scenario. Building one raises `InputError` if it cannot be played."""
 
@@ -140,8 +183,19 @@ class Game(ABC):
     shares_states = False
     position_size = 0
     decided_columns: Sequence[int] = ()  # entries of a state that the platform sets: inputs of a tick, as actions are
-    plant_changes: Collection[int] = ()  # the ticks from which `plant` is another
     truncating: Collection[str] = ()  # the outcomes that are a time limit, and no part of the game
+    policies = Policies()
+    bodies: Bodies | None = None
+
+    @cached_property
+    def sides(self) -> list[int]:
+        """A number from 0 for each agent's side. Agents relay only to their own."""
+        return [0] * len(self.agents)
+
+    @cached_property
+    def action_sizes(self) -> list[range]:
+        """The lengths that each agent's action may have. The record pads it to `action_size` with zeros."""
+        return [range(self.action_size, self.action_size + 1)] * len(self.agents)
 
     def state_columns(self) -> list[str]:
         """A name for each entry of `World.state`. One that belongs to an agent is `AGENT.ENTRY`, as in `evader.x`."""
@@ -155,41 +209,9 @@ class Game(ABC):
         """What decides the run besides its scenario's keys, such as a style's numbers. It is stored with the run."""
         return {}
 
-    def policy_labels(self) -> dict[str, list[list[str] | None]]:
-        """For a policy's array whose numbers have names: along each axis the names, or None for plain indices."""
-        return {}
-
-    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
-        """The shapes of a policy's arrays, where the game knows them. A file may differ only along a labelled axis."""
-        return {}
-
-    def known(self) -> Arrays:
-        """What any learner may know of the game, as `Lesson.known`."""
-        return {}
-
-    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
-        """The shapes of the arrays that the built-in agents play only once a user's learner has pushed them."""
-        return {}
-
-    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
-        """The policy to play, given the built-in method's and the arrays that a user's learner has pushed."""
-        return built_in | pushed
-
     def rewards(self, first: int, trajectory: Trajectory) -> Floats:
         """Each agent's reward, (rows - 1, agents), for the ticks from `first` on. Row 0 is the state before those."""
         return 0.0 * trajectory.presence[1:]
-
-    def action_size_of(self, seat: int) -> int:
-        """How many numbers this agent's action has. The record pads it to `action_size` with zeros."""
-        return self.action_size
-
-    def least_action_size_of(self, seat: int) -> int:
-        """How many of those an agent must give. The rest are 0 if it leaves them out."""
-        return self.action_size_of(seat)
-
-    def started_as(self, recorded: Mapping[str, float]) -> Game:
-        """The game with the random starts of a record's first state, by column. How they are drawn is not a rule."""
-        return self
 
     @abstractmethod
     def world(self) -> World:
@@ -203,25 +225,9 @@ class Game(ABC):
     def briefing(self, seat: int) -> Json:
         """What an agent is told once, to build its `Player` from."""
 
-    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
-        """Figures on a policy that is made at this tick for this team, for the run's history."""
-        return {}
-
     def events(self, states: Floats) -> list[tuple[int, str, str | None, str]]:
         """What happened between these consecutive states, for the run's log: the row, a kind, an agent and a detail."""
         return []
-
-    def sides(self) -> list[int]:
-        """A number from 0 for each agent's side. Agents relay only to their own."""
-        return [0] * len(self.agents)
-
-    def monitor(self) -> Monitor | None:
-        """What watches one run's reports for an agent that does not fit the others."""
-        return None
-
-    def plant(self, seat: int, tick: int) -> Json:
-        """What an agent's process needs at this tick to simulate its own body. No behaviour sees it."""
-        return None
 
     def observe(self, seat: int, view: Json) -> list[float]:
         """An environment's observation of a view, which comes after its being online and its age. Of fixed length."""
@@ -229,7 +235,7 @@ class Game(ABC):
 
     def action_bounds(self, seat: int) -> tuple[list[float], list[float]]:
         """The least and the greatest of each number of an action, for an environment's space."""
-        size = self.least_action_size_of(seat)
+        size = self.action_sizes[seat][0]
         return [-math.inf] * size, [math.inf] * size
 
     @abstractmethod

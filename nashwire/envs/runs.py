@@ -42,7 +42,7 @@ class _ControlledRunner(MessageRunner):
         coordinator, game = self.coordinator, self.coordinator.game
         for seat, action in zip(self._seats, actions.tolist(), strict=True):
             if (report := self._reports.get(seat)) and report.action and self._players[seat].view is not None:
-                move = self._players[seat].apply(coordinator.tick, action[: game.action_size_of(seat)])
+                move = self._players[seat].apply(coordinator.tick, action[: game.action_sizes[seat][-1]])
                 report.action, report.state, report.sensed = move
         before = coordinator.last_row
         self.close(self._reports)

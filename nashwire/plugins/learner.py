@@ -129,12 +129,17 @@ class Hosted(Learner):
             prefixed("", self._built_in),
         )
         return replace(
-            lesson, team=lesson.team.copy(), experience=experience, policy=policy, facts={}, known=self._game.known()
+            lesson,
+            team=lesson.team.copy(),
+            experience=experience,
+            policy=policy,
+            facts={},
+            known=self._game.policies.known(),
         )
 
     def _combined(self, inner: Update, own: Update) -> Update:
         arrays, note, rejected = own.policy or {}, own.note or inner.note, inner.rejected or own.rejected
-        shapes = self._game.optional_arrays() | {name: array.shape for name, array in self._built_in.items()}
+        shapes = self._game.policies.optional_arrays() | {name: array.shape for name, array in self._built_in.items()}
         for name, array in arrays.items():
             wanted = shapes.get(name, array.shape)
             if array.shape != wanted or not (np.abs(array) < 1e30).all():
@@ -142,7 +147,7 @@ class Hosted(Learner):
         if not arrays and inner.policy is None:
             return Update(None, inner.metrics | own.metrics, note, rejected)
         self._laid_over |= {name if name in shapes else USER + name: a.copy() for name, a in arrays.items()}
-        policy = self._game.overlay(self._built_in, self._laid_over)
+        policy = self._game.policies.overlay(self._built_in, self._laid_over)
         if self._laid_over.keys() & shapes.keys():  # the built-in method's figures are not of this policy
             return Update(policy, dict.fromkeys(inner.metrics) | own.metrics, own.note)
         return Update(policy, inner.metrics | own.metrics, note)

@@ -38,7 +38,7 @@ def replay(run_id: str | Mapping[str, Any]) -> dict[str, Any]:
     opening = list(islice(chunks, 1))
     if game and opening and not damage:
         start = Layout(header).parts(opening[0].rows).states[0]
-        game = game.started_as(dict(zip(header.state_columns, start.tolist(), strict=True)))
+        game = kit(game.scenario.game).started_as(game, dict(zip(header.state_columns, start.tolist(), strict=True)))
     outcome = stepping.replay(header, chain(opening, chunks), game)
     result = {"run_id": info.run_id, **asdict(outcome), "recorded_digest": info.digest, "damaged": damage}
     if damage:

@@ -81,8 +81,8 @@ def header_of(game: Game) -> RunHeader:
     for kind, names, size in ("state", states, len(game.world().state)), ("action", actions, game.action_size):
         if not len(names) == len(set(names)) == size:
             raise InputError(f"game: {kind}_columns() must give {size} different names, one for each entry")
-    named = list(game.agents), states, actions, game.policy_labels()
-    return RunHeader(version("nashwire"), game.rules_version, *named, game.resolved_settings(), sides=game.sides())
+    named = list(game.agents), states, actions, game.policies.labels()
+    return RunHeader(version("nashwire"), game.rules_version, *named, game.resolved_settings(), sides=game.sides)
 
 
 def common_columns(old: list[str], new: list[str]) -> tuple[Ints, Ints]:

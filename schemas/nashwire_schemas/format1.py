@@ -14,7 +14,7 @@ def soccer_names() -> dict[str, list[str]]:
 
 
 def policy_labels(game: str) -> Labels:
-    """What `Game.policy_labels` would have given."""
+    """What `Policies.labels` would have given."""
     if game != "soccer":
         return {}
     names = soccer_names()

@@ -23,13 +23,18 @@ _Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Axis: TypeAlias = Annotated[list[str], Field(max_length=100_000, fail_fast=True)] | None
 
 
+class _Policies(Protocol):
+    def shapes(self) -> dict[str, tuple[int, ...]]: ...
+
+    def labels(self) -> Labels: ...
+
+
 class _Game(Protocol):
     @property
     def scenario(self) -> Scenario: ...
 
-    def policy_shapes(self) -> dict[str, tuple[int, ...]]: ...
-
-    def policy_labels(self) -> Labels: ...
+    @property
+    def policies(self) -> _Policies: ...
 
 
 class StoredArray(Table):
@@ -69,7 +74,7 @@ class PolicyFile(Table):
     @classmethod
     def of(cls, game: _Game, policy: _Arrays) -> "PolicyFile":
         """The file for a policy of this game."""
-        return cls.labelled(game.scenario.game, policy, game.policy_labels())
+        return cls.labelled(game.scenario.game, policy, game.policies.labels())
 
     @classmethod
     def labelled(cls, game: str, policy: _Arrays, labels: Labels) -> "PolicyFile":
@@ -87,10 +92,10 @@ class PolicyFile(Table):
 
     def arrays_for(self, game: _Game) -> _Arrays:
         """The arrays as floats, with each labelled axis in the order that the game has today."""
-        wanted, labels = game.scenario.game, game.policy_labels()
+        wanted, labels = game.scenario.game, game.policies.labels()
         if self.game != wanted:
             raise InputError(f"policy: it is for the game {self.game!r}. Give one for {wanted!r}")
-        for name, shape in game.policy_shapes().items():
+        for name, shape in game.policies.shapes().items():
             own = tuple(self.arrays[name].shape) if name in self.arrays else shape
             if any(a != b and not named for a, b, named in zip_longest(own, shape, labels.get(name, []))):
                 raise _misfit(name, f"shape {own}", f"shape {shape}")

@@ -102,7 +102,7 @@ ATTACKS = [
 ]
 VARIANTS = {
     "network": {"game": "pursuit", "graph": GRAPH, "channel": CHANNEL, "faults": ATTACKS},
-    "chase": cluttered(1, ["unicycle", "linear", "bicycle"], ["dubins", "quadrotor"]),
+    "chase": cluttered(1, ["unicycle", "linear", "own"], ["dubins", "quadrotor"]),
     "target": {"game": "pursuit-guards", "learner.method": "exact"},
     "task": {"game": "corner", "task.untouched": 5},
 }
@@ -147,7 +147,7 @@ def test_a_trace_gives_delays_or_is_refused(tmp_path_factory, text):
 @given(damaged(BICYCLE["source"]) | with_other_numbers(BICYCLE["source"]))
 def test_a_formula_plays_or_is_refused(source):
     with contextlib.suppress(InputError):
-        play(load_game(cluttered(1, ["bicycle"], ["simple"]), {"pursuers.1.model.source": source}))
+        play(load_game(cluttered(1, ["own"], ["simple"]), {"pursuers.1.model.source": source}))
 
 
 @each_game

@@ -13,7 +13,8 @@ from support import ROOT
 
 def game(*axes, **shapes):
     return SimpleNamespace(
-        scenario=SimpleNamespace(game="mine"), policy_shapes=lambda: shapes, policy_labels=lambda: {"table": list(axes)}
+        scenario=SimpleNamespace(game="mine"),
+        policies=SimpleNamespace(shapes=lambda: shapes, labels=lambda: {"table": list(axes)}),
     )
 
 

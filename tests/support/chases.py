@@ -13,7 +13,8 @@ VEHICLES = {
     "dubins": {"model": "dubins", "max_turn_rate": 3},
     "quadrotor": {"model": "quadrotor"},
     "linear": {"model": "linear", "max_acceleration": 4},
-    "bicycle": {"model": BICYCLE, "max_control": [[-4, 2], 0.6]},
+    "bicycle": {"model": "bicycle", "wheelbase": 0.4},
+    "own": {"model": BICYCLE, "max_control": [[-4, 2], 0.6]},
 }
 
 
@@ -29,7 +30,7 @@ def cluttered(seed, pursuers, evaders, radius=0.2):
         "duration": 15,
         "capture_radius": 0.4,
         "scatter": {"position": 8} | ({"velocity": 1} if linear else {}),
-        "dynamics": LINEAR if linear else {"position": 2} if "bicycle" in (*pursuers, *evaders) else {},
+        "dynamics": LINEAR if linear else {"position": 2} if "own" in (*pursuers, *evaders) else {},
         "learner": {"method": "none"},
         "obstacles": [{"centre": rng.uniform(-8, 8, 2).tolist(), "radius": rng.uniform(0.3, 1.3)} for _ in range(12)],
         "pursuers": [VEHICLES[model] | {"max_speed": 2, "radius": radius} for model in pursuers],

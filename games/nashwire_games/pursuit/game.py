@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Belief, Floats, Game, Mask, Monitor, Trajectory
+from nashwire_games.interface import Arrays, Belief, Floats, Game, Trajectory
 from nashwire_games.pursuit import narration, results
+from nashwire_games.pursuit.bodies import PursuitBodies
 from nashwire_games.pursuit.control.policy import NASH
 from nashwire_games.pursuit.lq.game import LinearGame
-from nashwire_games.pursuit.monitor import PursuitMonitor
 from nashwire_games.pursuit.motion import Moment, sense
 from nashwire_games.pursuit.policies.duels import Duels
 from nashwire_games.pursuit.policies.gains import Gains
@@ -26,23 +26,24 @@ class PursuitGame(Game):
 
     Attributes:
         rules: Its fleet, arena, objective and physics.
-        form: The form of its built-in agents' policy.
         starts: (agents, n).
         linear_games: Those of the rules, from these starts.
     """
 
     scenario: PursuitScenario
+    policies: Duels | Gains
     truncating = ("escaped",)
     shares_states = True
 
     def __init__(self, scenario: PursuitScenario) -> None:
         self.rules = rules = Rules(scenario)
-        self.form: Duels | Gains = Duels(rules) if rules.by_duels else Gains(rules)
+        self.policies = Duels(rules) if rules.by_duels else Gains(rules)
         self.scenario, self.agents, self.dt, self.ticks = rules.scenario, rules.agents, scenario.dt, rules.referee.ticks
         self.body_size = self.sensed_size = rules.body_size
         self.action_size, self.position_size = rules.action_size, rules.referee.dimensions
         self.rules_version = 3 if rules.chase or scenario.evaders else 2
-        self.plant_changes = {change.tick(self.dt) for change in scenario.changes}
+        self.sides = [0] * rules.pursuers + [1] * rules.referee.evaders
+        self.action_sizes = [range(inputs, inputs + 1) for inputs in rules.inputs]
         self._start_from(rules.draw_starts(scenario.seed))
         if rules.chase:
             self.decided_columns = range(self.starts.size, self.starts.size + rules.pursuers)
@@ -54,6 +55,11 @@ class PursuitGame(Game):
             game.started_from(starts[rules.seats_of(kind), : game.body_size] if rules.by_duels else starts)
             for kind, game in enumerate(rules.linear_games)
         ]
+        self._sensed = np.empty_like(starts)
+        for seat, start in enumerate(starts.tolist()):
+            sense(rules.physics.sensor_noise, Moment(self.scenario.seed, seat, 0), start, self._sensed[seat])
+        self.policies = self.policies.started_from(starts, self._sensed)
+        self.bodies = PursuitBodies(rules, self.linear, self._sensed)
 
     def reseeded(self, seed: int) -> "PursuitGame":
         """The same game with another seed, which moves the starts and the noise but not the solutions."""
@@ -63,7 +69,7 @@ class PursuitGame(Game):
         return game
 
     def started_as(self, recorded: Mapping[str, float]) -> "PursuitGame":
-        """A start that the scenario gives, or that no seed could draw, stays as it is."""
+        """As `Kit.started_as`. A start that the scenario gives, or that no seed could draw, stays as it is."""
         columns, spread = self.state_columns()[: self.starts.size], np.array(self.rules.placing.spread)
         starts = np.reshape([recorded.get(column, np.nan) for column in columns], self.starts.shape)
         game = copy.copy(self)
@@ -76,9 +82,6 @@ class PursuitGame(Game):
         return self.linear_games[0]
 
     # The record
-
-    def sides(self) -> list[int]:
-        return [int(seat >= self.rules.pursuers) for seat in range(len(self.agents))]
 
     def state_columns(self) -> list[str]:
         rules, columns = self.rules, []
@@ -126,10 +129,8 @@ class PursuitGame(Game):
         return PursuitWorld(self.rules, self.scenario.seed, self.starts)
 
     def belief(self) -> Belief:
-        sensed = np.empty_like(self.starts)
-        for seat, start in enumerate(self.starts.tolist()):
-            sense(self.scenario.noise.sensor, Moment(self.scenario.seed, seat, 0), start, sensed[seat])
-        return Belief(sensed, np.zeros(len(sensed), dtype=np.int64), np.ones(len(sensed), dtype=bool))
+        agents = len(self.agents)
+        return Belief(self._sensed.copy(), np.zeros(agents, dtype=np.int64), np.ones(agents, dtype=bool))
 
     def briefing(self, seat: int) -> Json:
         rules, evasion = self.rules, self.rules.evasions[seat]
@@ -137,53 +138,10 @@ class PursuitGame(Game):
         briefing |= {"inputs": rules.inputs[seat], "evasion": None if evasion.play == NASH else evasion}
         return briefing | ({"chase": rules.chase} if rules.chase else {})
 
-    def plant(self, seat: int, tick: int) -> Json:
-        rules, plant = self.rules, self.rules.plant(seat, tick)
-        message = {
-            "drift": plant.Ad,
-            "drive": [plant.Bd[row][: rules.inputs[seat]] for row in range(self.body_size)],
-            "limits": [plant.max_control, plant.max_speed],
-            "bounds": plant.bounds,
-            "position": plant.dimensions,
-            "shake": plant.process_noise,
-            "sensor": rules.physics.sensor_noise,
-        }
-        return message | ({"padding": self.body_size - rules.blueprints[seat].vehicle.states} if rules.chase else {})
-
-    def monitor(self) -> Monitor | None:
-        """It compares the linear bodies of one game, if a learner plans for them and two can outvote a third."""
-        unplanned = self.scenario.learner.method == "none" and not self.rules.has_users_learner
-        if self.rules.by_duels or unplanned or len(self.agents) <= 2:
-            return None
-        return PursuitMonitor(self.linear, self.belief().sensed, self.rules.external)
-
-    # Policies
-
     def share(self, policy: Arrays, seat: int) -> Json:
-        return self.form.share(policy, seat) | {"transition": self.rules.transition(policy).tolist()}
-
-    def policy_labels(self) -> dict[str, list[list[str] | None]]:
-        return self.form.labels()
-
-    def policy_shapes(self) -> dict[str, tuple[int, ...]]:
-        return self.form.shapes()
-
-    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
-        return self.form.optional_arrays()
-
-    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
-        return self.form.overlay(built_in, pushed)
-
-    def known(self) -> Arrays:
-        return self.form.known() | {"start": self.belief().sensed}
-
-    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
-        return {} if self.rules.by_duels else results.assess(self.rules, self.starts, policy, tick, team, evader=True)
+        return self.policies.share(policy, seat) | {"transition": self.rules.transition(policy).tolist()}
 
     # Environments
-
-    def action_size_of(self, seat: int) -> int:
-        return self.rules.inputs[seat]
 
     def action_bounds(self, seat: int) -> tuple[list[float], list[float]]:
         blueprint = self.rules.blueprints[seat]
@@ -205,7 +163,7 @@ class PursuitGame(Game):
         return -most, most
 
     def rewards(self, first: int, trajectory: Trajectory) -> Floats:
-        return np.outer(results.tick_costs(self.rules, first, trajectory), 2.0 * np.array(self.sides()) - 1.0)
+        return np.outer(results.tick_costs(self.rules, first, trajectory), 2.0 * np.array(self.sides) - 1.0)
 
     # Results
 

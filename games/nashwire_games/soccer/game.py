@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Belief, Floats, Game, Trajectory, World
+from nashwire_games.interface import Arrays, Belief, Floats, Game, Policies, Trajectory, World
 from nashwire_games.soccer import network, player_types, rules, tasks
 from nashwire_games.soccer.cycle import slot_of, step
 from nashwire_games.soccer.orders import OPTIONS, REPORT_SIZE, TEAM_POLICY
@@ -126,6 +126,12 @@ def _built_in_pool() -> Pool:
     return Pool(built_in_plans())
 
 
+class SoccerPolicies(Policies):
+    def labels(self) -> dict[str, list[list[str] | None]]:
+        by_option = [None, None, list(OPTIONS)]
+        return {"tuning": [None, list(Tuning._fields)], "bias": by_option, "attack": by_option} | learned_labels()
+
+
 class SoccerGame(Game):
     scenario: SoccerScenario
     dt = rules.CYCLE
@@ -154,6 +160,8 @@ class SoccerGame(Game):
         # Only a match with limited vision has senses in its states and views, and the longer actions.
         self.limited_vision = self.simulated and any(side["limited_vision"] for side in self._tactics)
         self.action_size = rules.LONG_ACTION_SIZE if self.limited_vision else rules.ACTION_SIZE
+        self.action_sizes = [range(rules.ACTION_SIZE, self.action_size + 1)] * len(self.agents)
+        self.sides, self.policies = list(map(self.side_of, range(len(self.agents)))), SoccerPolicies()
         self.rules_version = 2 if self.limited_vision else 1
         self.pool = Pool(built_in_plans() + scenario.plans) if scenario.plans else _built_in_pool()
         self.types = [player_types.DEFAULT] * TEAM  # by shirt, alike for both teams
@@ -171,9 +179,6 @@ class SoccerGame(Game):
 
     def action_columns(self) -> list[str]:
         return list(rules.ACTION_PARTS[: self.action_size])
-
-    def least_action_size_of(self, seat: int) -> int:
-        return rules.ACTION_SIZE
 
     def action_bounds(self, seat: int) -> tuple[list[float], list[float]]:
         """Those of an action's numbers besides its choice, if it has `action_choices`."""
@@ -208,18 +213,11 @@ class SoccerGame(Game):
         plans = [plan.model_dump(mode="json") for plan in built_in_plans() + self.scenario.plans]
         return sides | {"task": self.task or None, "plans": plans, "player_types": self.types}
 
-    def policy_labels(self) -> dict[str, list[list[str] | None]]:
-        by_option = [None, None, list(OPTIONS)]
-        return {"tuning": [None, list(Tuning._fields)], "bias": by_option, "attack": by_option} | learned_labels()
-
     def world(self) -> SoccerWorld:
         match = new_match(self.scenario.seed, self.half, self.side_size, self.scenario.noise, self.types * 2)
         fill(match, {"limited_vision": self.limited_vision, "task": self.task})
         match.goalies[np.logical_not(self._has_goalie)] = rules.NOBODY
         return SoccerWorld(match, self.sizes[rules.RIGHT])
-
-    def sides(self) -> list[int]:
-        return list(map(self.side_of, range(len(self.agents))))
 
     def side_of(self, seat: int) -> int:
         return int(seat >= self.side_size)

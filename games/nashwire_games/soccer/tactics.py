@@ -115,7 +115,7 @@ def add_parameters(orders: o.TeamPolicy, steps: Floats) -> None:
 
 
 def learned_labels() -> dict[str, list[list[str] | None]]:
-    """The names along each axis of what the methods learn, as `Game.policy_labels` gives them."""
+    """The names along each axis of what the methods learn, as `Policies.labels` gives them."""
     names, styles, options = [parameter.name for parameter in PARAMETERS], list(STYLES), list(o.OPTIONS)
     states = [f"{area}.{state}" for area in o.AREAS for state in o.ATTACK_STATES]
     labels: dict[str, list[list[str] | None]] = {

@@ -57,7 +57,7 @@ class PursuitKernel(Kernel):
     def adopt(self, seats: list[int], version: int, policy: Arrays) -> None:
         shared = self.worlds.shared
         which = slice(len(seats)) if len(seats) == len(shared.inputs) else seats
-        for held, given in zip(shared.policies, self._game.form.by_seat(policy), strict=True):
+        for held, given in zip(shared.policies, self._game.policies.by_seat(policy), strict=True):
             if held.size:
                 held[which] = given[which] if given.size else 0.0
         shared.powers[which, 0], shared.computed[which] = self._game.rules.transition(policy), 1
@@ -98,7 +98,7 @@ def _shared(game: PursuitGame, controlled: list[int], *, batch: bool) -> Shared:
         layout=FrameLayout(len(basis) * n, shown, referee.pursuers * is_chase, referee.evaders * is_chase),
         sizes=Sizes(*((0,) * (length * batch) for length in (n, game.action_size, referee.dimensions))),
         adds_cost=bool(controlled) and not rules.by_duels,
-        policies=game.form.room(),
+        policies=game.policies.room(),
         powers=np.zeros((agents + 1, referee.ticks.bit_length() + 1, n, n)),
         computed=np.ones((agents + 1, 1), np.int64),
         assigner=rules.new_assigner(),

@@ -9,7 +9,7 @@ from nashwire.registry import Kit
 from nashwire_schemas.errors import InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from pathlib import Path
 
     from nashwire.plugins.behaviour import Behaviour
@@ -54,6 +54,9 @@ class PursuitKit(Kit):
 
     def reseeded(self, game: Game, seed: int) -> Game:
         return cast("PursuitGame", game).reseeded(seed)
+
+    def started_as(self, game: Game, recorded: Mapping[str, float]) -> Game:
+        return cast("PursuitGame", game).started_as(recorded)
 
     def learner(self, game: Game, policy: Arrays | None) -> Learner:
         from nashwire_platform.learners.pursuit.methods import build_learner

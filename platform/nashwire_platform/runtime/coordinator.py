@@ -32,7 +32,7 @@ class Coordinator(RunState):
         seats = range(len(game.agents))
         self.awaited: set[int] = set()
         self.presence = [DOWN] * len(seats)
-        self._sizes = [range(game.least_action_size_of(seat), game.action_size_of(seat) + 1) for seat in seats]
+        self._sizes = game.action_sizes
         self._answers: dict[int, Report] = {}
         self._adrift = set(seats)  # those whose bodies the world moved last
         self._wants_memory = False
@@ -229,5 +229,5 @@ class Coordinator(RunState):
             version=self.faults.version,
             disturbances=self.faults.by_seat[seat],
             ring=len(self.network.versions),
-            plant=self.game.plant(seat, self.tick),
+            plant=self.game.bodies and self.game.bodies.plant(seat, self.tick),
         )

@@ -166,7 +166,7 @@ class Decisions:
         """The game scores each policy, so that no learner needs to know the answer."""
         if update.policy is None:
             return update
-        return replace(update, metrics=update.metrics | self._game.assess(update.policy, tick, team))
+        return replace(update, metrics=update.metrics | self._game.policies.assess(update.policy, tick, team))
 
     def _adopt(self, asked: int, tick: int, update: Update) -> None:
         if update.policy is not None:

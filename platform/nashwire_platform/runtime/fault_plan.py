@@ -61,7 +61,7 @@ class FaultPlan:
         for kind, fault in self._edges.get(tick, ()):
             names = (name if isinstance(name, str) else ", ".join(name) for name in fault.edge or [fault.agent])
             self._tell(kind, " - ".join(names), _worded(fault))
-        changed |= tick in self._game.plant_changes
+        changed |= self._game.bodies is not None and tick in self._game.bodies.plant_changes
         self.version += changed
         return changed
 

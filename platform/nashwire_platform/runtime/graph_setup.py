@@ -56,7 +56,7 @@ def new_graph(game: Game, faults: Sequence[Fault], radio: Channel) -> Graph:
         relays_from=plan.partial_from,
         queue_time=channel.longest_wait(radio, max(1, plan.relaying) * size),
         lead_time=_lead_time(game, faults, radio),
-        sides=np.array(game.sides()[:count], np.int64),
+        sides=np.array(game.sides[:count], np.int64),
         faults=np.array(fault_rows(on_edges), np.int64).reshape(-1, FAULT_SIZE),
         ends=plan.ends,
         positions=np.zeros((count, game.position_size if keys.range else 0)),
@@ -81,7 +81,7 @@ def begin_midway(graph: Graph, net: Network, tick: int) -> None:
 def _plan(game: Game, faults: Sequence[Fault], radio: Channel) -> _Plan:
     keys, count = game.scenario.graph, len(game.agents)
     on_edges = [fault for fault in faults if fault.edge]
-    tables, ends = keys.tables(game.agents, game.sides(), game.dt), _ends(game, on_edges)
+    tables, ends = keys.tables(game.agents, game.sides, game.dt), _ends(game, on_edges)
     partial = [tick for tick, table in tables.items() if keys.range or table.sum() < count * (count - 1)]
     partial += [fault.in_ticks(game.dt).start for fault in on_edges]
     if not partial:

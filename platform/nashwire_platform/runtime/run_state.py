@@ -58,7 +58,10 @@ class RunState:
         self.decisions = Decisions(game, learner, self.layout, submit, self._vet)
         self.members = Membership(game.agents, lambda tick: wall_clock() if wall_clock else tick * game.dt, self.tell)
         self.compiled = False
-        self.layers, self._monitor = layers.new_layers(game, self.belief), game.monitor()
+        self.layers, self._monitor = (
+            layers.new_layers(game, self.belief),
+            game.bodies.monitor() if game.bodies else None,
+        )
         self.memory: Arrays = {}  # the agents', from a checkpoint or for the next
         self.recall: Callable[[], Arrays] | None = None  # a local runner's way to get that at any tick
         self._behaviours = game.scenario.behaviours_by_seat(game.agents)
@@ -226,7 +229,7 @@ class RunState:
     def _vet(self, experience: Experience) -> Mask | None:
         """The agents that stand accused, or that the graph keeps from every opponent."""
         known, links = self.layers.graph, self.network.links
-        excluded = cut_off(known.linked, self.game.sides()) if known and len(known.firsts) else None
+        excluded = cut_off(known.linked, self.game.sides) if known and len(known.firsts) else None
         if self._monitor is None:
             return excluded
         heard = experience if excluded is None else (column[~excluded[experience.seats]] for column in experience)

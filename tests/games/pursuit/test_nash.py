@@ -91,9 +91,9 @@ def test_distance_is_the_relative_norm_of_the_whole_gain():
     K, nash = np.array(Stacked(other).gains()), np.array(Stacked(table("weak-link")).gains())
     units = np.tile(np.repeat([1, np.mean([10, 5, 1 / 1.5]) ** 0.25], 2), 3)  # velocities in the game's own time
     expected = np.linalg.norm((K - nash) * units) / np.linalg.norm(nash * units)
-    assert game.assess(load_game(other).nash.policy, 0, np.ones(4, dtype=bool))["nash_distance"] == pytest.approx(
-        expected
-    )
+    assert game.policies.assess(load_game(other).linear.nash.policy, 0, np.ones(4, dtype=bool))[
+        "nash_distance"
+    ] == pytest.approx(expected)
 
 
 def test_the_solver_accepts_exactly_what_a_checked_scipy_solve_does():

@@ -18,7 +18,7 @@ def dense_exploitability(scenario, game, policy):
     whole = policy["shared"] @ np.kron(weights, np.eye(n)) + policy.get("dense_gains", 0)
     for seat in range(seats - 1):
         whole[seat, :, seat * n : (seat + 1) * n] += policy["own"][seat]
-    K = np.vstack([rows[: game.action_size_of(seat)] for seat, rows in enumerate(whole[:-1])])
+    K = np.vstack([rows[: game.rules.inputs[seat]] for seat, rows in enumerate(whole[:-1])])
     k = len(K)
     loop, cost = dense.A - dense.B[:, :k] @ K, dense.Q + K.T @ dense.R[:k, :k] @ K
     X = linalg.solve_continuous_are(loop, dense.B[:, k:], cost, dense.R[k:, k:])
@@ -26,7 +26,7 @@ def dense_exploitability(scenario, game, policy):
 
 
 def assessed(game, policy):
-    return game.assess(policy, 0, np.ones(len(game.agents), dtype=bool))
+    return game.policies.assess(policy, 0, np.ones(len(game.agents), dtype=bool))
 
 
 @given(st.integers(0, 10_000), st.booleans())

@@ -9,6 +9,7 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.optimize import linear_sum_assignment
 
+from nashwire import InputError
 from nashwire.loading import load_game
 from nashwire.runtime.local import Episode
 from nashwire_games.pursuit.referee.matching import match
@@ -20,9 +21,10 @@ EQUATIONS = {
     "unicycle": lambda x, u: [u[0] * np.cos(x[2]), u[0] * np.sin(x[2]), u[1]],
     "dubins": lambda x, u: [40 * np.cos(x[2]), 40 * np.sin(x[2]), u[0]],
     "quadrotor": lambda x, u: [*x[3:6], 9.81 * np.tan(x[7]), -9.81 * np.tan(x[6]), u[2], *(u[:2] - x[6:]) / 0.15],
-    "bicycle": runpy.run_path(BICYCLE)["f"],
+    "bicycle": lambda x, u: [x[3] * np.cos(x[2]), x[3] * np.sin(x[2]), x[3] * np.tan(u[1]) / 0.5, u[0]],
+    "own": runpy.run_path(BICYCLE)["f"],
 }
-SIZES = {"simple": (2, 2), "unicycle": (3, 2), "dubins": (3, 1), "quadrotor": (8, 3), "bicycle": (4, 2)}
+SIZES = {"simple": (2, 2), "unicycle": (3, 2), "dubins": (3, 1), "quadrotor": (8, 3), "bicycle": (4, 2), "own": (4, 2)}
 
 
 def scripted(evader, controls, dt=0.01):
@@ -47,13 +49,43 @@ def scripted(evader, controls, dt=0.01):
 def test_each_vehicle_moves_as_scipy_integrates_it(model, dt):
     rng, (n, m) = np.random.default_rng(1), SIZES[model]
     x, controls, evader = rng.uniform(-0.4, 0.4, n), rng.uniform(-0.5, 0.5, (8, m)), {"model": model}
-    if model == "bicycle":
+    if model == "own":
         evader = {"model": {"source": BICYCLE.read_text()}, "max_control": [1, 1]}
     game = scripted(evader | {"state": x.tolist()}, controls.tolist(), dt)
     played = game.rules.bodies(Episode(game, compiled=False).trajectory.states)[:: round(0.5 / dt), -1]
     for u, after in zip(controls, played[1:], strict=True):
         x = solve_ivp(lambda _, x, u=u: EQUATIONS[model](x, u), (0, 0.5), x, "DOP853", rtol=1e-12, atol=1e-12).y[:, -1]
         assert after == pytest.approx(x, abs=1e-5)
+
+
+def test_a_bicycle_drives_the_circle_of_its_wheelbase_and_keeps_to_its_top_speed():
+    evader = {"model": "bicycle", "state": [0, 0, 0, 1], "wheelbase": 2, "max_speed": 1.5}
+    game = scripted(evader, [[0, 0.4]] * 4 + [[9, 9]] * 4)
+    played = Episode(game, compiled=False).trajectory
+    path, radius = game.rules.bodies(played.states)[:, -1], 2 / math.tan(0.4)
+    assert np.hypot(path[:201, 0], path[:201, 1] - radius) == pytest.approx(radius, rel=1e-9)
+    assert (path[:, 3].max(), played.actions[-1, -1].tolist()) == (pytest.approx(1.5), [1.5, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("evader", "message"),
+    [
+        ({"model": "unicycle", "wheelbase": 2}, "wheelbase would have no effect"),
+        ({"model": "bicycle", "max_control": [1, 1.6]}, "at most 1.5 rad"),
+        ({"model": "bicycle", "max_control": [[0, 1], 0.5]}, "both ways"),
+    ],
+)
+def test_a_bicycles_keys_are_checked(evader, message):
+    with pytest.raises(InputError, match=message):
+        scripted(evader, [[0, 0]])
+
+
+@pytest.mark.parametrize("goal", [[0.2, 0.6], [-1, 0], [0, -0.7], [6, 6]])
+def test_a_bicycle_reaches_a_point_also_inside_its_tightest_turn(goal):
+    still = {"model": "simple", "state": goal, "max_speed": 1, "play": "fleeing", "effort": 0}
+    car = {"model": "bicycle", "state": [0, 0, 0, 0], "max_speed": 2}
+    keys = {"objective": "time", "capture_radius": 0.1, "dt": 0.02, "pursuers": [car], "evader": still, "dynamics": {}}
+    assert Episode(load_game({"game": "pursuit"} | keys), compiled=False).result["capture_time"] < 7
 
 
 def test_each_input_has_its_own_limit():

@@ -32,7 +32,7 @@ def test_the_settings_hold_the_numbers_that_the_scenario_only_names(formation):
 
 def test_the_labels_fit_a_policys_arrays():
     game = game_of(learner={"methods": "adaptive,attack_q,safe_pass"})
-    labels, policy = game.policy_labels(), KIT.learner(game, None).first().policy
+    labels, policy = game.policies.labels(), KIT.learner(game, None).first().policy
     assert {"tuning", "left.adaptive.tactics"} <= labels.keys() & policy.keys()
     for name, axes in ((name, labels[name]) for name in labels.keys() & policy.keys()):
         for axis, size in zip(axes, policy[name].shape, strict=True):

@@ -230,10 +230,10 @@ def test_a_figure_with_nothing_to_measure_is_null():
 
 def collisions(seeds, keys):
     """In a cluttered game for each seed. It has one model, or a mix of all."""
-    models, total = [model for model in VEHICLES if model != "bicycle"], 0
+    models, total = [model for model in VEHICLES if model != "own"], 0
     for seed in seeds:
-        fleet = [*np.random.default_rng(seed).choice(models, 5)] if seed % 6 == 5 else [models[seed % 6]] * 5
-        total += play(cluttered(seed, fleet[:3], fleet[3:], 0.2 * (seed // 6 % 3 > 0)), keys, compiled=True).result[
+        fleet = [*np.random.default_rng(seed).choice(models, 5)] if seed % 7 == 6 else [models[seed % 7]] * 5
+        total += play(cluttered(seed, fleet[:3], fleet[3:], 0.2 * (seed // 7 % 3 > 0)), keys, compiled=True).result[
             "collisions"
         ]
     return total
@@ -293,8 +293,8 @@ def test_the_filter_wraps_hardware_of_a_shorter_state_than_others():
     game = load_game(CHASES / "straight.toml", WALLED | {"evader.model": "dubins", "evader.state": [6, 8, 0]})
     robot, world = Robot(), game.world()
     player = Driven(kit("pursuit").hosted(game.briefing(0), Ram()), Deadman(robot), game.dt)
-    player.adopt(game.share(game.form.first_policy(), 0))
-    player.set_plant(game.plant(0, 0))
+    player.adopt(game.share(game.policies.first_policy(), 0))
+    player.set_plant(game.bodies.plant(0, 0))
     player.take_up(world.body(0))
     for tick in range(600):
         player.play(tick, world.view(tick, game.belief()), 0)

@@ -25,7 +25,7 @@ from support.chases import CHASES, cluttered
 
 ANSWERS = json.loads((CHASES / "answers.json").read_text())
 NEURAL, NONE = {"learner.method": "neural"}, {"learner.method": "none"}
-MIXED = cluttered(3, ["dubins", "unicycle", "bicycle"], ["simple", "dubins"]) | {"bounds": [20, 20], "duration": 2}
+MIXED = cluttered(3, ["dubins", "unicycle", "own"], ["simple", "dubins"]) | {"bounds": [20, 20], "duration": 2}
 GUARDED = cluttered(4, ["quadrotor"] * 2, ["quadrotor"]) | {"objective": "target", "target": [1, 2, 3], "duration": 2}
 
 
@@ -38,7 +38,7 @@ def random_weights(game):
 
 def policy_of(game, weights):
     seats = len(game.agents)
-    return game.form.first_policy() | {
+    return game.policies.first_policy() | {
         "law": np.full(seats, float(CRITIC_LAW)),
         "network": np.tile(weights, (seats, 1)),
     }

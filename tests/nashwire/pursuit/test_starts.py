@@ -32,7 +32,7 @@ GAMES = {
 @pytest.mark.parametrize("name", GAMES)
 def test_no_seed_decides_the_game_at_its_start(name):
     game = load_game(*GAMES[name])
-    radius, evading, nearest = game.scenario.capture_radius, np.array(game.sides(), bool), []
+    radius, evading, nearest = game.scenario.capture_radius, np.array(game.sides, bool), []
     for seed in range(100):
         places = game.reseeded(seed).starts[:, :2]
         others = [*places[~evading], *([game.scenario.target] if game.scenario.target else [])]

@@ -195,7 +195,7 @@ def test_plans_are_refused_an_interval_longer_than_their_draws():
 
 
 def test_what_is_learned_has_the_labels_that_released_policies_imply():
-    labels, (_, policy) = game_of().policy_labels(), coach_of(MATCH_METHODS)
+    labels, (_, policy) = game_of().policies.labels(), coach_of(MATCH_METHODS)
     for name, axes in format1.policy_labels("soccer").items():
         assert all(set(old or ()) <= set(new or ()) for old, new in zip(axes, labels[name], strict=True))
     for name in labels.keys() & policy.keys():

@@ -10,7 +10,6 @@ the array `law` may have an agent play the exact solution or the neural critic.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -43,17 +42,14 @@ class Duels(PolicyForm):
         self._optimal = np.array([False] * pursuers + [table.play == "optimal" for table in evaders])
         self.methods: list[str] = [method] * pursuers  # by which each agent learns
         self.methods += ["exact" if table.play == "optimal" else table.method or method for table in evaders]
-
-    @cached_property
-    def _why_unsolved(self) -> str | None:
-        return why_unsolved(self.rules)
-
-    @cached_property
-    def _prior(self) -> Arrays:
-        return duel_policy(self.rules.linear_games, self.rules.kinds, list(map(prior, self.rules.linear_games)))
+        self._why_unsolved = why_unsolved(rules)
+        self._prior: Arrays = {}  # solved on first use, once for all seeds
 
     def first_policy(self, given: Arrays | None = None) -> Arrays:
         """The linear policy for motion at constant velocity. It has room for a network if the `given` one has any."""
+        if not self._prior:
+            games = self.rules.linear_games
+            self._prior |= duel_policy(games, self.rules.kinds, list(map(prior, games)))
         agents, policy = len(self.rules.agents), {name: array.copy() for name, array in self._prior.items()}
         policy |= {"law": np.full(agents, float(LINEAR_LAW)), "probe": np.zeros(agents), "model": self.rules.kinematics}
         if given and "network" in given:
@@ -109,7 +105,7 @@ class Duels(PolicyForm):
     def known(self) -> Arrays:
         weights = self.rules.costs.weights
         Q, R, kinds = np.asarray(weights.Q), np.asarray(weights.R), np.asarray(weights.kinds)
-        return {"Q": Q[kinds[: self.rules.pursuers]], "R": R[kinds]}
+        return {"Q": Q[kinds[: self.rules.pursuers]], "R": R[kinds], "start": self.sensed_starts.copy()}
 
 
 def prior(game: LinearGame) -> Callable[[Mask], Solution]:

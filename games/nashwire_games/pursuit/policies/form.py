@@ -1,9 +1,10 @@
 """What the two forms of the built-in agents' policy have in common."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from nashwire_games.interface import Arrays, Floats, Ints
+from nashwire_games.interface import Arrays, Floats, Ints, Policies
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.messages import Json
 
@@ -20,11 +21,20 @@ class SeatPolicies(NamedTuple):
     network: Floats
 
 
-class PolicyForm(ABC):
-    """Which arrays a policy has in one game. The methods that `Game` has too are as it describes them."""
+class PolicyForm(Policies, ABC):
+    """Which arrays a policy has in one game."""
+
+    starts: Floats
+    sensed_starts: Floats
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+
+    def started_from(self, starts: Floats, sensed_starts: Floats) -> Self:
+        """The same form for a run with these starts, (agents, n), and these first readings of them."""
+        form = copy.copy(self)
+        form.starts, form.sensed_starts = starts, sensed_starts
+        return form
 
     @abstractmethod
     def room(self) -> SeatPolicies:
@@ -33,21 +43,6 @@ class PolicyForm(ABC):
     @abstractmethod
     def by_seat(self, policy: Arrays) -> SeatPolicies:
         """What each agent plays. A part that this policy does not have is empty."""
-
-    @abstractmethod
-    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays: ...
-
-    @abstractmethod
-    def known(self) -> Arrays: ...
-
-    def labels(self) -> dict[str, list[list[str] | None]]:
-        return {}
-
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        return {}
-
-    def optional_arrays(self) -> dict[str, tuple[int, ...]]:
-        return {}
 
     @abstractmethod
     def share(self, policy: Arrays, seat: int) -> dict[str, Json]:

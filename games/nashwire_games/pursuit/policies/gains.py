@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from nashwire_games.interface import Arrays
+from nashwire_games.interface import Arrays, Mask
 from nashwire_games.pursuit.lq.nash import idle_policy
 from nashwire_games.pursuit.policies.form import PolicyForm, SeatPolicies
+from nashwire_games.pursuit.results import assess
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
@@ -68,7 +69,10 @@ class Gains(PolicyForm):
 
     def known(self) -> Arrays:
         lq = self._lq
-        return {"Q": lq.Q[lq.kind[:-1]], "R": lq.R[lq.kind], "B": lq.B[lq.kind]}
+        return {"Q": lq.Q[lq.kind[:-1]], "R": lq.R[lq.kind], "B": lq.B[lq.kind], "start": self.sensed_starts.copy()}
+
+    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
+        return assess(self.rules, self.starts, policy, tick, team, evader=True)
 
     def labels(self) -> dict[str, list[list[str] | None]]:
         entries = self.rules.blueprints[0].entries

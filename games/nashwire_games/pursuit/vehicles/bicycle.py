@@ -60,12 +60,14 @@ def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:
 
 
 def track(vehicle: Vehicle, x: Vector, setpoint: Setpoint, u: Vector) -> None:
-    """Drive forward at the velocity's speed, and steer toward it, or first drive on if the goal is too near."""
-    velocity, heading, speed = setpoint.velocity, x[2], x[3]
-    wanted_speed, error = (
-        math.sqrt(velocity[0] * velocity[0] + velocity[1] * velocity[1]),
-        heading_error(heading, velocity),
-    )
-    acceleration = min(_SPEED_GAIN, 0.5 / setpoint.dt) * (wanted_speed - speed)
-    turn = 0.0 if is_inside_turn(vehicle, error, setpoint.goal_range) else turn_rate(error, setpoint.dt)
-    u[0], u[1] = acceleration, math.atan2(turn * vehicle.wheelbase, abs(speed)) * (1.0 if speed >= 0.0 else -1.0)
+    """Drive forward at the velocity's speed, and steer toward it, or first drive on if the goal is too near.
+
+    Near the goal it turns at least twice as tightly as the arc through it, which pure pursuit would follow.
+    """
+    velocity, speed, error = setpoint.velocity, x[3], heading_error(x[2], setpoint.velocity)
+    wanted_speed = math.sqrt(velocity[0] * velocity[0] + velocity[1] * velocity[1])
+    u[0] = min(_SPEED_GAIN, 0.5 / setpoint.dt) * (wanted_speed - speed)
+    if not is_inside_turn(vehicle, error, setpoint.goal_range):
+        for_heading = math.atan2(abs(turn_rate(error, setpoint.dt)) * vehicle.wheelbase, abs(speed))
+        for_arc = math.atan2(4.0 * abs(math.sin(error)) * vehicle.wheelbase, setpoint.goal_range)
+        u[1] = max(for_heading, for_arc) * (1.0 if (error >= 0.0) == (speed >= 0.0) else -1.0)

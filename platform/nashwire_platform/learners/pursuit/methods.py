@@ -31,14 +31,14 @@ _METHODS = {
 
 def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
     """Raises `InputError` if the policy does not fit, or if a method seeks a saddle point and there is none."""
-    if isinstance(game.form, Duels):
-        return (Neural if "neural" in game.form.methods else Teams)(game, game.form, policy, _side)
+    if isinstance(game.policies, Duels):
+        return (Neural if "neural" in game.policies.methods else Teams)(game, game.policies, policy, _side)
     method, (evader,), linear = game.scenario.learner.method, game.scenario.evader_entries().values(), game.linear
     carried = under(CARRIED, policy or {})
     if policy and "duels" in policy and game.scenario.evaders:
-        policy, carried = game.form.from_duels(policy), under(f"{method}.0.", carried)
+        policy, carried = game.policies.from_duels(policy), under(f"{method}.0.", carried)
     if policy is not None:
-        dense = {name: np.zeros(shape) for name, shape in game.optional_arrays().items() if name in policy}
+        dense = {name: np.zeros(shape) for name, shape in game.policies.optional_arrays().items() if name in policy}
         if "dense_gains" in policy and not dense:
             raise InputError("policy: dense_gains are played only under a learner of yours. Name it in learner.use")
         gains = {name: array for name, array in policy.items() if not name.startswith(CARRIED)}

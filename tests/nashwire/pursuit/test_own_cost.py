@@ -1,0 +1,114 @@
+"""A cost of the user's own, against games whose values are known."""
+
+from math import cos
+
+import numpy as np
+import pytest
+
+import nashwire
+from nashwire import InputError
+from nashwire.loading import load_game
+from nashwire.runtime.local import Episode
+from support import ROOT
+from support.chases import LINEAR
+
+CONVERSE = ROOT / "tests/data/pursuit/loops/converse.toml"
+STILL = {"play": "scripted", "script": [{"at": 0, "control": [0, 0]}]}
+
+
+class Saddle(nashwire.Behaviour):
+    """The saddle point of converse.py."""
+
+    def act(self, seen):
+        gap = seen.states[0, 1] - seen.states[1, 1]
+        return [-(cos(2 * seen.state[0]) + 2) * gap] if seen.seat == 0 else [-gap / 4]
+
+
+class Idle(nashwire.Behaviour):
+    def act(self, seen):
+        return [0]
+
+
+def playing(pursuer):
+    return {"behaviours": [{"agent": "pursuer-1", "use": pursuer}, {"agent": "evader", "use": Saddle}]}
+
+
+@pytest.mark.parametrize(("pursuer", "value"), [(Saddle, 2.125), (Idle, 3.7511)])
+def test_the_converse_game_costs_its_value(pursuer, value):
+    episode = Episode(load_game(CONVERSE, playing(pursuer)), compiled=False)
+    assert episode.result["cost"] == pytest.approx(value, rel=0.002)
+    returns = episode.coordinator.game.rewards(0, episode.trajectory).sum(axis=0)
+    assert returns == pytest.approx([-episode.result["cost"], episode.result["cost"]])
+
+
+@pytest.mark.slow
+def test_it_has_one_digest_compiled_over_mqtt_and_in_replay():
+    keys = {"duration": 1, "noise.process": 0.1}
+    result = nashwire.run(CONVERSE, mode="lockstep", set=keys)
+    assert Episode(load_game(CONVERSE, keys), compiled=True).result["digest"] == result["digest"]
+    replayed = nashwire.replay(result)
+    assert (replayed["matches"], replayed["checked"]) == (True, "ticks")
+
+
+def test_the_example_of_vamvoudakis_and_lewis_costs_its_value():
+    """From "Online actor-critic algorithm to solve the continuous-time infinite horizon optimal control problem"."""
+
+    def plant(x, u):
+        g = cos(2 * x[0]) + 2
+        return [x[1] - x[0], -x[0] / 2 - x[1] * (1 - g**2) / 2 + g * u[0]]
+
+    class Optimal(nashwire.Behaviour):
+        def act(self, seen):
+            return [-(cos(2 * seen.state[0]) + 2) * seen.state[1]]
+
+    scenario = {
+        "game": "pursuit",
+        "objective": lambda x, u, e, w: x @ x + u[0] ** 2,
+        "duration": 10,
+        "capture_radius": 0,
+        "dynamics": {"model": plant},
+        "pursuers": [{"state": [1, -1], "max_control": [20]}],
+        "evader": STILL | {"model": "simple", "state": [0, 0], "max_speed": 1},
+        "behaviours": [{"agent": "pursuer-1", "use": Optimal}],
+    }
+    assert Episode(load_game(scenario), compiled=False).result["cost"] == pytest.approx(1 / 2 + 1, rel=0.002)
+
+
+def coasting(objective, **keys):
+    """Linear bodies at constant velocity for 2 s. Two pursuers share the first evader, and one has the second."""
+    states = [0, 0, 1, 0], [0, 1, 0, 0], [100, 0, 0, 0], [0, 4, 0, 0], [100, 3, 0, 1]
+    return {
+        "game": "pursuit",
+        "objective": objective,
+        "dt": 0.5,
+        "duration": 2,
+        "dynamics": LINEAR,
+        "pursuers": [{"state": state} for state in states[:3]],
+        "evaders": [STILL | {"state": state} for state in states[3:]],
+        "faults": [{"agent": "pursuer-*", "kind": "stuck"}],
+    } | keys
+
+
+def test_the_cost_is_averaged_over_an_evaders_pursuers_and_summed_over_evaders():
+    game = load_game(coasting(lambda x, u, e, w: np.sum((x[:2] - e[:2]) ** 2)))
+    first, second = (8 / 3 + 32 + 18) / 2, (5**3 - 3**3) / 3  # the integrals of t² + 16, 9 and (3 + t)²
+    assert Episode(game, compiled=False).result["cost"] == pytest.approx(first + second, rel=1e-12)
+
+
+def test_a_cost_with_no_finite_value_ends_the_run_as_diverged():
+    result = Episode(load_game(coasting(lambda x, u, e, w: np.sqrt(4.2 - e[1]))), compiled=False).result
+    assert (result["outcome"], result["cost"], result["ticks"]) == ("diverged", None, 3)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"learner.method": "exact"}, "no exact solution is known for a cost of your own"),
+        ({"learner.method": "neural"}, "`neural` learns the objectives"),
+        ({"evader.play": "fleeing"}, "evader.max_speed is missing"),
+        ({"objective": "time"}, "pursuers.1.max_speed is missing"),
+    ],
+)
+def test_what_cannot_take_effect_under_it_is_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        Episode(load_game(CONVERSE, keys))
