@@ -18,7 +18,7 @@ from nashwire_games.soccer.player_types import PlayerType
 from nashwire_games.soccer.records import Floats, Ints, Struct
 from nashwire_games.soccer.rules import BALL_DECAY, LONG_ACTION_SIZE, PLAYERS, TEAM
 from nashwire_games.soccer.styles import Tuning
-from nashwire_games.soccer.values import BALL_SIZE, HIDDEN, Sample
+from nashwire_games.soccer.values import BALL_SIZE, NETWORK_LENGTH, Sample
 
 HORIZON = 50  # cycles of the ball's path that are predicted
 NEVER = 1000
@@ -112,6 +112,7 @@ class Tactics(Struct):
     style: Tuning  # as briefed, plus what the policy adds
     policy: TeamPolicy
     valued: int  # whether the policy has action values
+    value_network: Annotated[Floats, NETWORK_LENGTH]  # those with the ball, as a stored network
     formation: Formation
     groups: Annotated[Ints, TEAM]  # by role: its row of the policy's shifts
     sides: Annotated[Floats, TEAM]  # and the sign of its y
@@ -198,7 +199,6 @@ class Memory(Struct):
     tracker: Tracker  # unused with the simulator's full vision
     # Working space for the action values.
     features: Annotated[Floats, BALL_SIZE]
-    hidden: Annotated[Floats, HIDDEN]
     prospects: Annotated[Floats, TEAM]
     exposure: Annotated[Floats, TEAM, 3]
     stances: Annotated[Ints, 9, 2]

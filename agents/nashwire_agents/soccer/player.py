@@ -22,7 +22,7 @@ from nashwire_games.soccer.player_types import DEFAULT
 from nashwire_games.soccer.records import Floats, blank, entries, fill, inner
 from nashwire_games.soccer.roles import DEFENDER
 from nashwire_games.soccer.tasks import KEEPAWAY
-from nashwire_games.soccer.values import NO_SAMPLE
+from nashwire_games.soccer.values import NO_SAMPLE, value_network
 from nashwire_games.soccer.view import VIEW_SIZE, View
 from nashwire_schemas import sizes
 from nashwire_schemas.messages import Json
@@ -102,7 +102,7 @@ def steer(world: WorldModel, tactics: Tactics, memory: Memory, skill: int) -> No
 @inner
 def uses_skills(tactics: Tactics) -> bool:
     """Whether `think` is followed by `describe` and `steer`, which a plain match need not compile."""
-    return bool(tactics.network.layers > 0 or tactics.task == KEEPAWAY)
+    return bool(tactics.network.present or tactics.task == KEEPAWAY)
 
 
 def load_senses() -> None:
@@ -152,8 +152,9 @@ def adopt_policy(tactics: Tactics, share: Json) -> None:
     """Replace the team's policy. Arrays that are left out are zero."""
     tactics.policy = blank(TeamPolicy)
     fill(tactics.policy, {name: array for name, array in share.items() if name != "network"})
-    fill(tactics.network, {"layers": 0, "clipped": 0} | (share.get("network") or {}))
+    fill(tactics.network, {"present": 0, "clipped": 0} | (share.get("network") or {}))
     tactics.valued = bool(tactics.policy["values"].any())
+    tactics["value_network"] = value_network(tactics.policy["values"])
     if tactics.task:
         tactics.policy.roles[:] = tactics.roles
     tactics["style"] = tuple(tactics["briefed"].item() + tactics.policy.tuning)

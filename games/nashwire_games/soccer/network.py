@@ -14,7 +14,9 @@ import numpy as np
 
 from nashwire_games.interface import Arrays
 from nashwire_games.learner import prefixed, under
-from nashwire_games.soccer.records import Floats, Ints, Struct
+from nashwire_games.perceptron.batched import Dense, pack
+from nashwire_games.perceptron.layout import LINEAR, RELU, TANH, Layer, layout_of
+from nashwire_games.soccer.records import Floats, Struct
 from nashwire_games.soccer.rules import SIDES
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
@@ -39,6 +41,7 @@ FEATURES = (
 SKILL_COUNT, FEATURE_COUNT = len(SKILL_ACTIONS), len(FEATURES)
 MASK = FEATURE_COUNT - SKILL_COUNT  # where the features say which skills are legal
 MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 8, 512, 100_000
+_LONGEST_LAYOUT = len(layout_of(FEATURE_COUNT, [Layer(MAX_WIDTH, RELU)] * MAX_LAYERS))
 
 
 class Decision(Struct):
@@ -50,16 +53,15 @@ class Decision(Struct):
 
 
 class Network(Struct):
-    layers: int
-    relu: int
+    """A team's network, and how its players use it."""
+
+    present: int
     masked: int
     epsilon: float
     clipped: int  # whether the features are clipped to the next two
     low: Annotated[Floats, FEATURE_COUNT]
     high: Annotated[Floats, FEATURE_COUNT]
-    widths: Annotated[Ints, MAX_LAYERS]  # of each layer's output
-    weights: Annotated[Floats, MAX_WEIGHTS]  # for each layer its bias, and then its weights, input by input
-    activations: Annotated[Floats, 2, MAX_WIDTH]  # working space
+    perceptron: Annotated[Floats, _LONGEST_LAYOUT + MAX_WEIGHTS]  # as `nashwire_games.perceptron` stores it
 
 
 def arrays_of(
@@ -83,10 +85,16 @@ def arrays_of(
     return prefixed(f"{SIDES[side]}.network.", arrays)
 
 
+def stored_network(layers: Sequence[tuple[Floats, Floats]], *, relu: bool) -> Floats:
+    """The stored network with these weights and biases, and with ReLU or else tanh between the layers."""
+    activations = [RELU if relu else TANH] * (len(layers) - 1) + [LINEAR]
+    return pack([Dense(*layer, activation) for layer, activation in zip(layers, activations, strict=True)])
+
+
 def network_of(policy: Arrays, side: int) -> dict[str, Json]:
     """The plain data that fills a side's `Network`, or nothing if it has none. Raises `InputError` on a misfit."""
     prefix = f"{SIDES[side]}.network."
-    arrays, widths, parts = under(prefix, policy), [FEATURE_COUNT], list[Any]()
+    arrays, widths, layers = under(prefix, policy), [FEATURE_COUNT], list[tuple[Floats, Floats]]()
     if not arrays:
         return {}
     options = {name: arrays.pop(name, np.array(usual)) for name, usual in (("relu", 0), ("masked", 1), ("epsilon", 0))}
@@ -95,25 +103,26 @@ def network_of(policy: Arrays, side: int) -> dict[str, Json]:
             raise InputError(f"policy: {prefix}{name} must be {'from 0 to 1' if name == 'epsilon' else '0 or 1'}")
     clipping = _clipping(prefix, arrays.pop("low", None), arrays.pop("high", None))
     while arrays:
-        weight, bias = (arrays.pop(f"{len(parts) // 2}.{name}", np.zeros(0)) for name in ("weight", "bias"))
+        weight, bias = (arrays.pop(f"{len(layers)}.{name}", np.zeros(0)) for name in ("weight", "bias"))
         if bias.ndim != 1 or not bias.size or weight.shape != (bias.size, widths[-1]):
             raise InputError(
-                f"policy: the layer {prefix}{len(parts) // 2} needs a weight of shape (n, {widths[-1]}) and a bias of "
+                f"policy: the layer {prefix}{len(layers)} needs a weight of shape (n, {widths[-1]}) and a bias of "
                 f"shape (n,), and has {weight.shape} and {bias.shape}"
             )
-        widths, parts = [*widths, bias.size], [*parts, bias, weight.T.ravel()]
+        widths, layers = [*widths, bias.size], [*layers, (weight, bias)]
     if widths[-1] != SKILL_COUNT:
         raise InputError(
             f"policy: {prefix[:-1]} has {widths[-1]} outputs, and needs one for each of {SKILL_COUNT} skills"
         )
-    weights = np.concatenate(parts)
-    if len(widths) > MAX_LAYERS + 1 or max(widths) > MAX_WIDTH or len(weights) > MAX_WEIGHTS:
+    weights = sum(weight.size + bias.size for weight, bias in layers)
+    if len(layers) > MAX_LAYERS or max(widths) > MAX_WIDTH or weights > MAX_WEIGHTS:
         raise InputError(
             f"policy: {prefix[:-1]} is too large. The limits are {MAX_LAYERS} layers of {MAX_WIDTH} units, and "
             f"{MAX_WEIGHTS:,} weights"
         )
     numbers = {name: value.item() for name, value in options.items()}
-    return numbers | clipping | {"layers": len(widths) - 1, "widths": widths[1:], "weights": weights.tolist()}
+    perceptron = stored_network(layers, relu=bool(numbers.pop("relu")))
+    return numbers | clipping | {"present": 1, "perceptron": perceptron.tolist()}
 
 
 def _clipping(prefix: str, low: Any, high: Any) -> dict[str, Json]:

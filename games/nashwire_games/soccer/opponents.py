@@ -3,21 +3,21 @@
 A trail is the ball's position followed by its moving averages, as (x, y) pairs. Each model is one row of weights.
 """
 
-import math
-
+from nashwire_games.perceptron.layout import SIGMOID, Layer, is_sound, layout_of, stored_length, unit_count
+from nashwire_games.perceptron.passes import forward
 from nashwire_games.soccer.geometry import clamp
 from nashwire_games.soccer.records import Floats, inner
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, LIMIT_X, LIMIT_Y
+from nashwire_games.vectors import Vector, zeros
 
 NO_MODEL, NETWORK, SBSP, TRAIL = range(4)
 MEMORIES = (1.0, 8.0, 25.0, 80.0)  # the time constants of a trail, in cycles
 TRAIL_SIZE = 2 * len(MEMORIES)
 FEATURES = TRAIL_SIZE + 7
 MODEL_SIZE = 2 * FEATURES
-# A network's row: for each hidden unit its weights on x and y and its bias, then the like for the two outputs.
-HIDDEN = 3
-OUTPUTS = 3 * HIDDEN
-NETWORK_SIZE = OUTPUTS + 2 * (HIDDEN + 1)
+# A network's row begins with a stored network, from the ball to the opponent's place. Both are in the unit square.
+NETWORK_LAYOUT = layout_of(2, [Layer(3, SIGMOID), Layer(2, SIGMOID)])
+NETWORK_SIZE = stored_length(NETWORK_LAYOUT)
 
 
 @inner
@@ -44,35 +44,28 @@ def to_unit(x: float, y: float) -> tuple[float, float]:
 
 
 @inner
-def _sigmoid(value: float) -> float:
-    return 0.5 + 0.5 * math.tanh(0.5 * value)
+def run_network(network: Floats, trail: Floats, units: Vector) -> int:
+    """`forward`, from the trail's ball."""
+    ball = zeros(2)
+    ball[0], ball[1] = to_unit(trail[0], trail[1])
+    return forward(network, ball, units)
 
 
 @inner
-def hidden_unit(weights: Floats, unit: int, u: float, v: float) -> float:
-    return _sigmoid(weights[3 * unit] * u + weights[3 * unit + 1] * v + weights[3 * unit + 2])
-
-
-@inner
-def output_unit(weights: Floats, axis: int, hidden: tuple[float, float, float]) -> float:
-    at = OUTPUTS + axis * (HIDDEN + 1)
-    total = weights[at] * hidden[0] + weights[at + 1] * hidden[1] + weights[at + 2] * hidden[2]
-    return _sigmoid(total + weights[at + HIDDEN])
-
-
-@inner
-def hidden_layer(weights: Floats, u: float, v: float) -> tuple[float, float, float]:
-    return hidden_unit(weights, 0, u, v), hidden_unit(weights, 1, u, v), hidden_unit(weights, 2, u, v)
+def _network_place(network: Floats, trail: Floats) -> tuple[float, float]:
+    """The middle of the pitch if the row has no network, as that of an opponent who was never seen has not."""
+    if not is_sound(network, 2, 2):
+        return 0.0, 0.0
+    units = zeros(unit_count(network))
+    first = run_network(network, trail, units)
+    return (2.0 * units[first] - 1.0) * LIMIT_X, (2.0 * units[first + 1] - 1.0) * LIMIT_Y
 
 
 @inner
 def expected_place(kind: int, weights: Floats, trail: Floats) -> tuple[float, float]:
     """Where one opponent is expected. An SBSP row is home x and y, attraction in x and y, and least and greatest x."""
     if kind == NETWORK:
-        u, v = to_unit(trail[0], trail[1])
-        hidden = hidden_layer(weights, u, v)
-        x, y = output_unit(weights, 0, hidden), output_unit(weights, 1, hidden)
-        return (2.0 * x - 1.0) * LIMIT_X, (2.0 * y - 1.0) * LIMIT_Y
+        return _network_place(weights, trail)
     if kind == SBSP:
         return clamp(weights[0] + weights[2] * trail[0], weights[4], weights[5]), weights[1] + weights[3] * trail[1]
     x, y = 0.0, 0.0

@@ -13,6 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from nashwire_games.compiling import CALLEE_OPTIONS, Function, compiler
+from nashwire_games.perceptron.compiled import SOURCES as PERCEPTRON_SOURCES
 
 
 class Struct:
@@ -85,8 +86,8 @@ def inner(function: Function) -> Function:
 
 
 def entries(*sources: Path) -> Callable[[Function], Function]:
-    """A decorator for compiled functions that Python calls, whose callees lie in this package or in `sources`."""
-    return compiler(Path(__file__).parent, *sources, _nrt=False, no_cfunc_wrapper=True)
+    """A decorator for compiled functions that Python calls, with callees in soccer, `perceptron` or `sources`."""
+    return compiler(Path(__file__).parent, *PERCEPTRON_SOURCES, *sources, _nrt=False, no_cfunc_wrapper=True)
 
 
 entry = entries()

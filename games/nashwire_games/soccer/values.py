@@ -7,6 +7,9 @@ sum over c and i of k_c M[c, i] y_i, where y holds its `MARK_FEATURES`, k the `M
 
 from typing import Annotated
 
+import numpy as np
+
+from nashwire_games.perceptron.layout import LINEAR, RELU, Layer, layout_of, stored_length, unit_count
 from nashwire_games.soccer.records import Floats, Struct
 
 OPTIONS = ("hold", "dribble", "pass", "lead_pass", "through_pass", "shoot", "clear")
@@ -26,6 +29,8 @@ MARK_CONTEXTS = ("always", "near_goal", "defender")
 HIDDEN = 48
 BALL_SIZE, MARK_SIZE, CONTEXT_SIZE = len(BALL_FEATURES), len(MARK_FEATURES), len(MARK_CONTEXTS)
 NO_SAMPLE, WITH_BALL, MARKING = range(3)
+_LAYOUT = layout_of(BALL_SIZE, [Layer(HIDDEN, RELU, biased=False), Layer(1, LINEAR, biased=False)])
+NETWORK_LENGTH, NETWORK_UNITS = stored_length(_LAYOUT), unit_count(_LAYOUT)
 
 
 class Sample(Struct):
@@ -42,3 +47,8 @@ class Sample(Struct):
 
 
 SAMPLE_SIZE = Sample.dtype.itemsize // 8
+
+
+def value_network(values: Floats) -> Floats:
+    """The stored network of Q, whose parameters are the order `values` row by row."""
+    return np.append(_LAYOUT, values)

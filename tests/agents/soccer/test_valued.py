@@ -7,7 +7,6 @@ from nashwire_games.soccer import rules
 from nashwire_games.soccer.orders import CLEAR, DRIBBLE, PASS, REPORT, REPORT_SIZE, default_policy
 from nashwire_games.soccer.state import named
 from nashwire_games.soccer.values import BALL_SIZE, MARK_FEATURES, MARK_SIZE, MARKING, WITH_BALL, Sample
-from nashwire_platform.learners.soccer.pitch_q import q_values
 from support.soccer import Pitch, game_of, whole_match
 
 
@@ -47,7 +46,8 @@ def test_reports_hold_the_networks_value_and_centred_features():
     choices, marks = (samples[samples["kind"] == kind] for kind in (WITH_BALL, MARKING))
     assert not samples["kind"][told.seats >= rules.TEAM].any()
     assert np.abs(samples["features"]).max() < 10
-    greedy = np.isclose(q_values(policy["values"][0], choices["features"])[0], choices["value"], rtol=0, atol=1e-12)
+    q = np.maximum(choices["features"] @ policy["values"][0, :-1], 0) @ policy["values"][0, -1]
+    greedy = np.isclose(q, choices["value"], rtol=0, atol=1e-12)
     assert 0.3 < greedy.mean() < 0.95
     centred = marks["features"][:, :MARK_SIZE]
     assert len(centred) > 50

@@ -1,9 +1,6 @@
 """The method `neural`. What trains is slow, since it compiles its self-play."""
 
 import json
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -17,8 +14,8 @@ from nashwire_games.learner import Learner
 from nashwire_games.pursuit import critic_network
 from nashwire_games.pursuit.chase import network
 from nashwire_games.pursuit.chase.setting import NETWORK, TRACK, as_lists
+from nashwire_platform.learners.pursuit.neural.fitting import log_values
 from nashwire_platform.learners.pursuit.neural.iteration import untrained
-from nashwire_schemas.policies import PolicyFile
 from support import nashwire_json, sets
 from support.chases import CHASES, cluttered
 
@@ -31,7 +28,7 @@ GUARDED = cluttered(4, ["quadrotor"] * 2, ["quadrotor"]) | {"objective": "target
 def random_weights(game):
     rng = np.random.default_rng(0)
     weights = untrained(game.chase, game.starts, rng)["played"]
-    weights[critic_network.LAST_LAYER :] = rng.normal(0, 0.05, critic_network.HIDDEN + 1)
+    weights[-critic_network.HIDDEN - 1 :] = rng.normal(0, 0.05, critic_network.HIDDEN + 1)
     return weights
 
 
@@ -46,17 +43,14 @@ def standing(game):
     return chase, (0, 1, len(game.agents) - 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("scenario", [MIXED, GUARDED])
 def test_the_critic_that_plays_is_the_one_that_is_fitted(scenario):
-    from nashwire_platform.learners.pursuit.neural.fitting import log_value
-
     game = load_game(scenario, {})
     weights, (chase, trio), z = random_weights(game), standing(game), np.zeros((1, 2, critic_network.FEATURES))
     value = network.appraise(weights.tolist(), chase, trio)
     for side in 0, 1:
         network.describe(weights[0], chase, trio, side, z[0, side])
-    assert value == pytest.approx(weights[0] * np.exp(float(log_value(weights, z)[0])), rel=1e-4)
+    assert value == pytest.approx(weights[0] * np.exp(log_values(weights, z)[0]), rel=1e-12)
     assert value == pytest.approx(network.appraise(weights.tolist(), chase, (1, 0, trio[2])))
 
 
@@ -78,22 +72,6 @@ def test_an_untrained_critic_plays_plain_pursuit():
     policy = policy_of(game, untrained(game.chase, game.starts, np.random.default_rng(0))["played"])
     plain, critic = (Episode(game, each, compiled=False).result["capture_time"] for each in (None, policy))
     assert critic == pytest.approx(plain, rel=1e-4)
-
-
-@pytest.mark.slow
-def test_without_the_library_a_policy_plays_and_learning_is_refused(tmp_path):
-    game = load_game("pursuit-cutters", {})
-    (tmp_path / "p.json").write_text(PolicyFile.of(game, policy_of(game, random_weights(game))).model_dump_json())
-    hidden = "import sys; sys.modules['jax'] = sys.modules['optax'] = None; from nashwire.cli import main; main()"
-    command = [sys.executable, "-c", hidden, "run", "pursuit-cutters", "--mode=local", "--set=duration=0.2", "--json"]
-    played, refused = (
-        subprocess.run([*command, "--policy", tmp_path / "p.json", *sets(keys)], capture_output=True, text=True)
-        for keys in (NONE, NEURAL)
-    )
-    plain = Episode(load_game("pursuit-cutters", NONE | {"duration": 0.2}), compiled=False)
-    assert json.loads(played.stdout)["closest_distance"] != plain.result["closest_distance"]
-    assert refused.returncode == 2
-    assert "nashwire[neural]" in refused.stderr
 
 
 @pytest.mark.parametrize(
@@ -164,33 +142,3 @@ def test_learning_has_one_digest_locally_over_mqtt_and_in_replay(mosquitto):
     local, lockstep = nashwire_json(*game, "--mode=local"), nashwire_json(*game, "--broker", mosquitto.url)
     assert local["digest"] == lockstep["digest"] == nashwire_json("replay", lockstep["run_id"])["digest"]
     assert local["updates_accepted"] > 5
-
-
-FIT = """
-import hashlib, sys
-import numpy as np
-from nashwire_games.pursuit.critic_network import FEATURES, WEIGHTS
-from nashwire_platform.learners.pursuit.neural import fitter
-
-rng = np.random.default_rng(0)
-work = rng.random((3, WEIGHTS)) / 9, 5, 0.01, rng.normal(size=(4, 64, 2, FEATURES)), rng.normal(size=(4, 64))
-fitted, error = fitter.fit(*work)
-if "kill" in sys.argv:
-    fitter._idle[0]._process.kill()
-    fitted, error = fitter.fit(*work)
-assert np.isfinite(fitted).all() and "jax" not in sys.modules
-print(hashlib.sha256(fitted.tobytes()).hexdigest(), error)
-"""
-
-
-@pytest.mark.slow
-def test_a_fit_does_not_depend_on_the_users_jax_settings_and_survives_the_death_of_its_process():
-    settings = {
-        "JAX_ENABLE_X64": "1",
-        "JAX_PLATFORMS": "cuda",
-        "JAX_DISABLE_JIT": "1",
-        "JAX_NUMPY_RANK_PROMOTION": "raise",
-        "XLA_FLAGS": "--xla_cpu_enable_fast_math=true --xla_cpu_max_isa=SSE4_2",
-    }
-    plain = subprocess.check_output([sys.executable, "-c", FIT, "kill"])
-    assert subprocess.check_output([sys.executable, "-c", FIT], env=os.environ | settings) == plain

@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
 from nashwire.loading import load_game
 from nashwire_games.learner import Experience
 from nashwire_games.soccer.orders import DRIBBLE, REPORT, REPORT_SIZE, SHOOT
 from nashwire_games.soccer.records import fill
 from nashwire_games.soccer.values import BALL_SIZE, MARK_FEATURES, MARK_SIZE, MARKING, WITH_BALL, Sample
-from nashwire_platform.learners.soccer import marking, pitch_q
+from nashwire_platform.learners.soccer import marking
 from nashwire_platform.learners.soccer.coach import OPPONENT, Coach
+from nashwire_platform.learners.soccer.fitted_q import q_values
 from nashwire_platform.learners.soccer.pitch_q import GAMMA, LAMBDA
 from nashwire_schemas.errors import InputError
 from support.learning import lesson_of
@@ -38,18 +38,6 @@ def coach_of(training):
     return coach, coach.methods["left.pitch_q."]
 
 
-def test_the_gradient_is_that_of_the_squared_error():
-    rng = np.random.default_rng(0)
-    weights, features, returns = rng.normal(size=(4, 6)), rng.normal(size=(5, 3)), rng.normal(size=5)
-
-    def loss(flat):
-        first, output = flat.reshape(4, 6)[:3], flat.reshape(4, 6)[3]
-        return np.mean((np.maximum(features @ first, 0) @ output - returns) ** 2) / 2
-
-    found = pitch_q.gradient(weights, features, returns).ravel()
-    assert found == pytest.approx(approx_fprime(weights.ravel(), loss), abs=1e-5)
-
-
 def test_a_return_holds_the_goals_and_the_next_choices_value_wherever_the_lessons_end():
     reports = [chose(0, DRIBBLE, 0.1, 0), chose(10, SHOOT, 0.6, 0), (15, {"sighted": 1, "lead": 1}, {})]
     reports += [(200, {"sighted": 1, "lead": 0}, {}), chose(260, DRIBBLE, 0.2, 0)]
@@ -65,7 +53,7 @@ def test_the_values_of_a_cycle_of_dribble_and_goal_are_found():
     """A dribble of 50 cycles, and a shot that scores at once and is followed by 350 without the ball."""
     coach, method = coach_of(training=False)
     for lesson in range(250):
-        dribble, shot = pitch_q.q_values(method.learned["weights"], ONE_HOT[[DRIBBLE, SHOOT]])[0]
+        dribble, shot = q_values(method.network(), ONE_HOT[[DRIBBLE, SHOOT]])[:, 0]
         reports = []
         for lead in range(32 * lesson, 32 * lesson + 32):
             start = 400 * lead

@@ -2,31 +2,16 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
 import nashwire
 from nashwire.loading import load_game, load_policy
 from nashwire.runtime.local import Episode
 from nashwire_games.soccer.network import FEATURE_COUNT, SKILL_COUNT, arrays_of
-from nashwire_platform.learners.soccer import q_network
 from nashwire_platform.learners.soccer.coach import Coach
 from nashwire_platform.learners.soccer.q_network import GAMMA, LAMBDA
 from nashwire_platform.learners.soccer.updates import lambda_returns
 from nashwire_schemas.policies import PolicyFile
 from support import nashwire_json
-
-
-def test_the_gradients_are_those_of_the_squared_error():
-    rng = np.random.default_rng(0)
-    weights = [rng.normal(size=shape) for shape in ((4, 3), (4,), (2, 4), (2,))]
-    features, skills, returns = rng.normal(size=(5, 3)), rng.integers(2, size=5), rng.normal(size=5)
-    for index, found in enumerate(q_network.gradients(weights, features, skills, returns)):
-
-        def loss(flat, index=index):
-            changed = [flat.reshape(each.shape) if place == index else each for place, each in enumerate(weights)]
-            return np.mean((q_network.q_values(changed, features)[0][range(5), skills] - returns) ** 2) / 2
-
-        assert found.ravel() == pytest.approx(approx_fprime(weights[index].ravel(), loss), abs=1e-5)
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -7,7 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nashwire_games.soccer.opponents import FEATURES, MODEL_SIZE, NETWORK, NETWORK_SIZE, SBSP, TRAIL, TRAIL_SIZE
+from nashwire_games.soccer.opponents import (
+    FEATURES,
+    MODEL_SIZE,
+    NETWORK,
+    NETWORK_LAYOUT,
+    NETWORK_SIZE,
+    SBSP,
+    TRAIL,
+    TRAIL_SIZE,
+)
 from nashwire_games.soccer.orders import UNSEEN
 from nashwire_games.soccer.rules import LIMIT_X, LIMIT_Y
 from nashwire_platform.learners.soccer import fitting, updates
@@ -74,17 +83,25 @@ def sightings(count=400, seed=0):
 def test_backpropagation_is_the_finite_difference_of_the_squared_error():
     rng, trails = np.random.default_rng(1), sightings(1)
     model, places = np.zeros((11, MODEL_SIZE)), rng.uniform(-30, 30, (1, 11, 2))
-    model[:, :NETWORK_SIZE] = rng.normal(size=(11, NETWORK_SIZE))
+    start = len(NETWORK_LAYOUT)
+    model[:, :start], model[:, start:NETWORK_SIZE] = NETWORK_LAYOUT, rng.normal(size=(11, NETWORK_SIZE - start))
 
     def losses(model):
         misses = (fitting.predict(NETWORK, model, trails) - places) / [2 * LIMIT_X, 2 * LIMIT_Y]
         return 0.5 * (misses**2).sum(axis=(0, 2))
 
-    slopes = np.array([(losses(model + step) - losses(model - step)) / 2e-6 for step in 1e-6 * np.eye(MODEL_SIZE)]).T
+    steps = 1e-6 * np.diag(np.arange(MODEL_SIZE) >= start)
+    slopes = np.array([(losses(model + step) - losses(model - step)) / 2e-6 for step in steps]).T
     stepped = model.copy()
     fitting.backpropagate(stepped, trails, places, np.zeros(1, np.int64), 0.5)
     assert stepped - model == pytest.approx(-0.5 * slopes, abs=1e-8)
     assert np.count_nonzero(slopes) == 11 * (2 * 3 + 3 + 3 * 2 + 2)
+
+
+def test_a_row_with_no_whole_network_expects_the_middle_of_the_pitch():
+    model = np.random.default_rng(0).normal(0, 1000, (11, MODEL_SIZE)).round()
+    model[0], model[1, :8] = 0.0, [2, 2, 3000, 3, 1, 2, 3, 1]
+    assert not fitting.predict(NETWORK, model, sightings(3)).any()
 
 
 def test_the_sbsp_fit_finds_home_and_attraction_and_ignores_the_unseen():

@@ -1,7 +1,5 @@
 """Skills as actions: who chooses one (a network, keepaway's built-in rules or a caller), and how each is played."""
 
-import math
-
 from nashwire_agents.soccer import model
 from nashwire_agents.soccer.model import FADE, HORIZON, ROLL, Candidate, Memory, Tactics, WorldModel
 from nashwire_agents.soccer.policies import attacking, options
@@ -9,6 +7,8 @@ from nashwire_agents.soccer.policies.features import LANE, MATE_SIZE, MATES, OPP
 from nashwire_agents.soccer.policies.layers import take_post
 from nashwire_agents.soccer.skills.kicking import kick_power, top_speed
 from nashwire_agents.soccer.skills.running import affordable, go_to, intercept
+from nashwire_games.perceptron.layout import unit_count
+from nashwire_games.perceptron.passes import forward
 from nashwire_games.soccer import network, orders, rules
 from nashwire_games.soccer.geometry import length, unit
 from nashwire_games.soccer.network import BUILTIN, FEATURE_COUNT, FIRST_PASS, MASK, NEAREST, SKILL_COUNT, Network
@@ -16,6 +16,7 @@ from nashwire_games.soccer.physics import EXPLORATION
 from nashwire_games.soccer.records import Floats, inner
 from nashwire_games.soccer.rules import NOBODY, TEAM
 from nashwire_games.soccer.tasks import KEEPAWAY
+from nashwire_games.vectors import Vector, zeros
 from nashwire_schemas import rng
 
 ARRIVAL = 1.1  # the speed at which a pass is to reach its receiver
@@ -24,26 +25,14 @@ GRID = 5  # a keeper tries so many places along each side of the region
 
 
 @inner
-def _evaluate(net: Network, features: Floats) -> int:
-    """h' = activation(W h + b) for each layer, with none after the last. Gives the outputs' row of `activations`."""
-    at, inputs = 0, FEATURE_COUNT
-    for index in range(inputs):
+def _score_skills(net: Network, features: Floats, scores: Vector) -> None:
+    inputs, units = zeros(FEATURE_COUNT), zeros(unit_count(net.perceptron))
+    for index in range(FEATURE_COUNT):
         feature = features[index]
-        net.activations[1, index] = min(max(feature, net.low[index]), net.high[index]) if net.clipped else feature
-    for layer in range(net.layers):
-        width = net.widths[layer]
-        given, sums = net.activations[1 - layer % 2], net.activations[layer % 2]
-        for neuron in range(width):
-            sums[neuron] = 0.0
-        for index in range(inputs + 1):  # the bias is the first input's weights
-            value, weights = given[index - 1] if index else 1.0, net.weights[at + index * width :]
-            if value:
-                for neuron in range(width):
-                    sums[neuron] += value * weights[neuron]
-        for neuron in range(width if layer < net.layers - 1 else 0):
-            sums[neuron] = max(sums[neuron], 0.0) if net.relu else 1.0 - 2.0 / (math.exp(2.0 * sums[neuron]) + 1.0)
-        at, inputs = at + (inputs + 1) * width, width
-    return 1 - net.layers % 2
+        inputs[index] = min(max(feature, net.low[index]), net.high[index]) if net.clipped else feature
+    first = forward(net.perceptron, inputs, units)
+    for skill in range(SKILL_COUNT):
+        scores[skill] = units[first + skill]
 
 
 @inner
@@ -54,7 +43,8 @@ def _network_choice(tactics: Tactics, memory: Memory) -> int:
     if legal < 2:
         return BUILTIN
     explore, pick, _, _ = rng.draw(memory.seed, EXPLORATION, tactics.side * TEAM + memory.me, memory.tick, 0)
-    outputs, left = tactics.network.activations[_evaluate(tactics.network, decision.features)], int(pick * legal)
+    outputs, left = zeros(SKILL_COUNT), int(pick * legal)
+    _score_skills(tactics.network, decision.features, outputs)
     for skill in range(SKILL_COUNT):
         if decision.features[MASK + skill] or not (tactics.network.masked or explore < tactics.network.epsilon):
             better = left == 0 if explore < tactics.network.epsilon else outputs[skill] > outputs[max(chosen, 0)]
@@ -145,8 +135,8 @@ def steer(world: WorldModel, tactics: Tactics, memory: Memory, wanted: int) -> b
     """
     me, skill = world.bodies[memory.me], wanted
     if wanted == NOBODY:
-        skill = _network_choice(tactics, memory) if tactics.network.layers else BUILTIN
-    if (wanted != NOBODY or tactics.network.layers) and not memory.decision.features[MASK + skill]:
+        skill = _network_choice(tactics, memory) if tactics.network.present else BUILTIN
+    if (wanted != NOBODY or tactics.network.present) and not memory.decision.features[MASK + skill]:
         skill = BUILTIN if memory.decision.features[MASK + BUILTIN] else network.HOLD
     if (
         skill == BUILTIN

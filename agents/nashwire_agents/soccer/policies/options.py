@@ -71,7 +71,7 @@ def offer(world: WorldModel, tactics: Tactics, memory: Memory, action: Candidate
         return
     memory.floor = max(memory.floor, score - max(tactics.style.shortlist, 0.0))
     describe_action(world, memory, action)
-    value = q_value(tactics.policy.values, memory)
+    value = q_value(tactics.value_network, memory)
     score += tactics.style.value_points * value
     if score > memory.greedy:
         memory.greedy, memory.sample.value = score, value

@@ -6,13 +6,15 @@ from nashwire_agents.soccer.model import Candidate, Memory, WorldModel
 from nashwire_agents.soccer.skills.kicking import top_speed, unchallenged
 from nashwire_agents.soccer.skills.odds import clearance, lane_width, threat
 from nashwire_agents.soccer.skills.running import time_to
+from nashwire_games.perceptron.passes import forward
 from nashwire_games.soccer import rules
 from nashwire_games.soccer.geometry import clamp, length, unit
 from nashwire_games.soccer.orders import HOLD
 from nashwire_games.soccer.records import Floats, inner
 from nashwire_games.soccer.roles import GOALKEEPER
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, NOBODY, PLAYERS, TEAM
-from nashwire_games.soccer.values import BALL_FEATURES, BALL_SIZE, HIDDEN
+from nashwire_games.soccer.values import BALL_FEATURES, NETWORK_UNITS
+from nashwire_games.vectors import zeros
 
 STATE, ACTION, TARGET = map(BALL_FEATURES.index, ("restart", "chance", "target.x"))
 OPENING_RANGE, ONWARD_RANGE = 24.0, 25.0  # metres
@@ -104,16 +106,7 @@ def describe_action(world: WorldModel, memory: Memory, action: Candidate) -> Non
 
 
 @inner
-def q_value(weights: Floats, memory: Memory) -> float:
+def q_value(network: Floats, memory: Memory) -> float:
     """The network's output for `memory.features`, in goals."""
-    hidden, value = memory.hidden, 0.0
-    for neuron in range(HIDDEN):
-        hidden[neuron] = 0.0
-    for index in range(BALL_SIZE):
-        feature = memory.features[index]
-        if feature:
-            for neuron in range(HIDDEN):
-                hidden[neuron] += feature * weights[index, neuron]
-    for neuron in range(HIDDEN):
-        value += max(hidden[neuron], 0.0) * weights[BALL_SIZE, neuron]
-    return value
+    units = zeros(NETWORK_UNITS)
+    return units[forward(network, memory.features, units)]

@@ -10,22 +10,22 @@ from pathlib import Path
 import numpy as np
 
 from nashwire_games.interface import Floats, Ints
+from nashwire_games.perceptron.layout import unit_count
+from nashwire_games.perceptron.passes import ascend, backward
 from nashwire_games.soccer.opponents import (
     FEATURES,
-    HIDDEN,
     MODEL_SIZE,
     NETWORK,
-    OUTPUTS,
     TRAIL_SIZE,
     expected_place,
     feature,
-    hidden_layer,
-    output_unit,
+    run_network,
     to_unit,
 )
 from nashwire_games.soccer.orders import UNSEEN
-from nashwire_games.soccer.records import entries
+from nashwire_games.soccer.records import entries, inner
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH, TEAM
+from nashwire_games.vectors import zeros
 
 RIDGE = 1.0
 SPAN = 2.0  # an SBSP role's limits, in standard deviations from its mean x
@@ -47,28 +47,23 @@ def _fill_places(kind: int, model: Floats, trails: Floats, places: Floats) -> No
             places[row, shirt, 0], places[row, shirt, 1] = expected_place(kind, model[shirt], trails[row])
 
 
+@inner
+def _learn_place(network: Floats, trail: Floats, place: Floats, rate: float) -> None:
+    units, slopes = zeros(unit_count(network)), zeros(unit_count(network))
+    first, wanted = run_network(network, trail, units), to_unit(place[0], place[1])
+    for axis in range(2):
+        slopes[first + axis] = rate * (wanted[axis] - units[first + axis])
+    backward(network, units, slopes)
+    ascend(network, units, slopes)
+
+
 @_compiled
 def backpropagate(model: Floats, trails: Floats, places: Floats, order: Ints, rate: float) -> None:
     """For each sample in `order`, step every network down the gradient of half its squared error in the unit square."""
     for row in order:
-        u, v = to_unit(trails[row, 0], trails[row, 1])
         for shirt in range(TEAM):
-            if places[row, shirt, 0] == UNSEEN:
-                continue
-            weights, wanted = model[shirt], to_unit(places[row, shirt, 0], places[row, shirt, 1])
-            hidden = hidden_layer(weights, u, v)
-            x, y = output_unit(weights, 0, hidden), output_unit(weights, 1, hidden)
-            step_x, step_y = rate * (wanted[0] - x) * x * (1.0 - x), rate * (wanted[1] - y) * y * (1.0 - y)
-            for unit in range(HIDDEN):
-                to_x, to_y = OUTPUTS + unit, OUTPUTS + HIDDEN + 1 + unit
-                step = (step_x * weights[to_x] + step_y * weights[to_y]) * hidden[unit] * (1.0 - hidden[unit])
-                weights[to_x] += step_x * hidden[unit]
-                weights[to_y] += step_y * hidden[unit]
-                weights[3 * unit] += step * u
-                weights[3 * unit + 1] += step * v
-                weights[3 * unit + 2] += step
-            weights[OUTPUTS + HIDDEN] += step_x
-            weights[OUTPUTS + 2 * HIDDEN + 1] += step_y
+            if places[row, shirt, 0] != UNSEEN:
+                _learn_place(model[shirt], trails[row], places[row, shirt], rate)
 
 
 def features_of(trails: Floats) -> Floats:
@@ -88,7 +83,7 @@ def warm_up() -> None:
     """Compile this module, or load it from the cache, so that no lesson waits for that."""
     model, trails = np.zeros((TEAM, MODEL_SIZE)), np.zeros((1, TRAIL_SIZE))
     features_of(trails)
-    backpropagate(model, trails, predict(NETWORK, model, trails), np.zeros(1, np.int64), 0.0)
+    backpropagate(model, trails, predict(NETWORK, model, trails), np.zeros(0, np.int64), 0.0)
 
 
 def moments_of(features: Floats, places: Floats) -> Floats:

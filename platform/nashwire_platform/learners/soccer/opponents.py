@@ -4,7 +4,17 @@ import numpy as np
 
 from nashwire_games.interface import Floats
 from nashwire_games.learner import Lesson
-from nashwire_games.soccer.opponents import FEATURES, MODEL_SIZE, NETWORK, NETWORK_SIZE, SBSP, TRAIL, TRAIL_SIZE
+from nashwire_games.perceptron.batched import unpack
+from nashwire_games.soccer.opponents import (
+    FEATURES,
+    MODEL_SIZE,
+    NETWORK,
+    NETWORK_LAYOUT,
+    NETWORK_SIZE,
+    SBSP,
+    TRAIL,
+    TRAIL_SIZE,
+)
 from nashwire_games.soccer.orders import UNSEEN, TeamPolicy
 from nashwire_games.soccer.rules import TEAM
 from nashwire_platform.learners.soccer import fitting
@@ -31,8 +41,18 @@ class OpponentModel(Method):
             "places": np.zeros((0, TEAM, 2)),
         }
         if self.kind == NETWORK:
-            self.working["model"][:, :NETWORK_SIZE] = 2.0 * self.uniform(0, TEAM, NETWORK_SIZE) - 1.0
+            self._draw_networks(self.working["model"])
         self._metrics: dict[str, Json] = {}
+
+    def _draw_networks(self, model: Floats) -> None:
+        """Give each row a network whose parameters are uniform from -1 to 1, drawn unit by unit."""
+        model[:, : len(NETWORK_LAYOUT)] = NETWORK_LAYOUT
+        draws = 2.0 * self.uniform(0, TEAM, NETWORK_SIZE - len(NETWORK_LAYOUT)) - 1.0
+        for network, numbers in zip(model, map(iter, draws), strict=True):
+            for weight, bias, _ in unpack(network):
+                assert bias is not None
+                for unit, row in enumerate(weight):
+                    row[:], bias[unit] = [next(numbers) for _ in row], next(numbers)
 
     def update(self, lesson: Lesson) -> None:
         sightings, self._metrics = self.context.reader.read(lesson).open_play, {}

@@ -12,8 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Floats
+from nashwire_games.interface import Floats
 from nashwire_games.learner import Lesson
+from nashwire_games.perceptron.batched import parameters_of
 from nashwire_games.soccer.orders import ZONE_COLUMNS, TeamPolicy
 from nashwire_games.soccer.rules import HALF_LENGTH, HALF_WIDTH
 from nashwire_games.soccer.values import (
@@ -25,15 +26,17 @@ from nashwire_games.soccer.values import (
     OPTIONS,
     SAMPLE_SIZE,
     WITH_BALL,
+    value_network,
 )
 from nashwire_platform.learners.soccer import marking
-from nashwire_platform.learners.soccer.method import Context, Method
-from nashwire_platform.learners.soccer.updates import adam_step, discounted_sums, lambda_returns
+from nashwire_platform.learners.soccer.fitted_q import FittedQ, Minibatch, Samples, q_values
+from nashwire_platform.learners.soccer.method import Context
+from nashwire_platform.learners.soccer.updates import discounted_sums, lambda_returns
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 
 GAMMA, LAMBDA = 0.996, 0.75  # for each cycle, and for each choice
-EPOCHS, MINIBATCH = 2, 128
+MINIBATCH = 128
 FIRST_RATE, LEAST_RATE, HALVED_AFTER = 1.5e-3, 5e-5, 2500  # the last counts Adam's steps
 MARK_STEP, MARK_MEMORY = 25, 0.9996  # cycles; and what is left of the markers' old steps after each match
 RUN_MEMORY, TRAINING_MEMORY = 10, 100  # the earlier choices that count in a cell of the table
@@ -43,21 +46,8 @@ TICK, GOALS, DEFENDING, X, Y, KIND, VALUE, FEATURES = range(8)
 BALL_X = BALL_FEATURES.index("ball.x")
 
 
-def q_values(weights: Floats, features: Floats) -> tuple[Floats, Floats]:
-    """Q, (samples,), and the hidden layer, (samples, hidden). The last row of `weights` is the output layer."""
-    hidden = np.maximum(features @ weights[:-1], 0.0)
-    return hidden @ weights[-1], hidden
-
-
-def gradient(weights: Floats, features: Floats, returns: Floats) -> Floats:
-    """Of the mean of (Q - G)^2 / 2, by the weights."""
-    q, hidden = q_values(weights, features)
-    errors = (q - returns) / len(returns)
-    return np.vstack([(features.T * errors) @ (hidden > 0) * weights[-1], errors @ hidden])
-
-
-class PitchQ(Method):
-    """In a run it fits at each lesson. In training an episode only gathers `samples`, and `merge` fits to them all."""
+class PitchQ(FittedQ):
+    """A row of its `samples` is a return, and then the features of the action that was taken."""
 
     fields, purpose = ("values", "marking", "exploration"), 9
     unsigned = ("steps", "second_moments", "choices")
@@ -73,7 +63,6 @@ class PitchQ(Method):
         self.learned |= {name: np.zeros((ZONE_COLUMNS, len(OPTIONS))) for name in ("table", "choices")}
         self.learned["marking"] = np.zeros(marking.SHAPE)
         self.working = {"events": np.zeros((0, KIND + SAMPLE_SIZE))}  # those since the last choice with the ball
-        self._error: float | None = None
 
     def update(self, lesson: Lesson) -> None:
         if not self.context.learning:
@@ -87,33 +76,37 @@ class PitchQ(Method):
         events = np.concatenate([self.working["events"], new[new[:, [GOALS, DEFENDING, KIND]].any(axis=1)]])
         last = np.flatnonzero(events[:, KIND] == WITH_BALL).max(initial=0)
         self.working["events"] = events[last:]
+        choices = self.learned["samples"][:0]
         if last:
             choices, moments = _steps(events[: last + 1])
-            self.learned["samples"] = np.concatenate([self.learned["samples"], choices])
             self.learned["marking"] = self.learned["marking"] + moments
-        if self.context.opponent is None:
-            self.merge([self])
+        self._gather(choices)
 
     def merge(self, others: Sequence[Self]) -> None:
-        learned, samples = self.learned, np.concatenate([other.learned["samples"] for other in others])
-        added = sum(other.learned["marking"] - learned["marking"] for other in others) + 0 * learned["marking"]
-        fading = MARK_MEMORY ** sum(other is not self for other in others)
-        learned["marking"], learned["samples"], self._error = fading * learned["marking"] + added, samples[:0], None
-        if len(samples):
-            self._fit(samples[:, 1:], samples[:, 0])
-            self._tabulate(samples[:, 1:], RUN_MEMORY if self in others else TRAINING_MEMORY)
+        before = self.learned["marking"]
+        added = sum(other.learned["marking"] - before for other in others)
+        self.learned["marking"] = MARK_MEMORY ** sum(other is not self for other in others) * before + added
+        super().merge(others)
 
-    def _fit(self, features: Floats, returns: Floats) -> None:
+    def network(self) -> Floats:
+        return value_network(self.learned["weights"])
+
+    def _keep(self, network: Floats, samples: Samples, *, training: bool) -> None:
+        self.learned["weights"] = parameters_of(network).reshape(self.learned["weights"].shape)
+        self._tabulate(samples.features, TRAINING_MEMORY if training else RUN_MEMORY)
+
+    def _samples(self, rows: Floats) -> Samples:
+        return Samples(rows[:, 1:], np.zeros(len(rows), np.int64), rows[:, 0])
+
+    def _schedule(self, count: int) -> list[Minibatch]:
         """A minibatch that is short of `MINIBATCH` takes a step that is as much shorter."""
-        learned, done = self.learned, int(self.learned["steps"][0])
-        self._error = float(np.abs(q_values(learned["weights"], features)[0] - returns).mean())
-        orders = self.uniform(done, EPOCHS, len(returns)).argsort(axis=1)
-        batches = [rows for order in orders for rows in np.array_split(order, -(-len(order) // MINIBATCH))]
-        for step, rows in enumerate(batches, done + 1):
-            rate = max(LEAST_RATE, FIRST_RATE / (1 + step / HALVED_AFTER)) * len(rows) / MINIBATCH
-            slope = gradient(learned["weights"], features[rows], returns[rows])
-            learned["weights"] = learned["weights"] - rate * adam_step(learned, slope, step)
-        learned["steps"] = learned["steps"] + len(batches)
+        done = int(self.learned["steps"][0])
+        batches = self._shuffled(done, count, -(-count // MINIBATCH)) if count else []
+        self.learned["steps"] = self.learned["steps"] + len(batches)
+        return [
+            Minibatch(rows, step, max(LEAST_RATE, FIRST_RATE / (1 + step / HALVED_AFTER)) * len(rows) / MINIBATCH)
+            for step, rows in enumerate(batches, done + 1)
+        ]
 
     def _tabulate(self, features: Floats, memory: int) -> None:
         """Keep the mean Q of the latest choices of each option in each sixth of the pitch, for people to read."""
@@ -121,16 +114,11 @@ class PitchQ(Method):
         cells, table = bands * len(OPTIONS) + features[:, : len(OPTIONS)].argmax(axis=1), self.learned["table"]
         counts, sums = (
             np.bincount(cells, each, table.size).reshape(table.shape)
-            for each in (None, q_values(self.learned["weights"], features)[0])
+            for each in (None, q_values(self.network(), features)[:, 0])
         )
         earlier = np.minimum(self.learned["choices"], memory)
         self.learned["table"] = (earlier * table + sums) / np.maximum(earlier + counts, 1)
         self.learned["choices"] = self.learned["choices"] + counts
-
-    def refit(self, learned: Arrays) -> Arrays:
-        width = BALL_SIZE + 1
-        self.learned["samples"] = np.zeros((learned.get("samples", np.zeros(0)).size // width, width))
-        return learned
 
     def write_orders(self, tick: int, orders: TeamPolicy) -> None:
         orders["values"] = self.learned["weights"].round(5)
@@ -140,7 +128,7 @@ class PitchQ(Method):
     def metrics(self) -> dict[str, Json]:
         table = np.where(self.learned["choices"] > 0, self.learned["table"].round(3), None)  # type: ignore[call-overload]
         values = {"rows": list(BANDS), "columns": list(OPTIONS), "values": table.tolist()}
-        return {"action_values": values} | ({} if self._error is None else {"q_error": self._error})
+        return {"action_values": values} | super().metrics()
 
 
 def _steps(events: Floats) -> tuple[Floats, Floats]:

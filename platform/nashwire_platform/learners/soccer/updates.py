@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Floats, Ints, Mask
+from nashwire_games.interface import Floats, Ints, Mask
 
 
 def q_learning(q: float, reward: float, best_next: float, alpha: float, gamma: float) -> float:
@@ -45,13 +45,6 @@ def lambda_returns(
             returns[row] = remaining[row] + gamma ** (times[after] - times[row]) * (ahead - remaining[after])
         later = {players[row]: row for row in rows}
     return np.array(returns)
-
-
-def adam_step(state: Arrays, slope: Floats, step: int) -> Floats:
-    """Adam's direction at a rate of 1, for steps counted from 1. It renews `first_moments` and `second_moments`."""
-    first = state["first_moments"] = 0.9 * state["first_moments"] + 0.1 * slope
-    second = state["second_moments"] = 0.999 * state["second_moments"] + 0.001 * slope**2
-    return np.asarray(first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8))
 
 
 def softmax(preferences: Floats, active: Mask) -> Floats:

@@ -1,74 +1,55 @@
-"""Regression of the critic on returns, by Adam. Only this module needs the extra `neural`.
+"""A new critic, and the regression of a critic on returns."""
 
-It runs as a program, which `fitter` starts and sends its work to.
-"""
-
-import contextlib
-import os
-import pickle
-import sys
 from functools import partial
-from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
 
 from nashwire_games.interface import Floats
-from nashwire_games.pursuit.critic_network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER
+from nashwire_games.perceptron import batched
+from nashwire_games.perceptron.training import Adam
+from nashwire_games.pursuit.critic_network import FEATURES, HIDDEN, LAYOUT
 
-_ADAM = optax.scale_by_adam(b2=0.99)
-_OUTLIER = 0.05  # a relative error beyond this counts by its size, and not by its square
-
-
-def log_value(weights: Any, z: Any) -> Any:
-    """log(W / scale), as `network.appraise` has it, for features z of shape (samples, 2, FEATURES)."""
-    units = z.reshape(-1, FEATURES)
-    for start, stop in (FIRST_LAYER, SECOND_LAYER), (SECOND_LAYER, LAST_LAYER):
-        layer = weights[start:stop].reshape(-1, HIDDEN)
-        units = jax.nn.squareplus(units @ layer[:-1] + layer[-1], 1.0)
-    each = z[..., 0] + (units @ weights[LAST_LAYER:-1] + weights[-1]).reshape(-1, 2)
-    return -0.5 * (jnp.logaddexp(-2.0 * each[:, 0], -2.0 * each[:, 1]) - np.log(2.0))
+_SECOND_DECAY = 0.99  # Adam's beta_2
+_OUTLIER = 0.05  # a relative error beyond this counts by its size, and not by its square: the delta of a Huber loss
 
 
-def _loss(weights: Any, z: Any, targets: Any) -> Any:
-    return optax.huber_loss(log_value(weights, z), targets, delta=_OUTLIER).mean()
+def first_weights(scale: float, output: float, rng: np.random.Generator) -> Floats:
+    """A critic with this length scale, whose network has random hidden layers and gives `output` everywhere."""
+    first, second = rng.normal(0.0, 0.5, (FEATURES + 1, HIDDEN)), rng.normal(0.0, HIDDEN**-0.5, (HIDDEN + 1, HIDDEN))
+    return np.concatenate([scale, LAYOUT, first, second, np.zeros(HIDDEN), output], axis=None)
 
 
-@partial(jax.jit, compiler_options={"xla_cpu_multi_thread_eigen": False})  # so the cores do not change the sums
-def _descend(critic: Any, count: Any, rate: Any, z: Any, targets: Any) -> Any:
-    def step(carried: Any, batch: Any) -> Any:
-        weights, moments = carried
-        loss, gradient = jax.value_and_grad(_loss)(weights, *batch)
-        change, moments = _ADAM.update(gradient, moments)
-        return (weights - rate * change, moments), loss
-
-    (weights, moments), losses = jax.lax.scan(
-        step, (critic[0], optax.ScaleByAdamState(count, *critic[1:])), (z, targets)
-    )
-    return jnp.stack([weights, moments.mu, moments.nu]), losses[0]
+def log_values(weights: Floats, z: Floats) -> Floats:
+    """log(W / scale) as a chase has it, for features z of shape (samples, 2, FEATURES): a row for each pursuer."""
+    return _soft_minimum(z, batched.forward(weights[1:], z.reshape(-1, FEATURES))[-1])[0]
 
 
 def fit(critic: Floats, steps: int, rate: float, z: Floats, targets: Floats) -> tuple[Floats, float]:
-    """One step of Adam for each batch of z (batches, samples, 2, FEATURES) and targets of `log_value`.
+    """One step of Adam for each batch of z (batches, samples, 2, FEATURES) and targets of `log_values`.
 
-    `critic` is (3, WEIGHTS): the weights and Adam's two moments, after so many `steps`. Gives the new one, and the
-    relative Bellman error of the old one on the first batch.
+    `critic` is (3, WEIGHTS): the weights and, under each parameter, Adam's two moments after so many `steps`. Gives the
+    new one, and the relative Bellman error of the old one on the first batch.
     """
-    single = [np.asarray(array, np.float32) for array in (critic, rate, z, targets)]
-    fitted, loss = _descend(single[0], np.int32(min(steps, 2**30)), *single[1:])
-    return np.array(fitted, float), float(np.sqrt(2.0 * float(loss)))
+    misses = np.abs(log_values(critic[0], z[0]) - targets[0])
+    squared = np.minimum(misses, _OUTLIER)
+    error = float(np.sqrt(np.mean(squared * (2.0 * misses - squared))))  # of twice the Huber loss
+    fitted = critic.copy()
+    network, moments = fitted[0, 1:], fitted[1:, 1:][:, batched.parameter_slice(critic[0, 1:])]
+    adam = Adam(network, moments[0], moments[1], _SECOND_DECAY)
+    for number, (features, wanted) in enumerate(zip(z, targets, strict=True), steps + 1):
+        adam.step(number, rate, features.reshape(-1, FEATURES), partial(_loss_slopes, features, wanted))
+    return fitted, error
 
 
-def serve() -> None:
-    """Answer each pickled tuple of `fit`'s arguments on standard input, until the parent process has gone."""
-    with contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # so that nothing that a library prints gets among the answers
-        while True:
-            pickle.dump(fit(*pickle.load(sys.stdin.buffer)), answers)
-            answers.flush()
+def _soft_minimum(z: Floats, outputs: Floats) -> tuple[Floats, Floats]:
+    """-log(mean(exp(-2 v))) / 2 over the two pursuers' v = z_0 + N(z), and its derivative by each v."""
+    exponents = -2.0 * (z[..., 0] + outputs.reshape(-1, 2))
+    total = np.logaddexp(exponents[:, 0], exponents[:, 1])
+    return -0.5 * (total - np.log(2.0)), np.exp(exponents - total[:, None])
 
 
-if __name__ == "__main__":
-    serve()
+def _loss_slopes(z: Floats, targets: Floats, outputs: Floats) -> Floats:
+    """The derivatives of the mean Huber loss by the network's outputs."""
+    values, shares = _soft_minimum(z, outputs)
+    slopes = np.clip(values - targets, -_OUTLIER, _OUTLIER) / len(targets)
+    return np.reshape(slopes[:, None] * shares, (-1, 1))
