@@ -4,14 +4,17 @@ Plain, a vector is a list, so that an agent's process needs no NumPy. Compiled, 
 such a function loops in a fixed order, and writes its results into vectors that its caller passes.
 """
 
-from typing import Protocol
+from typing import Protocol, overload
 
 
 class Vector(Protocol):
     """A list of floats, or a one-dimensional array."""
 
     def __len__(self) -> int: ...
+    @overload
     def __getitem__(self, index: int, /) -> float: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> "Vector": ...  # only to read: plain it is a copy, and compiled a view
     def __setitem__(self, index: int, value: float, /) -> None: ...
 
 

@@ -7,6 +7,7 @@ from types import ModuleType
 from numba.extending import register_jitable
 
 from nashwire_games.compiling import JIT_OPTIONS, compiler
+from nashwire_games.perceptron.compiled import SOURCES as PERCEPTRON_SOURCES
 from nashwire_games.pursuit import critic_network, tick
 from nashwire_games.pursuit.chase import (
     assignment,
@@ -22,7 +23,7 @@ from nashwire_games.pursuit.chase import (
 )
 from nashwire_games.pursuit.formulas import program
 
-SOURCES = (Path(__file__).parent,)
+SOURCES = (Path(__file__).parent, *PERCEPTRON_SOURCES)
 
 
 def register(*modules: ModuleType, inlined: bool = True) -> None:

@@ -15,6 +15,7 @@ from nashwire_platform.learners.pursuit.sides import Sides
 from nashwire_platform.learners.pursuit.sysid import SystemIdentification
 from nashwire_platform.learners.pursuit.teams import Teams
 from nashwire_schemas.errors import InputError
+from nashwire_schemas.format2 import with_critic_layouts
 from nashwire_schemas.policies import completed
 
 _METHODS = {
@@ -31,7 +32,7 @@ _METHODS = {
 def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
     """Raises `InputError` if the policy does not fit, or if a method seeks a saddle point and there is none."""
     if isinstance(game, TeamGame):
-        return (Neural if "neural" in game.methods else Teams)(game, policy, _side)
+        return (Neural if "neural" in game.methods else Teams)(game, policy and with_critic_layouts(policy), _side)
     method, evader, carried = game.scenario.learner.method, game.scenario.evader, under(CARRIED, policy or {})
     if policy is not None:
         dense = {name: np.zeros(shape) for name, shape in game.optional_arrays().items() if name in policy}

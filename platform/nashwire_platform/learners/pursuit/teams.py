@@ -9,6 +9,7 @@ import numpy as np
 from nashwire_games.interface import Arrays
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed, under
 from nashwire_games.pursuit.chase.setting import EXACT, NETWORK, QUADRATIC
+from nashwire_games.pursuit.critic_network import is_critic
 from nashwire_games.pursuit.duels import duel_policy
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.team_game import TeamGame
@@ -34,10 +35,9 @@ class Teams(Learner):
         self._given = given and completed(
             {k: v for k, v in given.items() if not k.startswith(CARRIED)}, game.first_policy(given)
         )
-        if self._given and (playing := game.laws(self._given) == NETWORK).any():
-            scales = self._given["network"][playing, 0]
-            if not ((scales >= 1e-9) & (scales <= 1e30)).all():
-                raise InputError("policy: a row of `network` must begin with a positive length scale. Train it anew")
+        critics = self._given.get("network") if self._given else None
+        if critics is not None and not all(map(is_critic, critics[game.laws(self._given or {}) == NETWORK])):
+            raise InputError("policy: a row of `network` must be a positive length scale and a critic. Train it anew")
         self._learners = {
             f"{method}.{kind}.": build(linear, method, None, under(f"{CARRIED}{method}.{kind}.", given or {}))
             for method in dict.fromkeys(game.methods)

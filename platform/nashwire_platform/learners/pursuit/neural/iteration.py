@@ -7,8 +7,8 @@ import numpy as np
 from nashwire_games.interface import Arrays, Floats, Ints
 from nashwire_games.pursuit.chase.setting import TARGET, Chase
 from nashwire_games.pursuit.chase.vehicles import DUBINS, MODEL, UNICYCLE
-from nashwire_games.pursuit.critic_network import FEATURES, FIRST_LAYER, HIDDEN, LAST_LAYER, SECOND_LAYER, WEIGHTS
-from nashwire_platform.learners.pursuit.neural.fitter import fit
+from nashwire_games.pursuit.critic_network import FEATURES, WEIGHTS
+from nashwire_platform.learners.pursuit.neural.fitting import first_weights, fit
 
 TRIOS, STEPS = 384, 12  # in a round's self-play
 GOING_ON = 0.6  # the chance that an unfinished game goes on in the next round, so that stalemates get practice
@@ -22,10 +22,8 @@ def untrained(chase: Chase, starts: Floats, rng: np.random.Generator) -> Arrays:
     positions = starts[:, : chase.position]
     scale = np.linalg.norm(positions[: chase.pursuers, None] - positions[chase.pursuers :], axis=2).mean()
     critic = np.zeros((3, WEIGHTS))
-    critic[0, 0] = np.float32(max(scale, 4.0 * chase.radius, 1e-6))
-    critic[0, FIRST_LAYER:SECOND_LAYER] = rng.normal(0.0, 0.5, SECOND_LAYER - FIRST_LAYER)
-    critic[0, SECOND_LAYER:LAST_LAYER] = rng.normal(0.0, HIDDEN**-0.5, LAST_LAYER - SECOND_LAYER)
-    critic[0, -1] = math.log(0.5) if chase.objective == TARGET else 0.0
+    output = math.log(0.5) if chase.objective == TARGET else 0.0
+    critic[0] = first_weights(max(scale, 4.0 * chase.radius, 1e-6), output, rng)
     unfinished = np.full((TRIOS, 3, 1 + starts.shape[1]), -1.0)  # each one's seat, or -1, and its state
     return {"critic": critic, "played": critic[0].copy(), "rounds": np.array(0.0), "unfinished": unfinished}
 

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from importlib.util import find_spec
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from nashwire_games.pursuit.team_game import TeamGame
 from nashwire_platform.learners.pursuit.base import CARRIED
 from nashwire_platform.learners.pursuit.neural.iteration import improve, untrained
 from nashwire_platform.learners.pursuit.teams import Build, Teams
-from nashwire_schemas.errors import InputError
 
 ROUNDS = 2  # of value iteration in an update
 VISITED = 128  # joint states that are kept to practise from. The newest quarter of them is kept for certain
@@ -29,12 +27,7 @@ class Neural(Teams):
     merge = Learner.merge  # critics that were trained apart cannot be averaged
 
     def __init__(self, game: TeamGame, given: Arrays | None, build: Build) -> None:
-        """It goes on from a `given` policy's critic. Raises `InputError` if the extra `neural` is not installed."""
-        if missing := [name for name in ("jax", "optax") if find_spec(name) is None]:
-            raise InputError(
-                f"learner.method: `neural` needs {' and '.join(missing)} to learn. Run pip install 'nashwire[neural]', "
-                "or set the method to `none` to play a trained policy"
-            )
+        """It goes on from a `given` policy's critic."""
         super().__init__(game, given, build)
         self._chase, self._seats = copy.deepcopy(game.chase), self._methods == "neural"  # with its own working space
         self._memory = untrained(game.chase, game.starts, self._rng(0))
