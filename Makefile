@@ -73,6 +73,6 @@ $(UV):
 .tools/lowest/.installed: pyproject.toml | $(UV)
 	$(UV) venv -q --clear --seed -p $(PYTHON) .tools/lowest
 	$(UV) pip compile -q -p .tools/lowest --resolution lowest-direct --only-binary :all: \
-		--extra dask --extra neural --extra tournament -o .tools/lowest/versions.txt pyproject.toml > /dev/null
+		--extra dask --extra tournament -o .tools/lowest/versions.txt pyproject.toml > /dev/null
 	$(UV) pip install -q -p .tools/lowest --override .tools/lowest/versions.txt -e '.[dev]' editables
 	touch $@
