@@ -22,26 +22,32 @@ if TYPE_CHECKING:
 RENDER_MODES = ["rgb_array", "human"]
 
 Observations = Any
+Infos = dict[str, dict[str, Any]]
 
-_NOT_FOR_TENSORS = frozenset({"outcome", "events", "seed"})  # text, and a number too long for single precision
 
+class FirstInfo(dict[str, Any]):
+    """An agent's info at a reset. It answers for every entry, but lists only any `action_mask`.
 
-class Info(dict[str, Any]):
-    """An agent's info. It is a dict in every way, but `items()` gives only `online` and any `action_mask`.
-
-    TorchRL makes a single-precision tensor of each of the `items()`, and fails on text.
+    If the first info lists anything else, TorchRL makes a tensor of every entry of every info, and `outcome` is text.
     """
 
-    __slots__ = ()
+    def __init__(self, info: Mapping[str, Any] | None = None) -> None:
+        self._unlisted = dict(info or {})
+        if "action_mask" in self._unlisted:
+            self["action_mask"] = self._unlisted.pop("action_mask")
 
-    def items(self) -> Any:
-        return {key: self[key] for key in self if key not in _NOT_FOR_TENSORS}.items()
+    def __missing__(self, key: str) -> Any:
+        return self._unlisted[key]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Info, (dict(self),)  # the usual way would copy only the `items()`
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or key in self._unlisted
 
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.whole().get(key, default)
 
-Infos = dict[str, Info]
+    def whole(self) -> dict[str, Any]:
+        """A plain dict that lists every entry."""
+        return self._unlisted | dict(self.items())
 
 
 class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
@@ -93,7 +99,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[dict[str, Observations], Infos]:
+    ) -> tuple[dict[str, Observations], dict[str, FirstInfo]]:
         """Begin the run with this seed. Without one, it is drawn from the last that was given, or else afresh.
 
         `options` has dotted scenario keys for this episode, such as its starts.
@@ -103,9 +109,10 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         if self._screen:
             self._screen.clear()
         present = zip(self.agents, step.flags[ONLINE, 0].tolist(), strict=True)
-        infos = {name: Info(online=online, outcome=None, seed=seed) for name, online in present}
+        infos = {name: {"online": online, "outcome": None, "seed": seed} for name, online in present}
         self._note(step, infos, None)
-        return dict(zip(self.agents, step.observations[0], strict=True)), infos
+        observations = dict(zip(self.agents, step.observations[0], strict=True))
+        return observations, {name: FirstInfo(info) for name, info in infos.items()}
 
     def step(
         self, actions: Mapping[str, Any]
@@ -133,7 +140,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         for name in self.agents:
             place = self._places[name]
             observations[name], rewards[name] = seen[place], earned[place]
-            infos[name] = Info(online=online[place], outcome=outcome)
+            infos[name] = {"online": online[place], "outcome": outcome}
             terminations[name], truncations[name] = terminated[place], truncated[place]
         if True in terminated or True in truncated:
             self.agents = [name for name in self.agents if not (terminations[name] or truncations[name])]
@@ -141,7 +148,7 @@ class ParallelGame(ParallelEnv[str, Observations, Any]):  # type: ignore[misc]
         return observations, rewards, terminations, truncations, infos
 
     def _note(self, step: Step, infos: Infos, before: Floats | None) -> None:
-        """Add the masks and the events since the state `before` to the infos, and the new state to the picture."""
+        """Finish the infos, with the masks and the events since the state `before`. Add the state to the picture."""
         if (masks := self._session.masks(step)) is not None:
             for name, info in infos.items():
                 info["action_mask"] = masks[0, self._places[name]]
@@ -188,13 +195,13 @@ class SingleGame(Env[Observations, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
         observations, infos = self.parallel.reset(seed, options)
-        self._info = dict(infos[self._agent])
+        self._info = infos[self._agent].whole()
         return observations[self._agent], self._info
 
     def step(self, action: Any) -> Any:
         agent = self._agent
         observations, rewards, terminations, truncations, infos = self.parallel.step({agent: action})
-        self._info = dict(infos[agent])
+        self._info = infos[agent]
         return observations[agent], rewards[agent], terminations[agent], truncations[agent], self._info
 
     def state(self) -> Floats:
