@@ -14,7 +14,8 @@ import torch
 
 from nashwire.games.soccer.exporting.sources import Normalization, Source
 from nashwire_games.interface import Floats
-from nashwire_games.soccer.network import FEATURE_COUNT, MASK, SKILL_COUNT
+from nashwire_games.perceptron import batched
+from nashwire_games.soccer.network import FEATURE_COUNT, MASK, SKILL_COUNT, stored_network
 from nashwire_schemas.errors import InputError
 
 SAMPLES = 1024
@@ -36,12 +37,8 @@ class Perceptron(NamedTuple):
     limits: tuple[Floats, Floats] | None = None  # to which the features are clipped
 
     def scores(self, features: Floats) -> Floats:
-        values = features if self.limits is None else features.clip(*self.limits)
-        for weight, bias in self.layers[:-1]:
-            values = values @ weight.T + bias
-            values = np.maximum(values, 0.0) if self.relu else np.tanh(values)
-        weight, bias = self.layers[-1]
-        return values @ weight.T + bias
+        inputs = features if self.limits is None else features.clip(*self.limits)
+        return batched.forward(stored_network(self.layers, relu=self.relu), inputs)[-1]
 
     def after(self, normalization: Normalization) -> "Perceptron":
         """The one that takes raw features: W (x - mean) / deviation + b is again a linear layer."""
