@@ -1,5 +1,6 @@
 """A new critic, and the regression of a critic on returns."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -33,19 +34,20 @@ def fit(critic: Floats, steps: int, rate: float, z: Floats, targets: Floats) -> 
     misses = np.abs(log_values(critic[0], z[0]) - targets[0])
     squared = np.minimum(misses, _OUTLIER)
     error = float(np.sqrt(np.mean(squared * (2.0 * misses - squared))))  # of twice the Huber loss
-    fitted = critic.copy()
-    network, moments = fitted[0, 1:], fitted[1:, 1:][:, batched.parameter_slice(critic[0, 1:])]
-    adam = Adam(network, moments[0], moments[1], _SECOND_DECAY)
+    # Single precision takes less than half the time. The length scale is left out, and so keeps all its digits.
+    fitted, z, targets = (np.array(array, np.float32) for array in (critic[:, 1:], z, targets))
+    moments = fitted[1:, batched.parameter_slice(fitted[0])]
+    adam = Adam(fitted[0], moments[0], moments[1], _SECOND_DECAY)
     for number, (features, wanted) in enumerate(zip(z, targets, strict=True), steps + 1):
         adam.step(number, rate, features.reshape(-1, FEATURES), partial(_loss_slopes, features, wanted))
-    return fitted, error
+    return np.column_stack([critic[:, 0], fitted]), error
 
 
 def _soft_minimum(z: Floats, outputs: Floats) -> tuple[Floats, Floats]:
     """-log(mean(exp(-2 v))) / 2 over the two pursuers' v = z_0 + N(z), and its derivative by each v."""
     exponents = -2.0 * (z[..., 0] + outputs.reshape(-1, 2))
     total = np.logaddexp(exponents[:, 0], exponents[:, 1])
-    return -0.5 * (total - np.log(2.0)), np.exp(exponents - total[:, None])
+    return -0.5 * (total - math.log(2.0)), np.exp(exponents - total[:, None])
 
 
 def _loss_slopes(z: Floats, targets: Floats, outputs: Floats) -> Floats:
