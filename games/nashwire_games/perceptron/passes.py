@@ -64,7 +64,7 @@ def ascend(network: Vector, units: Vector, slopes: Vector) -> None:
 
 def _apply(layer: Layer, parameters: Vector, inputs: Vector, units: Vector, first: int) -> None:
     """Write a layer's outputs into `units`, from `first` on."""
-    count, width = len(inputs), layer.outputs
+    count, width, first = len(inputs), layer.outputs, _from_start(first)
     sums = zeros(width)
     if width == 1:  # one dot product, which is much faster in a register than row by row
         total = parameters[count] if layer.biased else 0.0
@@ -80,18 +80,18 @@ def _apply(layer: Layer, parameters: Vector, inputs: Vector, units: Vector, firs
                     sums[j] += value * parameters[row + j]
     _activate(layer.activation, sums)
     for j in range(width):
-        units[_from_start(first) + j] = sums[j]
+        units[first + j] = sums[j]
 
 
 def _apply_backward(layer: Layer, parameters: Vector, outputs: Vector, slopes: Vector, start: int, first: int) -> None:
     """Carry `slopes` back through a layer, whose inputs begin there at `start` and whose outputs begin at `first`."""
-    count, width = first - start, layer.outputs
+    count, width, first = first - start, layer.outputs, _from_start(first)
     by_sums = zeros(width)
     for j in range(width):
-        by_sums[j] = slopes[_from_start(first) + j]
+        by_sums[j] = slopes[first + j]
     _carry_through(layer.activation, outputs, by_sums)
     for j in range(width):
-        slopes[_from_start(first) + j] = by_sums[j]
+        slopes[first + j] = by_sums[j]
     for i in range(0, count, 2):  # two rows at once, since each sum must wait for its own last addition
         other = min(i + 1, count - 1)
         row, other_row = parameters[i * width : (i + 1) * width], parameters[other * width : (other + 1) * width]

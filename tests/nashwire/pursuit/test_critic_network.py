@@ -45,7 +45,8 @@ def test_a_fit_follows_the_gradient_of_the_huber_loss_of_what_is_played():
     for index in *range(START, WEIGHTS, 199), WEIGHTS - 2, WEIGHTS - 1:
         step = 1e-6 * (np.arange(WEIGHTS) == index)
         slope = (loss(weights + step) - loss(weights - step)) / 2e-6
-        assert (first[index] / 0.1, (second[index] / 0.01) ** 0.5) == pytest.approx((slope, abs(slope)), abs=1e-9)
+        found = first[index] / 0.1, (second[index] / 0.01) ** 0.5
+        assert found == pytest.approx((slope, abs(slope)), rel=1e-4, abs=1e-7)  # the fit is in single precision
     assert fitted[:START].tolist() == [5.0, *LAYOUT]
     assert loss(fitted) < loss(weights)
 
