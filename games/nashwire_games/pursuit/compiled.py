@@ -10,6 +10,7 @@ from numba.extending import overload, register_jitable
 
 from nashwire_games import interface
 from nashwire_games.compiling import JIT_OPTIONS, callable_from_compiled, compiler
+from nashwire_games.perceptron.compiled import SOURCES as PERCEPTRON_SOURCES
 from nashwire_games.pursuit import critic_network, geometry, motion, prediction, view
 from nashwire_games.pursuit.control import (
     critic,
@@ -37,7 +38,7 @@ from nashwire_games.pursuit.referee import (
 )
 from nashwire_games.pursuit.vehicles import dispatch, fleet, steering
 
-SOURCES = Path(__file__).parent, Path(interface.__file__)
+SOURCES = Path(__file__).parent, Path(interface.__file__), *PERCEPTRON_SOURCES
 
 
 def _register(*modules: ModuleType, inlined: bool) -> None:

@@ -1,9 +1,6 @@
 """The method `neural`. What trains is slow, since it compiles its self-play."""
 
 import json
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -18,8 +15,8 @@ from nashwire_games.pursuit import critic_network
 from nashwire_games.pursuit.control.critic import desired_velocity, trio_value
 from nashwire_games.pursuit.control.features import Scene, Trio, write_features
 from nashwire_games.pursuit.control.policy import CRITIC_LAW, LINEAR_LAW
+from nashwire_platform.learners.pursuit.neural.fitting import log_values
 from nashwire_platform.learners.pursuit.neural.iteration import untrained
-from nashwire_schemas.policies import PolicyFile
 from support import nashwire_json, sets
 from support.chases import CHASES, cluttered
 
@@ -32,7 +29,7 @@ GUARDED = cluttered(4, ["quadrotor"] * 2, ["quadrotor"]) | {"objective": "target
 def random_weights(game):
     rng = np.random.default_rng(0)
     weights = untrained(game.rules.chase, game.starts, rng)["played"]
-    weights[critic_network.LAST_LAYER :] = rng.normal(0, 0.05, critic_network.HIDDEN + 1)
+    weights[-critic_network.HIDDEN - 1 :] = rng.normal(0, 0.05, critic_network.HIDDEN + 1)
     return weights
 
 
@@ -50,18 +47,15 @@ def standing(game, weights, pursuers=(0, 1)):
     return game.rules.chase, scene, ([0.0] * critic_network.FEATURES, [0.0] * critic_network.FEATURES)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("scenario", [MIXED, GUARDED])
 def test_the_critic_that_plays_is_the_one_that_is_fitted(scenario):
-    from nashwire_platform.learners.pursuit.neural.fitting import log_value
-
     game = load_game(scenario, {})
     weights, z = random_weights(game), np.zeros((1, 2, critic_network.FEATURES))
     chase, scene, gradients = standing(game, weights)
     value = trio_value(weights.tolist(), chase, scene, gradients)
     for member in 0, 1:
         write_features(chase, scene, member, z[0, member])
-    assert value == pytest.approx(weights[0] * np.exp(float(log_value(weights, z)[0])), rel=1e-4)
+    assert value == pytest.approx(weights[0] * np.exp(log_values(weights, z)[0]), rel=1e-12)
     assert value == pytest.approx(trio_value(weights.tolist(), *standing(game, weights, (1, 0))))
 
 
@@ -84,22 +78,6 @@ def test_an_untrained_critic_plays_plain_pursuit():
     policy = policy_of(game, untrained(game.rules.chase, game.starts, np.random.default_rng(0))["played"])
     plain, critic = (Episode(game, each, compiled=False).result["capture_time"] for each in (None, policy))
     assert critic == pytest.approx(plain, rel=1e-4)
-
-
-@pytest.mark.slow
-def test_without_the_library_a_policy_plays_and_learning_is_refused(tmp_path):
-    game = load_game("pursuit-cutters", {})
-    (tmp_path / "p.json").write_text(PolicyFile.of(game, policy_of(game, random_weights(game))).model_dump_json())
-    hidden = "import sys; sys.modules['jax'] = sys.modules['optax'] = None; from nashwire.cli import main; main()"
-    command = [sys.executable, "-c", hidden, "run", "pursuit-cutters", "--mode=local", "--set=duration=0.2", "--json"]
-    played, refused = (
-        subprocess.run([*command, "--policy", tmp_path / "p.json", *sets(keys)], capture_output=True, text=True)
-        for keys in (NONE, NEURAL)
-    )
-    plain = Episode(load_game("pursuit-cutters", NONE | {"duration": 0.2}), compiled=False)
-    assert json.loads(played.stdout)["closest_distance"] != plain.result["closest_distance"]
-    assert refused.returncode == 2
-    assert "nashwire[neural]" in refused.stderr
 
 
 @pytest.mark.parametrize(
@@ -170,33 +148,3 @@ def test_learning_has_one_digest_locally_over_mqtt_and_in_replay(mosquitto):
     local, lockstep = nashwire_json(*game, "--mode=local"), nashwire_json(*game, "--broker", mosquitto.url)
     assert local["digest"] == lockstep["digest"] == nashwire_json("replay", lockstep["run_id"])["digest"]
     assert local["updates_accepted"] > 5
-
-
-FIT = """
-import hashlib, sys
-import numpy as np
-from nashwire_games.pursuit.critic_network import FEATURES, WEIGHTS
-from nashwire_platform.learners.pursuit.neural import fitter
-
-rng = np.random.default_rng(0)
-work = rng.random((3, WEIGHTS)) / 9, 5, 0.01, rng.normal(size=(4, 64, 2, FEATURES)), rng.normal(size=(4, 64))
-fitted, error = fitter.fit(*work)
-if "kill" in sys.argv:
-    fitter._idle[0]._process.kill()
-    fitted, error = fitter.fit(*work)
-assert np.isfinite(fitted).all() and "jax" not in sys.modules
-print(hashlib.sha256(fitted.tobytes()).hexdigest(), error)
-"""
-
-
-@pytest.mark.slow
-def test_a_fit_does_not_depend_on_the_users_jax_settings_and_survives_the_death_of_its_process():
-    settings = {
-        "JAX_ENABLE_X64": "1",
-        "JAX_PLATFORMS": "cuda",
-        "JAX_DISABLE_JIT": "1",
-        "JAX_NUMPY_RANK_PROMOTION": "raise",
-        "XLA_FLAGS": "--xla_cpu_enable_fast_math=true --xla_cpu_max_isa=SSE4_2",
-    }
-    plain = subprocess.check_output([sys.executable, "-c", FIT, "kill"])
-    assert subprocess.check_output([sys.executable, "-c", FIT], env=os.environ | settings) == plain

@@ -16,6 +16,7 @@ from nashwire_platform.learners.pursuit.sides import Sides
 from nashwire_platform.learners.pursuit.sysid import SystemIdentification
 from nashwire_platform.learners.pursuit.teams import Teams
 from nashwire_schemas.errors import InputError
+from nashwire_schemas.format2 import with_critic_layouts
 from nashwire_schemas.policies import completed
 
 _METHODS = {
@@ -32,7 +33,8 @@ _METHODS = {
 def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
     """Raises `InputError` if the policy does not fit, or if a method seeks a saddle point and there is none."""
     if isinstance(game.policies, Duels):
-        return (Neural if "neural" in game.policies.methods else Teams)(game, game.policies, policy, _side)
+        learner = Neural if "neural" in game.policies.methods else Teams
+        return learner(game, game.policies, policy and with_critic_layouts(policy), _side)
     method, (evader,), linear = game.scenario.learner.method, game.scenario.evader_entries().values(), game.linear
     carried = under(CARRIED, policy or {})
     if policy and "duels" in policy and game.scenario.evaders:

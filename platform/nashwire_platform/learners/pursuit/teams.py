@@ -9,6 +9,7 @@ import numpy as np
 from nashwire_games.interface import NOT_FINITE, Arrays
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed, under
 from nashwire_games.pursuit.control.policy import CRITIC_LAW, EXACT_LAW
+from nashwire_games.pursuit.critic_network import is_critic
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.policies.duels import Duels, duel_policy
@@ -33,10 +34,9 @@ class Teams(Learner):
         self._given = given and completed(
             {k: v for k, v in given.items() if not k.startswith(CARRIED)}, form.first_policy(given)
         )
-        if self._given and (playing := form.laws(self._given) == CRITIC_LAW).any():
-            scales = self._given["network"][playing, 0]
-            if not ((scales >= 1e-9) & (scales <= 1e30)).all():
-                raise InputError("policy: a row of `network` must begin with a positive length scale. Train it anew")
+        critics = self._given.get("network") if self._given else None
+        if critics is not None and not all(map(is_critic, critics[form.laws(self._given or {}) == CRITIC_LAW])):
+            raise InputError("policy: a row of `network` must be a positive length scale and a critic. Train it anew")
         self._learners = {
             f"{method}.{kind}.": build(linear, method, None, under(f"{CARRIED}{method}.{kind}.", given or {}))
             for method in dict.fromkeys(form.methods)
