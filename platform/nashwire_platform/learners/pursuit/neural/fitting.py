@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def fit(critic: Floats, steps: int, rate: float, z: Floats, targets: Floats) -> 
     squared = np.minimum(misses, _OUTLIER)
     error = float(np.sqrt(np.mean(squared * (2.0 * misses - squared))))  # of twice the Huber loss
     # Single precision takes less than half the time. The length scale is left out, and so keeps all its digits.
-    fitted, z, targets = (np.array(array, np.float32) for array in (critic[:, 1:], z, targets))
+    fitted, z, targets = (cast(Floats, array.astype(np.float32)) for array in (critic[:, 1:], z, targets))
     moments = fitted[1:, batched.parameter_slice(fitted[0])]
     adam = Adam(fitted[0], moments[0], moments[1], _SECOND_DECAY)
     for number, (features, wanted) in enumerate(zip(z, targets, strict=True), steps + 1):
