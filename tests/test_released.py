@@ -18,7 +18,6 @@ from nashwire.loading import load_game
 from nashwire.plugins import loader
 from nashwire.reports.exporting import export
 from nashwire.reports.plotting import plot
-from nashwire_games.pursuit.game import PursuitGame
 from nashwire_platform.store import Store
 from nashwire_platform.store.database import Connection
 from nashwire_platform.store.locks import RunLocks
@@ -131,11 +130,10 @@ def test_an_old_policy_in_the_store_is_read_by_name(old_store):
     assert file.arrays_for(game)["tuning"][0, place] == store.policy(IDS["soccer"])["tuning"][0, 1] != 0
 
 
-def test_under_changed_rules_a_replay_checks_only_digests_and_says_so(old_store, monkeypatch):
-    monkeypatch.setattr(PursuitGame, "rules_version", 99)
+def test_under_changed_rules_a_replay_checks_only_digests_and_says_so(old_store):
     replayed = nashwire.replay(IDS["pursuit"])
     assert (replayed["matches"], replayed["checked"]) == (True, "digests")
-    assert "version 1, now 99" in replayed["reason"]
+    assert "version 1, now 2" in replayed["reason"]
     assert "Only the digests were checked, since another program" in command("replay", IDS["imported"]).stdout
 
 

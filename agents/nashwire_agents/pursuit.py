@@ -8,7 +8,8 @@ from nashwire_games.pursuit.control.decision import Percept, decide, guard
 from nashwire_games.pursuit.control.policy import FOLLOWS_POLICY, LINEAR_LAW, AgentPolicy, Evasion
 from nashwire_games.pursuit.control.safety import new_constraints
 from nashwire_games.pursuit.control.situation import new_situation
-from nashwire_games.pursuit.motion import Moment, Plant, sense, step_body
+from nashwire_games.pursuit.motion import Moment, sense, step_body
+from nashwire_games.pursuit.plant_message import read_plant
 from nashwire_games.pursuit.prediction import new_predictor
 from nashwire_games.pursuit.view import Pairing, View, is_captured
 from nashwire_schemas.messages import Json
@@ -53,11 +54,7 @@ class PursuitPlayer(Player):
             self._transition, self._predictor = share["transition"], new_predictor(share["transition"], self._ticks)
 
     def set_plant(self, plant: Json) -> None:
-        max_control, max_speed = plant["limits"]
-        self._plant = Plant(
-            plant["drift"], plant["drive"], max_control, max_speed, plant["bounds"], plant["position"], plant["shake"]
-        )
-        self._sensor_noise = plant["sensor"]
+        self._plant = read_plant(plant)
 
     def save(self) -> bytes:
         return str(self._kept_side).encode() if self._kept_side else b""
@@ -82,7 +79,7 @@ class PursuitPlayer(Player):
         before, self._body = self._body, [0.0] * len(self._body)
         step_body(self._chase, self._plant, pairing, moment, before, u, self._body)
         self._sensed = self._sense(tick + 1)
-        return Move(u, self._body, self._sensed if self._sensor_noise else [])
+        return Move(u, self._body, self._sensed if self._plant.sensor_noise else [])
 
     def control(self, moment: Moment, percept: Percept) -> list[float]:
         """What the agent wants to apply, before the safety filter."""
@@ -101,8 +98,8 @@ class PursuitPlayer(Player):
         return View(age, message["evader"], [message["evader_age"]], message["means"], states, ages, team, pairing)
 
     def _sense(self, tick: int) -> list[float]:
-        if not self._sensor_noise:
+        if not self._plant.sensor_noise:
             return self._body
         sensed = [0.0] * len(self._body)
-        sense(self._sensor_noise, Moment(self._seed, self._seat, tick), self._body, sensed)
+        sense(self._plant.sensor_noise, Moment(self._seed, self._seat, tick), self._body, sensed)
         return sensed

@@ -97,9 +97,9 @@ class World(ABC):
         """Whether a report from the wire can be true. It may correct `state` for rounding."""
         return True
 
-    def reading(self, seat: int, tick: int, bias: list[float]) -> list[float]:
-        """What an agent's sensor makes of its body as it is now, at this tick, with this added."""
-        return [value + offset for value, offset in zip(self.body(seat), bias, strict=True)]
+    def reading(self, seat: int, tick: int, measured: list[float]) -> list[float]:
+        """What an agent's sensor gives at this tick when it measures this state: the state with any noise."""
+        return measured
 
     def prediction_error(self, seat: int, reading: list[float], last: list[float], age: int) -> float:
         """How far this reading is from what the others would predict from the `last`, which is `age` ticks older."""

@@ -3,6 +3,7 @@
 from nashwire_games.interface import Bodies, Floats, Monitor
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.monitor import PursuitMonitor
+from nashwire_games.pursuit.plant_message import as_message
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.messages import Json
 
@@ -16,15 +17,7 @@ class PursuitBodies(Bodies):
 
     def plant(self, seat: int, tick: int) -> Json:
         rules, plant = self._rules, self._rules.plant(seat, tick)
-        message = {
-            "drift": plant.Ad,
-            "drive": [plant.Bd[row][: rules.inputs[seat]] for row in range(rules.body_size)],
-            "limits": [plant.max_control, plant.max_speed],
-            "bounds": plant.bounds,
-            "position": plant.dimensions,
-            "shake": plant.process_noise,
-            "sensor": rules.physics.sensor_noise,
-        }
+        message = as_message(plant._replace(Bd=[plant.Bd[row][: rules.inputs[seat]] for row in range(rules.body_size)]))
         return message | ({"padding": rules.body_size - rules.blueprints[seat].vehicle.states} if rules.chase else {})
 
     def monitor(self) -> Monitor | None:

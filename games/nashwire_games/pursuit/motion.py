@@ -42,6 +42,7 @@ class Plant(NamedTuple):
     bounds: Vector
     dimensions: int
     process_noise: float
+    sensor_noise: float
 
 
 class Moment(NamedTuple):
@@ -63,8 +64,16 @@ def phase_at(first_ticks: Integers, tick: int) -> int:
 def plant_of(physics: Physics, phase: int, seat: int) -> Plant:
     """One body's part of the physics."""
     Ad, Bd = physics.linear.Ad[phase], physics.linear.Bd[phase][physics.linear.B_index[seat]]
-    max_control, max_speed = physics.max_controls[seat], physics.max_speeds[seat]
-    return Plant(Ad, Bd, max_control, max_speed, physics.bounds, physics.dimensions, physics.process_noise)
+    return Plant(
+        Ad=Ad,
+        Bd=Bd,
+        max_control=physics.max_controls[seat],
+        max_speed=physics.max_speeds[seat],
+        bounds=physics.bounds,
+        dimensions=physics.dimensions,
+        process_noise=physics.process_noise,
+        sensor_noise=physics.sensor_noise,
+    )
 
 
 def saturate(chase: Chase | None, max_control: float, seat: int, u: Vector) -> None:

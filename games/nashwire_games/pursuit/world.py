@@ -92,9 +92,9 @@ class PursuitWorld(World):
             message["orders"] = self._after_bodies[: len(rules.agents)].tolist()
         return message
 
-    def reading(self, seat: int, tick: int, bias: list[float]) -> list[float]:
-        reading = super().reading(seat, tick, bias)
-        sense(self._rules.physics.sensor_noise, Moment(self._seed, seat, tick), reading, reading)
+    def reading(self, seat: int, tick: int, measured: list[float]) -> list[float]:
+        reading = list(measured)
+        sense(self._rules.physics.sensor_noise, Moment(self._seed, seat, tick), measured, reading)
         return reading
 
     def prediction_error(self, seat: int, reading: list[float], last: list[float], age: int) -> float:

@@ -141,11 +141,11 @@ class Pursuit(NamedTuple):
         _clear_padding(s.inputs[seat], action)
         motion.saturate(s.chase, s.physics.max_controls[seat], seat, action)
 
-    def misread(self, seat: int, tick: int, bias: Floats) -> None:
-        sensed = self.sensed[seat]
-        for i in range(len(sensed)):
-            sensed[i] = _truth(self).bodies[seat, i] + bias[i]
-        sense(self.shared.physics.sensor_noise, Moment(self.seed[0], seat, tick), sensed, sensed)
+    def body(self, seat: int, out: Vector) -> None:
+        copy(_truth(self).bodies[seat], out)
+
+    def sense(self, seat: int, tick: int, measured: Vector) -> None:
+        sense(self.shared.physics.sensor_noise, Moment(self.seed[0], seat, tick), measured, self.sensed[seat])
 
     def decide(self, seat: int, tick: int, frame: Floats, age: int, connected: bool, action: Floats) -> bool:
         s, moment, percept = self.shared, Moment(self.seed[0], seat, tick), _percept(self, seat, frame, age)

@@ -18,7 +18,6 @@ from nashwire_games.interface import (
 )
 from nashwire_games.learner import Learner
 from nashwire_platform.runtime import channel, graph, hidden_faults, network
-from nashwire_platform.runtime.hidden_faults import BIAS
 from nashwire_platform.runtime.network import DISMISSED, SLOT
 from nashwire_platform.runtime.run_state import RunState
 from nashwire_platform.runtime.sending import send_report
@@ -97,7 +96,7 @@ class Coordinator(RunState):
             faults=self.faults.version,
             view=views[0] if len(views) == 1 else None,
             views={} if len(views) == 1 else dict(zip(self.game.agents, views, strict=True)),
-            bodies={self.game.agents[seat]: self._felt(seat) for seat in self._adrift & self.awaited},
+            bodies={self.game.agents[seat]: self._measured(seat, self.tick) for seat in self._adrift & self.awaited},
             save=save,
         )
 
@@ -162,8 +161,7 @@ class Coordinator(RunState):
         (net, hidden, radio, known), tick = self.layers, self.tick
         reading = list(report.sensed or report.state) if report else []
         if report and hidden and self.game.body_size and hidden_faults.afflicts(hidden, seat):
-            hidden_faults.add_up(hidden, seat, tick + 1, BIAS)
-            reading = self.world.reading(seat, tick + 1, hidden.offset.tolist())
+            reading = self.world.reading(seat, tick + 1, self._measured(seat, tick + 1))
             hidden_faults.falsify(hidden, seat, tick + 1, reading)
         error = self._prediction_error(radio, seat, report, reading) if report and radio and reading else 0.0
         arrival = send_report(net, radio, known, seat, tick, self.presence[seat], bool(reading), reading, error)
@@ -190,12 +188,11 @@ class Coordinator(RunState):
     def _is_afflicted(self, seat: int) -> bool:
         return self.layers.hidden is not None and hidden_faults.afflicts(self.layers.hidden, seat)
 
-    def _felt(self, seat: int) -> list[float]:
-        """An agent's body, as its sensor's bias makes it seem."""
+    def _measured(self, seat: int, tick: int) -> list[float]:
+        """An agent's body as it is now, as the faults of its sensor in this tick make it seem."""
         body = self.world.body(seat)
-        if body and (hidden := self.layers.hidden) and hidden_faults.afflicts(hidden, seat):
-            hidden_faults.add_up(hidden, seat, self.tick, BIAS)
-            return [value + offset for value, offset in zip(body, hidden.offset.tolist(), strict=True)]
+        if (hidden := self.layers.hidden) and hidden_faults.afflicts(hidden, seat):
+            hidden_faults.distort(hidden, seat, tick, body)
         return body
 
     def _resume(self, seat: int) -> Resume:

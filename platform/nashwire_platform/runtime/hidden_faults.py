@@ -5,12 +5,13 @@ The record holds the control that was applied, and the learner gets the one that
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nashwire_broker.link_model import DELAY, Row, Table, fault_rows, holds, longest_delay, ring_length
 from nashwire_games.interface import Floats, Game
+from nashwire_games.vectors import Vector
 from nashwire_schemas.scenario import HIDDEN_KINDS, Fault
 
 INPUT_DELAY, ACTUATOR, STUCK, BIAS, FALSE_DATA = range(len(HIDDEN_KINDS))
@@ -22,8 +23,8 @@ class HiddenFaults(NamedTuple):
     faults: Table  # those of a seat reach from its entry of `firsts` to the next
     firsts: Row
     kinds: Row  # (faults,)
-    amounts: Floats  # (faults, 1 + sensed_size): a gain, and a bias
-    offset: Floats  # (sensed_size,): working space
+    gains: Floats  # (faults,)
+    biases: Floats  # (faults, sensed_size)
     commands: Floats  # (ring, agents, action_size)
     applied: Floats  # (agents, action_size): in the last tick
 
@@ -46,13 +47,13 @@ def afflicts(hidden: HiddenFaults, seat: int) -> bool:
     return bool(hidden.firsts[seat] < hidden.firsts[seat + 1])
 
 
-def actuate(hidden: HiddenFaults, seat: int, tick: int, acts: bool, action: Any) -> None:
+def actuate(hidden: HiddenFaults, seat: int, tick: int, acts: bool, action: Vector) -> None:
     """Turn a command into the control that is applied. Delays add up, and gains multiply."""
     mask, delay, gain, stuck = len(hidden.commands) - 1, 0, 1.0, False
     for index in range(hidden.firsts[seat], hidden.firsts[seat + 1]):
         if holds(hidden.faults[index], tick):
             delay += hidden.faults[index][DELAY]
-            gain *= hidden.amounts[index, 0]
+            gain *= hidden.gains[index] if hidden.kinds[index] == ACTUATOR else 1.0
             stuck |= hidden.kinds[index] == STUCK
     for i in range(len(action)):
         hidden.commands[tick & mask, seat, i] = action[i]
@@ -62,21 +63,24 @@ def actuate(hidden: HiddenFaults, seat: int, tick: int, acts: bool, action: Any)
         action[i] = hidden.applied[seat, i] if acts else 0.0
 
 
-def add_up(hidden: HiddenFaults, seat: int, tick: int, kind: int) -> None:
-    """Set `hidden.offset` to the sum of this seat's `BIAS` or `FALSE_DATA` on the state of this tick."""
-    for i in range(len(hidden.offset)):
-        hidden.offset[i] = 0.0
-    for index in range(hidden.firsts[seat], hidden.firsts[seat + 1]):
-        if hidden.kinds[index] == kind and holds(hidden.faults[index], tick):
-            for i in range(len(hidden.offset)):
-                hidden.offset[i] += hidden.amounts[index, 1 + i]
+def distort(hidden: HiddenFaults, seat: int, tick: int, state: Vector) -> None:
+    """Turn an agent's true state into what its faulty sensor measures, before noise."""
+    _add_biases(hidden, seat, tick, BIAS, state)
 
 
-def falsify(hidden: HiddenFaults, seat: int, tick: int, reading: Any) -> None:
+def falsify(hidden: HiddenFaults, seat: int, tick: int, reading: Vector) -> None:
     """Turn what an agent sensed of this tick's state into what it tells."""
-    add_up(hidden, seat, tick, FALSE_DATA)
-    for i in range(len(reading)):
-        reading[i] += hidden.offset[i]
+    _add_biases(hidden, seat, tick, FALSE_DATA, reading)
+
+
+def _add_biases(hidden: HiddenFaults, seat: int, tick: int, kind: int, state: Vector) -> None:
+    """Add the bias of each fault of this kind that the seat has in this tick."""
+    for i in range(len(state)):
+        total = 0.0
+        for index in range(hidden.firsts[seat], hidden.firsts[seat + 1]):
+            if hidden.kinds[index] == kind and holds(hidden.faults[index], tick):
+                total += float(hidden.biases[index, i])
+        state[i] += total
 
 
 def new_hidden_faults(game: Game, faults: Sequence[Fault]) -> HiddenFaults | None:
@@ -93,8 +97,8 @@ def new_hidden_faults(game: Game, faults: Sequence[Fault]) -> HiddenFaults | Non
         np.array(fault_rows([fault.in_ticks(game.dt) for fault in found])),
         np.cumsum([0, *map(len, by_seat)]),
         np.array([HIDDEN_KINDS.index(fault.kind) for fault in found]),
-        np.array([[1.0 if f.gain is None else f.gain, *(f.bias or [0.0] * game.sensed_size)] for f in found]),
-        np.zeros(game.sensed_size),
+        np.array([1.0 if fault.gain is None else fault.gain for fault in found]),
+        np.array([fault.bias or [0.0] * game.sensed_size for fault in found]),
         np.zeros((ring, *shape)),
         np.zeros(shape),
     )

@@ -9,6 +9,7 @@ from numba.extending import overload_method
 
 from nashwire_games.compiling import JIT_OPTIONS
 from nashwire_games.interface import Floats, Ints, Mask
+from nashwire_games.vectors import Vector
 from nashwire_platform.runtime.network import Network
 
 BUILT_IN, HOSTED, CONTROLLED = range(3)  # who decides for a seat: the game, a behaviour, or an environment's caller
@@ -81,8 +82,11 @@ class Simulator(Protocol):
     def saturate(self, seat: int, action: Floats) -> None:
         """Cut a command to the agent's limits, as its own process does before it reports."""
 
-    def misread(self, seat: int, tick: int, bias: Floats) -> None:
-        """Sense the agent's body again, as `World.reading` does."""
+    def body(self, seat: int, out: Vector) -> None:
+        """Write the agent's true state."""
+
+    def sense(self, seat: int, tick: int, measured: Vector) -> None:
+        """Replace what the agent has sensed by `World.reading` of this."""
 
 
 class Seats(NamedTuple):

@@ -13,10 +13,11 @@ from nashwire_broker import link_model
 from nashwire_broker.link_model import HELD, NEVER, QUIET, SIGHT
 from nashwire_games.compiling import JIT_OPTIONS, callable_from_compiled
 from nashwire_games.interface import ACTED, Floats, Ints
+from nashwire_games.vectors import zeros
 from nashwire_platform.runtime import channel, graph, hidden_faults, knowledge, network, relay, sending
 from nashwire_platform.runtime.channel import Channel
 from nashwire_platform.runtime.graph import Graph
-from nashwire_platform.runtime.hidden_faults import BIAS, HiddenFaults
+from nashwire_platform.runtime.hidden_faults import HiddenFaults
 from nashwire_platform.runtime.network import DISMISSED, SLOT, Network, copy, send_frame
 from nashwire_platform.runtime.sending import send_report
 from nashwire_platform.runtime.simulator import CONTROLLED, HOSTED, Seats, Simulator
@@ -50,7 +51,7 @@ def open_tick(
     frames = seats.frames[send_frame(net, tick, version, seats.presence)]
     sim.plan(tick, net)
     if hidden is not None:
-        _bias_sensors(sim, hidden, tick)
+        _sense_through_faults(sim, hidden, tick)
     if known is not None:  # noqa: SIM102 - Numba drops the branch only if this is its whole condition
         if len(known.firsts):
             sim.locate(known.positions)
@@ -61,11 +62,14 @@ def open_tick(
     sim.show(tick, net, frames[0])
 
 
-def _bias_sensors(sim: Simulator, hidden: HiddenFaults, tick: int) -> None:
+def _sense_through_faults(sim: Simulator, hidden: HiddenFaults, tick: int) -> None:
+    """Let each agent that has a hidden fault sense its body again, through that fault."""
+    state = zeros(hidden.biases.shape[1])
     for seat in range(len(hidden.applied)):
         if hidden_faults.afflicts(hidden, seat):
-            hidden_faults.add_up(hidden, seat, tick, BIAS)
-            sim.misread(seat, tick, hidden.offset)
+            sim.body(seat, state)
+            hidden_faults.distort(hidden, seat, tick, state)
+            sim.sense(seat, tick, state)
 
 
 def decide(sim: Simulator, net: Network, seats: Seats, tick: int) -> bool:
@@ -107,7 +111,7 @@ def move(sim: Simulator, hidden: HiddenFaults | None, actions: Floats, presence:
             hidden_faults.actuate(hidden, seat, tick, presence[seat] == ACTED, actions[seat])
     sim.move(tick, actions, presence)
     if hidden is not None:
-        _bias_sensors(sim, hidden, tick + 1)
+        _sense_through_faults(sim, hidden, tick + 1)
 
 
 def report(
@@ -189,7 +193,7 @@ def _copy(source: Any, target: Any) -> Any:
     return by_entry
 
 
-callable_from_compiled(open_tick, _bias_sensors, decide, guard, move, report)
+callable_from_compiled(open_tick, _sense_through_faults, decide, guard, move, report)
 for _module in LAYERS:  # only those that are called get compiled
     _own = [part for part in vars(_module).values() if isfunction(part) and part.__module__ == _module.__name__]
     callable_from_compiled(*(part for part in _own if part is not copy))

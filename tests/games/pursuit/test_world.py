@@ -43,7 +43,7 @@ def test_a_pass_between_two_ticks_is_judged_by_its_closest_point(gap, miss):
     while world.outcome(tick) is None:
         world.step(tick, np.zeros((2, 2)), np.ones(2), [None, None])
         tick += 1
-    captor, time, closest, _ = world.verdict
+    captor, time, closest, _ = game.rules.referee_state(world.state).verdict
     if miss < 0.0499:
         assert (captor, time) == (0, pytest.approx((gap - np.sqrt(0.05**2 - miss**2)) / 15))
     elif miss > 0.0501:

@@ -134,7 +134,7 @@ def test_each_episode_of_a_batch_is_that_of_its_seed():
 
 
 def test_built_in_agents_follow_a_policy_file(tmp_path):
-    policy = {name: 0 * array for name, array in load_game("pursuit").nash.policy.items()}
+    policy = {name: 0 * array for name, array in load_game("pursuit").linear.nash.policy.items()}
     (tmp_path / "idle.json").write_text(PolicyFile.of(load_game("pursuit"), policy).model_dump_json())
     velocities = []
     for file in tmp_path / "idle.json", None:

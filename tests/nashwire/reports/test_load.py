@@ -29,7 +29,7 @@ def test_a_loaded_run_obeys_the_dynamics_and_has_its_history(chase):
     assert run.events["time"][run.events["kind"].index("healed")] == 2.0
     assert {len(column) for column in run.learning.values()} == {len(Store().decisions(chase["run_id"]))}
     assert run.learning["nash_distance"][2] < 1e-6
-    assert (run.result, run.header.rules_version) == (chase, PursuitGame.rules_version)
+    assert (run.result, run.header.rules_version) == (chase, load_game("pursuit").rules_version)
     assert run.header.release
 
 

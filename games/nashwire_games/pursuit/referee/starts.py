@@ -52,14 +52,20 @@ def draw_starts(chase: Chase | None, referee: Referee, placing: Placing, seed: i
         _draw(placing, seed, seat, 0, bodies[seat])
     if chase is None:
         return _part_sides(referee, placing, seed, bodies)
-    return _make_room(chase, placing, seed, bodies)
+    found_room = _make_room(chase, placing, seed, bodies)
+    for seat in range(len(bodies)):
+        for i in range(len(bodies[seat])):
+            bodies[seat][i] += 0.0  # -0.0 becomes 0.0, or atan2 of a velocity at rest would be a half turn
+    return found_room
 
 
 def _draw(placing: Placing, seed: int, seat: int, attempt: int, x: Vector) -> None:
     """Write one attempt at a body's start."""
+    spread, at_random = placing.spread[seat], False
     for i in range(len(x)):
-        spread = placing.spread[seat][i]
-        x[i] = (2.0 * uniform(seed, START, seat, attempt, i) - 1.0) * spread if spread else placing.given[seat][i]
+        at_random = at_random or spread[i] != 0.0
+    for i in range(len(x)):
+        x[i] = (2.0 * uniform(seed, START, seat, attempt, i) - 1.0) * spread[i] if at_random else placing.given[seat][i]
 
 
 def _part_sides(referee: Referee, placing: Placing, seed: int, bodies: Matrix) -> bool:

@@ -22,7 +22,7 @@ def play(keys, scenario="pursuit", seed=1, policy=None):
     "keys", [{"learner.method": "none"}, {"learner.method": "q"}, {"learner.communication": False}]
 )
 def test_an_optimal_evader_plays_nash_from_the_first_tick(keys):
-    idle = idle_policy(load_game("pursuit").lq)
+    idle = idle_policy(load_game("pursuit").linear.lq)
     for episode in play(OPTIMAL | keys | {"duration": 1}), play(OPTIMAL | keys | {"duration": 1}, policy=idle):
         bodies = episode.coordinator.game.rules.bodies(episode.trajectory.states[:-1])
         offsets = (bodies[:, :-1] - bodies[:, -1:]).reshape(len(bodies), -1)
