@@ -19,7 +19,7 @@ from nashwire_games.pursuit.referee import judging
 from nashwire_games.pursuit.referee.assignment import Assigner, update_assignment
 from nashwire_games.pursuit.referee.capture import length_scale
 from nashwire_games.pursuit.referee.objectives import Costs
-from nashwire_games.pursuit.referee.quadratic import linear_game_cost
+from nashwire_games.pursuit.referee.quadratic import Weights, linear_game_cost
 from nashwire_games.pursuit.referee.starts import NO_ROOM, Placing, draw_starts
 from nashwire_games.pursuit.referee.state import TICK_COST, Motion, Referee, RefereeState, referee_state
 from nashwire_games.pursuit.view import Received, group_means, is_captured, show_agents, show_evader
@@ -97,7 +97,8 @@ class Pursuit(NamedTuple):
         beliefs = _ends(net.sensed, n) and _ends(net.readings, n) and _ends(seats.sensed, n) and _ends(s.powers, n)
         steps, half_steps = s.physics.linear, s.costs.weights.half_steps
         plant = _ends(steps.Ad, n) and _ends(steps.Bd, m) and _ends(half_steps.Ad, n) and _ends(half_steps.Bd, m)
-        return bodies and beliefs and plant and s.physics.dimensions == s.referee.dimensions == dimensions
+        weights = _weighs_whole_vectors(s.chase, s.costs.weights, n, m)
+        return bodies and beliefs and plant and weights and s.physics.dimensions == s.referee.dimensions == dimensions
 
     def begin(self, seed: int) -> None:
         s, bodies, self.seed[0] = self.shared, _truth(self).bodies, seed
@@ -236,9 +237,16 @@ def _clear_padding(inputs: int, action: Vector) -> None:
         action[padding] = 0.0
 
 
+def _weighs_whole_vectors(chase: Chase | None, weights: Weights, n: int, m: int) -> bool:
+    """Whether Q is n by n and R is m by m, as they are in a linear game."""
+    if chase is not None:
+        return True
+    return len(weights.Q[0]) == n and _ends(weights.Q, n) and len(weights.R[0]) == m and _ends(weights.R, m)
+
+
 def _ends(array: Any, length: int) -> bool:
     """Whether the array's last axis has this length, with no gaps between its rows."""
     return bool(array.shape[-1] == length and array.strides[-2] == 8 * length)
 
 
-callable_from_compiled(_truth, _predictor, _percept, _policy, _evasion, _clear_padding, _ends)
+callable_from_compiled(_truth, _predictor, _percept, _policy, _evasion, _clear_padding, _weighs_whole_vectors, _ends)
