@@ -1,7 +1,8 @@
 """The figures of a whole pursuit run, from its record."""
 
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import idle_policy
 from nashwire_games.pursuit.lq.scores import regrets
 from nashwire_games.pursuit.referee.objectives import form_groups, nearest_pursuer
-from nashwire_games.pursuit.referee.quadratic import linear_game_cost
+from nashwire_games.pursuit.referee.quadratic import Weights, linear_game_cost
 from nashwire_games.pursuit.referee.state import (
     CAPTOR,
     CAPTURE_TIME,
@@ -22,6 +23,7 @@ from nashwire_games.pursuit.referee.state import (
     TICK_COST,
     Motion,
 )
+from nashwire_games.pursuit.setup.arrays import as_lists
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_games.pursuit.solutions import group_value, why_unsolved
 from nashwire_games.pursuit.view import is_captured
@@ -40,7 +42,8 @@ _RUNTIMES = {
     "digest",
     "seed",
 }
-_FEW_TICKS = 6  # up to so many, plain numbers are quicker than arrays over ticks
+_FEW_ENTRIES = 20  # pursuers times ticks. Up to so many, plain numbers are quicker than arrays
+_ENTRIES_AT_ONCE = 8192
 
 
 def tick_costs(rules: Rules, first: int, trajectory: Trajectory) -> Floats:
@@ -51,21 +54,45 @@ def tick_costs(rules: Rules, first: int, trajectory: Trajectory) -> Floats:
     if rules.by_duels:
         return np.array(rules.referee_state(trajectory.states[1:]).tally[TICK_COST])
     game, bodies, controls = rules.linear_games[0], rules.bodies(trajectory.states), trajectory.actions[1:]
-    costs, weights = np.zeros(len(controls)), rules.plain_costs.weights
-    if len(costs) <= _FEW_TICKS:
+    costs = np.zeros(len(controls))
+    if len(costs) * rules.pursuers <= _FEW_ENTRIES:
         for row in range(len(costs)):
             motion = _motion(bodies[row].tolist(), bodies[row + 1].tolist(), controls[row].tolist())
-            costs[row] = linear_game_cost(weights, game.phase(first + row), rules.referee.dt, motion)
+            costs[row] = linear_game_cost(rules.plain_costs.weights, game.phase(first + row), rules.referee.dt, motion)
         return costs
-    x, u = (np.ascontiguousarray(np.moveaxis(array, 0, -1)) for array in (bodies, controls))
-    edges = [*np.clip(game.first_ticks - first, 0, len(costs)).tolist(), len(costs)]
-    for phase, (start, stop) in enumerate(pairwise(edges)):
-        if start < stop:
-            before, after, held = (
-                list(map(list, part)) for part in (x[..., start:stop], x[..., start + 1 : stop + 1], u[..., start:stop])
-            )
-            costs[start:stop] = linear_game_cost(weights, phase, rules.referee.dt, _motion(before, after, held))
+    duel = _duel_weights(rules.costs.weights)
+    for start, stop in _stretches(rules, first, len(costs)):
+        before, after, held = bodies[start:stop], bodies[start + 1 : stop + 1], controls[start:stop]
+        motion = _motion(_as_duel(before), _as_duel(after), _as_duel(held))
+        duel_costs: Any = linear_game_cost(duel, game.phase(first + start), rules.referee.dt, motion)
+        costs[start:stop] = duel_costs.mean(axis=0)
     return costs
+
+
+def _stretches(rules: Rules, first: int, ticks: int) -> Iterator[tuple[int, int]]:
+    """Split so many ticks, from `first` on, into stretches that have one A and fit in the processor's cache."""
+    changes = np.clip(rules.linear_games[0].first_ticks - first, 0, ticks).tolist()
+    return pairwise(sorted({*changes, *range(0, ticks, max(1, _ENTRIES_AT_ONCE // rules.pursuers)), ticks}))
+
+
+def _as_duel(vectors: Floats) -> list[list[float]]:
+    """(ticks, agents, n) as the vectors of one pursuer and the evader, whose entries are arrays (pursuers, ticks)."""
+    entries = np.ascontiguousarray(vectors.T)
+    return [list(entries[:, :-1]), list(entries[:, -1:])]
+
+
+def _duel_weights(weights: Weights) -> Weights:
+    """The weights that go with `_as_duel`. An entry in which pursuers differ is an array (pursuers, 1)."""
+
+    def of_both(matrices: Any, kinds: Any) -> Any:
+        pursuers = matrices[kinds[:-1]]
+        alike = (pursuers == pursuers[0]).all()
+        return [pursuers[0].tolist() if alike else np.moveaxis(pursuers, 0, -1)[..., None], matrices[kinds[-1]].tolist()]
+
+    Q, R, kinds, is_diagonal, steps = weights
+    Bd: Any = [of_both(steps.Bd[phase], steps.B_index) for phase in range(len(steps.Bd))]
+    steps = as_lists(steps)._replace(Bd=Bd, B_index=[0, 1])
+    return Weights(of_both(Q, kinds), of_both(R, kinds), [0, 1], is_diagonal, steps)
 
 
 def _motion(before: list[list[float]], after: list[list[float]], controls: list[list[float]]) -> Motion:

@@ -53,15 +53,16 @@ def observe(seat: int, sensed: Vector, view: View, dt: float, out: Floats) -> No
     out[0] = 1.0
     for i in range(n):
         out[1 + i] = sensed[i]
-    for place in range(len(view.team) - 1 if view.age >= 0 else 0):
-        other, start = place + (place >= seat), 1 + n + place * (n + 2)
-        known, standing = view.ages[other] >= 0, view.team[other]
+    others = rows_of(out, 1 + n, len(view.team) - 1, n + 2)
+    for place in range(len(others) if view.age >= 0 else 0):
+        other, row = place + (place >= seat), others[place]
+        theirs, age, standing = view.states[other], view.ages[other], view.team[other]
         for i in range(n):
-            out[start + i] = view.states[other][i] - sensed[i] if known else 0.0
+            row[i] = theirs[i] - sensed[i] if age >= 0 else 0.0
         if len(pairing.captors) > 1:
             is_own = seat < len(pairing.assignment) and pairing.assignment[seat] == other
             standing *= 0.0 if is_captured(pairing, other) else 2.0 if is_own else 1.0
-        out[start + n], out[start + n + 1] = (view.age + view.ages[other]) * dt if known else 0.0, standing
+        row[n], row[n + 1] = (view.age + age) * dt if age >= 0 else 0.0, standing
 
 
 callable_from_compiled(view_of, observe)

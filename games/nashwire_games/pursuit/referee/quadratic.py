@@ -5,14 +5,15 @@ With d a pursuer's offset from its evader, u its control and w the evader's, the
     1/2 integral( mean over its pursuers of (d'Q d + u'R u) - w'R_e w ).
 
 Controls are held over a tick, and d'Q d is integrated by Simpson's rule. Besides plain and compiled, these functions
-run on many ticks at once: each entry of a state or a control may be a NumPy array over ticks.
+run on many pursuers and ticks at once: each entry of a state, a control or a weight may be a NumPy array.
 """
 
 from typing import NamedTuple
 
+from nashwire_games.pursuit.geometry import dot
 from nashwire_games.pursuit.motion import LinearSteps
 from nashwire_games.pursuit.referee.state import Motion
-from nashwire_games.vectors import Integers, Matrices, Matrix, Vector, zeros
+from nashwire_games.vectors import Integers, Matrices, Matrix, Vector
 
 
 class Weights(NamedTuple):
@@ -21,6 +22,7 @@ class Weights(NamedTuple):
     Q: Matrices  # (kinds, n, n). Among vehicles, n is the length of a position
     R: Matrices  # (kinds, m, m). Among vehicles it weighs a body's mean velocity over the tick, in place of its control
     kinds: Integers  # (agents,)
+    is_diagonal: bool  # whether every Q is, which saves most of the work
     half_steps: LinearSteps  # of dt / 2
 
 
@@ -44,40 +46,35 @@ def write_linear_middle(half_steps: LinearSteps, phase: int, motion: Motion, sea
     Ad, Bd = half_steps.Ad[phase], half_steps.Bd[phase][half_steps.B_index[seat]]
     x, u = motion.before[seat], motion.controls[seat]
     for i in range(len(x)):
-        motion.middle[seat][i] = _weighted_sum(Ad[i], x) + _weighted_sum(Bd[i], u)
+        motion.middle[seat][i] = dot(Ad[i], x) + dot(Bd[i], u)
 
 
 def offset_term(weights: Weights, motion: Motion, pursuer: int, evader: int) -> float:
     """The mean of d'Q d over the tick."""
     Q = weights.Q[weights.kinds[pursuer]]
-    first = _offset_form(Q, motion.before[pursuer], motion.before[evader])
-    middle = _offset_form(Q, motion.middle[pursuer], motion.middle[evader])
-    return (first + 4.0 * middle + _offset_form(Q, motion.after[pursuer], motion.after[evader])) / 6.0
+    first = _offset_form(Q, weights.is_diagonal, motion.before[pursuer], motion.before[evader])
+    middle = _offset_form(Q, weights.is_diagonal, motion.middle[pursuer], motion.middle[evader])
+    last = _offset_form(Q, weights.is_diagonal, motion.after[pursuer], motion.after[evader])
+    return (first + 4.0 * middle + last) / 6.0
 
 
 def control_term(weights: Weights, seat: int, u: Vector) -> float:
     """u'R u."""
-    return _quadratic_form(weights.R[weights.kinds[seat]], u)
-
-
-def _offset_form(Q: Matrix, x: Vector, e: Vector) -> float:
-    offset = zeros(len(Q))
-    for i in range(len(Q)):
-        offset[i] = x[i] - e[i]
-    return _quadratic_form(Q, offset)
-
-
-def _quadratic_form(weight: Matrix, x: Vector) -> float:
-    total = 0.0
-    for i in range(len(weight)):
-        total += x[i] * _weighted_sum(weight[i], x)
+    R, total = weights.R[weights.kinds[seat]], 0.0
+    for i in range(len(R)):
+        total += u[i] * dot(R[i], u)
     return total
 
 
-def _weighted_sum(weights: Vector, x: Vector) -> float:
-    """The dot product. Most weights are 0, and passing over those saves much where the entries of x are arrays."""
+def _offset_form(Q: Matrix, is_diagonal: bool, x: Vector, e: Vector) -> float:
+    """d'Q d for d = x - e, where Q is symmetric."""
     total = 0.0
-    for j in range(len(weights)):
-        if weights[j] != 0.0:
-            total += weights[j] * x[j]
+    for i in range(len(Q)):
+        offset = x[i] - e[i]
+        total += Q[i][i] * offset * offset
+    for i in range(0 if is_diagonal else len(Q)):
+        cross = 0.0
+        for j in range(i):
+            cross += Q[i][j] * (x[j] - e[j])
+        total += 2.0 * cross * (x[i] - e[i])
     return total

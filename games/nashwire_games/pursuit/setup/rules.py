@@ -142,7 +142,8 @@ class Rules:
         R = np.array([padded(R, m, m) for R in (*pursuing.R[:-1], *(game.lq.R[-1] for game in self.linear_games))])
         kinds = self.kinds + (len(pursuing.R) - 1) * (np.arange(len(self.agents)) >= self.pursuers)
         half_steps = linear_steps(self.scenario, self._blueprints_by_table, self.scenario.dt / 2)
-        return Costs(Weights(Q, R, kinds, half_steps), self._own_cost)
+        is_diagonal = not np.tril(Q, -1).any()
+        return Costs(Weights(Q, R, kinds, is_diagonal, half_steps), self._own_cost)
 
     @cached_property
     def plain_costs(self) -> Costs:
