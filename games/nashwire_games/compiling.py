@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import numba
 import platformdirs
@@ -36,6 +36,7 @@ if numba.config.DISABLE_JIT:
     raise InputError("NUMBA_DISABLE_JIT is set, but this game needs compiled code. Unset it")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # For a function that only compiled code calls. It allocates nothing, so it counts no references.
 CALLEE_OPTIONS = {
@@ -45,6 +46,7 @@ CALLEE_OPTIONS = {
     "pipeline_class": linking.CalleeCompiler,
 }
 JIT_OPTIONS = CALLEE_OPTIONS | {"forceinline": True}
+_MANY_CALLS = 50  # after which it pays to find the types of the arguments once for all
 _WAIT_SECONDS = 300.0  # for another process that compiles the same, and may have been suspended
 
 
@@ -130,6 +132,28 @@ def compiler(*sources: Path, short_loops: bool = False, **options: Any) -> Calla
         return cast(Function, dispatcher)
 
     return compiled
+
+
+class Repeated(Generic[Result]):
+    """A compiled function that is called many times, with arguments whose classes tell their types.
+
+    Numba finds the type of every nested field in every call, which takes longer than a small tick does. After many
+    calls with the same classes, this calls their machine code directly. So the arrays at each place must always have
+    the same dtype, axes and layout.
+    """
+
+    def __init__(self, function: Callable[..., Result]) -> None:
+        self._function = self._code = function
+        self._classes: tuple[type, ...] = ()
+        self._calls = 0
+
+    def __call__(self, *arguments: Any) -> Result:
+        if (classes := tuple(map(type, arguments))) != self._classes:
+            self._code, self._classes, self._calls = self._function, classes, 0
+        self._calls += 1
+        if self._calls == _MANY_CALLS:
+            self._code = cast(Any, self._function).compile(tuple(map(numba.typeof, arguments)))
+        return self._code(*arguments)
 
 
 @contextlib.contextmanager

@@ -73,7 +73,7 @@ class Worlds(Engine):
         """The compiled step. Where an episode is over, it adds `size` to the seed and begins that one."""
         step = self.new_step()
         self._kernel.prepare_episodes(self._over, self.seeds)
-        if not self._kernel.step_batch(*self._arguments, actions, step):
+        if not self._kernel.step_batch(*self._arguments, np.ascontiguousarray(actions, np.float64), step):
             raise not_finite()
         return step
 

@@ -9,7 +9,7 @@ from nashwire_schemas.messages import Json
 
 
 class PursuitBodies(Bodies):
-    """`linear` is the first of the linear games, and `sensed` has the starts as the platform believes them."""
+    """Each agent's plant, and the fault detector. `sensed` has the starts as the platform believes them."""
 
     def __init__(self, rules: Rules, linear: LinearGame, sensed: Floats) -> None:
         self._rules, self._linear, self._sensed = rules, linear, sensed
@@ -21,7 +21,7 @@ class PursuitBodies(Bodies):
         return message | ({"padding": rules.body_size - rules.blueprints[seat].vehicle.states} if rules.chase else {})
 
     def monitor(self) -> Monitor | None:
-        """It compares the linear bodies of one game, if a learner plans for them and two can outvote a third."""
+        """The fault detector. It needs a linear game of one evader, a learner, and at least three agents to compare."""
         rules = self._rules
         unplanned = rules.scenario.learner.method == "none" and not rules.has_users_learner
         if rules.by_duels or unplanned or len(rules.agents) <= 2:

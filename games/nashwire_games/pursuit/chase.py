@@ -57,7 +57,7 @@ class Guidance(NamedTuple):
 
 
 class Chase(NamedTuple):
-    """Nothing in it changes during a run."""
+    """The vehicles, arena and objective of a chase, and how the built-in agents play it. It is fixed for a run."""
 
     fleet: Fleet
     arena: Arena

@@ -78,7 +78,7 @@ class PursuitGame(Game):
 
     @property
     def linear(self) -> LinearGame:
-        """The first of the `linear_games`. Unless the policy is of duels, it is this game but for any obstacles."""
+        """The linear-quadratic game against the first kind of evader. A linear game has only this one."""
         return self.linear_games[0]
 
     # The record

@@ -41,7 +41,7 @@ def clip_norm(x: Vector, start: int, stop: int, limit: float) -> None:
 
 
 class Approach(NamedTuple):
-    """Two points in straight motion over a tick. At the share s of it, their squared distance is a s² + 2 b s + c."""
+    """Two points in straight motion over a tick. At the fraction s, their squared distance is a s² + 2 b s + c."""
 
     a: float
     b: float
@@ -68,12 +68,12 @@ def approach_to_point(dimensions: int, start: Vector, end: Vector, point: Vector
 
 
 def least_distance(path: Approach, until: float) -> float:
-    """The least distance in the first share `until` of the tick."""
-    share = min(until, max(0.0, -path.b / path.a)) if path.a > 0.0 else 0.0
-    return math.sqrt(max(0.0, (path.a * share + 2.0 * path.b) * share + path.c))
+    """The least distance in the first fraction `until` of the tick."""
+    fraction = min(until, max(0.0, -path.b / path.a)) if path.a > 0.0 else 0.0
+    return math.sqrt(max(0.0, (path.a * fraction + 2.0 * path.b) * fraction + path.c))
 
 
-def entry_share(path: Approach, radius: float) -> float:
-    """The share of the tick after which the distance first falls below `radius`, given that it does."""
+def entry_fraction(path: Approach, radius: float) -> float:
+    """The fraction of the tick after which the distance first falls below `radius`, given that it does."""
     outside = path.c - radius * radius
     return outside / (math.sqrt(max(0.0, path.b * path.b - path.a * outside)) - path.b) if outside > 0.0 else 0.0

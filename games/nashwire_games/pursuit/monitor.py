@@ -21,7 +21,7 @@ from nashwire_games.pursuit.lq.game import LinearGame
 _SIGMAS = 7.0
 _SEGMENTS = 4  # the sums into which each agent's ticks of one check are cut
 _ROUNDS = 6  # of leaving agents out of the fit
-_SLACK = 0.02  # the share of a state's change by which it may miss the law
+_SLACK = 0.02  # the fraction of a state's change by which it may miss the law
 # An agent's `strikes` after a check, by those before it. From 2 on it stands accused.
 _AFTER_MISFIT, _AFTER_FIT = np.array([1, 3, 3, 3]), np.array([0, 0, 0, 2])
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from nashwire_games.pursuit.chase import Chase
 from nashwire_games.pursuit.draws import PROCESS_NOISE, SENSOR_NOISE
-from nashwire_games.pursuit.geometry import clip_norm, dot
-from nashwire_games.pursuit.vehicles.fleet import clip_control, integrate, steps_in
+from nashwire_games.pursuit.geometry import clip_norm
+from nashwire_games.pursuit.vehicles.fleet import clip_control, integrate, limit_speed, steps_in
 from nashwire_games.pursuit.view import Pairing, is_captured
 from nashwire_games.vectors import Integers, Matrices, Matrix, MatrixTable, Vector
 from nashwire_schemas.rng import normal, normals
@@ -107,21 +107,31 @@ def step_body(
             return
     step_linear(plant.Ad, plant.Bd, x, u, after)
     _add_noise(plant, moment, _linear_states(chase, moment.seat, x), after)
-    clip_norm(after, plant.dimensions, 2 * plant.dimensions, plant.max_speed)
-    _stop_at_walls(plant.bounds, plant.dimensions, after)
+    confine_linear(plant.bounds, plant.dimensions, plant.max_speed, after)
 
 
 def step_linear(Ad: Matrix, Bd: Matrix, x: Vector, u: Vector, after: Vector) -> None:
     """Write Ad x + Bd u."""
-    for i in range(len(x)):
-        after[i] = dot(x, Ad[i]) + dot(u, Bd[i])
+    states, inputs = range(len(x)), range(len(u))
+    for i in states:
+        A_row, B_row, free, forced = Ad[i], Bd[i], 0.0, 0.0
+        for j in states:
+            free += x[j] * A_row[j]
+        for j in inputs:
+            forced += u[j] * B_row[j]
+        after[i] = free + forced
+
+
+def confine_linear(bounds: Vector, dimensions: int, max_speed: float, x: Vector) -> None:
+    """Cut a linear body's state to its top speed, unless that is 0, and to the walls."""
+    clip_norm(x, dimensions, 2 * dimensions, max_speed)
+    _stop_at_walls(bounds, dimensions, x)
 
 
 def confine_vehicle(chase: Chase, seat: int, x: Vector) -> None:
     """Cut a vehicle's state to its top speed and to the walls."""
     vehicle = chase.fleet.vehicles[seat]
-    if vehicle.speed_stop > vehicle.speed_start:
-        clip_norm(x, vehicle.speed_start, vehicle.speed_stop, vehicle.max_speed)
+    limit_speed(vehicle, x)
     _stop_at_walls(chase.arena.bounds, vehicle.speed_start if vehicle.has_velocity else -1, x)
 
 

@@ -84,15 +84,18 @@ def _as_duel(vectors: Floats) -> list[list[float]]:
 def _duel_weights(weights: Weights) -> Weights:
     """The weights that go with `_as_duel`. An entry in which pursuers differ is an array (pursuers, 1)."""
 
-    def of_both(matrices: Any, kinds: Any) -> Any:
-        pursuers = matrices[kinds[:-1]]
+    def of_both(matrices: Any, index_of: Any) -> Any:
+        pursuers = matrices[index_of[:-1]]
         alike = (pursuers == pursuers[0]).all()
-        return [pursuers[0].tolist() if alike else np.moveaxis(pursuers, 0, -1)[..., None], matrices[kinds[-1]].tolist()]
+        return [
+            pursuers[0].tolist() if alike else np.moveaxis(pursuers, 0, -1)[..., None],
+            matrices[index_of[-1]].tolist(),
+        ]
 
-    Q, R, kinds, is_diagonal, steps = weights
+    Q, R, index_of, is_diagonal, steps = weights
     Bd: Any = [of_both(steps.Bd[phase], steps.B_index) for phase in range(len(steps.Bd))]
     steps = as_lists(steps)._replace(Bd=Bd, B_index=[0, 1])
-    return Weights(of_both(Q, kinds), of_both(R, kinds), [0, 1], is_diagonal, steps)
+    return Weights(of_both(Q, index_of), of_both(R, index_of), [0, 1], is_diagonal, steps)
 
 
 def _motion(before: list[list[float]], after: list[list[float]], controls: list[list[float]]) -> Motion:

@@ -36,8 +36,9 @@ class View(NamedTuple):
 
 def is_captured(pairing: Pairing, seat: int) -> bool:
     """Whether this is the seat of an evader that has been captured."""
-    evader = seat - len(pairing.assignment)
-    return 0 <= evader < len(pairing.captors) and pairing.captors[evader] >= 0.0
+    assignment, captors = pairing
+    evader = seat - len(assignment)
+    return 0 <= evader < len(captors) and captors[evader] >= 0.0
 
 
 def show_agents(received: Received, tick: int, view: View) -> None:

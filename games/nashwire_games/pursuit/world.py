@@ -21,7 +21,7 @@ from nashwire_games.pursuit.view import Received, View, group_means, is_captured
 from nashwire_games.vectors import Vector
 from nashwire_schemas.messages import Json
 
-_ROUNDING = 1e-9  # the share by which a reported state or control may be off
+_ROUNDING = 1e-9  # the fraction by which a reported state or control may be off
 _MOST_SIGMAS = 10.0  # the hash never draws a normal number beyond 7
 _MANY_PAIRS = 400  # of a pursuer and an evader. From here on, the referee and the assignment run compiled
 
@@ -121,10 +121,10 @@ class PursuitWorld(World):
         expected, noise = self._moved(tick, seat, before, applied), _MOST_SIGMAS * rules.physics.sensor_noise
         if seat in rules.external:
             units = rules.linear_games[0].lq.units if rules.all_linear else np.ones(rules.body_size)
-            reach = (1e3 * self.scale * units).tolist()
-            if not _within(state, before, reach) or not _within(expected, before, reach):
+            tolerance = (1e3 * self.scale * units).tolist()
+            if not _within(state, before, tolerance) or not _within(expected, before, tolerance):
                 return False
-            return _within(sensed, state or expected, [size * 1e-3 + noise for size in reach])
+            return _within(sensed, state or expected, [size * 1e-3 + noise for size in tolerance])
         if state != expected or applied != action:
             slack = [_ROUNDING * max(map(abs, expected + before))] * len(before)
             if not _within(state, expected, slack) or math.dist(applied, action) > _ROUNDING * math.hypot(*action):
@@ -184,5 +184,5 @@ def _received(belief: Belief) -> Received:
     return Received(belief.sensed.tolist(), belief.ticks.tolist(), belief.team.tolist())
 
 
-def _within(values: list[float], centre: list[float], reach: list[float]) -> bool:
-    return all(abs(value - middle) <= most for value, middle, most in zip(values, centre, reach, strict=False))
+def _within(values: list[float], centre: list[float], tolerance: list[float]) -> bool:
+    return all(abs(value - middle) <= most for value, middle, most in zip(values, centre, tolerance, strict=False))

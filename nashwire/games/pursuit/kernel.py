@@ -9,7 +9,7 @@ from nashwire.games.pursuit.frames import FrameLayout, frame_size, observation_s
 from nashwire.games.pursuit.hosting import PursuitHost
 from nashwire.games.pursuit.simulator import Pursuit, SeatEvasions, Shared, Sizes
 from nashwire.plugins.behaviour import Behaviour
-from nashwire_games.compiling import compiler
+from nashwire_games.compiling import Repeated, compiler
 from nashwire_games.interface import Arrays, Floats
 from nashwire_games.pursuit import compiled
 from nashwire_games.pursuit.control.safety import new_constraints
@@ -30,6 +30,7 @@ _compiled = compiler(
     _nrt=False,
     no_cfunc_wrapper=True,
 )
+_advance, _look, _step_batch = _compiled(advance), _compiled(look), _compiled(step_batch)
 
 
 class PursuitKernel(Kernel):
@@ -37,12 +38,10 @@ class PursuitKernel(Kernel):
 
     worlds: Pursuit
     outcomes = OUTCOMES
-    advance = staticmethod(_compiled(advance))
-    look = staticmethod(_compiled(look))
-    step_batch = staticmethod(_compiled(step_batch))
 
     def __init__(self, game: PursuitGame, size: int, controlled: list[int], *, batch: bool) -> None:
         self._game, (agents, n), shared = game, game.starts.shape, _shared(game, controlled, batch=batch)
+        self.advance, self.look, self.step_batch = Repeated(_advance), Repeated(_look), Repeated(_step_batch)
         self.frame_size, self.observation_size = frame_size(shared.layout, n), observation_size(agents, n)
         self.worlds = Pursuit(
             shared,

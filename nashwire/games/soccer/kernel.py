@@ -10,6 +10,7 @@ from nashwire.games.soccer.hosting import ModelReader, SoccerHost
 from nashwire.games.soccer.simulator import BALL, HEAD, PLAYER, Seat, SkilledSoccer, Soccer, Turn
 from nashwire_agents.soccer import player
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
+from nashwire_games.compiling import Repeated
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
 from nashwire_games.soccer import tasks
 from nashwire_games.soccer.cycle import slot_of
@@ -59,16 +60,17 @@ class SoccerKernel(Kernel):
         self.worlds.first_memories["own_neck"][controlled] = game.actions == "commands"
         self._set_up(slice(None), game)
         self._sources, self._skills = self.worlds.turns[0]["source"], self.worlds.memories[0]["skill"]
+        self._advance, self._look, self._step_batch = Repeated(_advance), Repeated(_look), Repeated(_step_batch)
         self._readers: dict[int, ModelReader] = {}
 
     def advance(self, sim: Soccer, *arguments: Any) -> int:
-        return _advance(self._fitted(sim), *arguments)
+        return self._advance(self._fitted(sim), *arguments)
 
     def look(self, sim: Soccer, *arguments: Any) -> bool:
-        return _look(self._fitted(sim), *arguments)
+        return self._look(self._fitted(sim), *arguments)
 
     def step_batch(self, sim: Soccer, *arguments: Any) -> bool:
-        return _step_batch(self._fitted(sim), *arguments)
+        return self._step_batch(self._fitted(sim), *arguments)
 
     def _fitted(self, sim: Soccer) -> Any:
         """A plain match needs the larger simulator from the first policy that has a network."""

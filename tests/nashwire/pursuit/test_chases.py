@@ -327,3 +327,29 @@ def test_only_linear_agents_have_a_bellman_error():
     keys = {"duration": 3, "noise.sensor": 0.001}
     assert play("pursuit-guards", keys).result["bellman_error"] is None
     assert 0 < play("pursuit-pairs", keys).result["bellman_error"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("model", "state", "control"),
+    [("bicycle", [0, 0, 0, 2], [8, 0]), ("quadrotor", [0, 0, 0, 2, 0, 0, 0, 0.4], [0, 0.4, 0])],
+)
+def test_full_throttle_covers_no_more_ground_than_the_top_speed(model, state, control):
+    script = [{"at": 0, "control": control}]
+    evader = {"model": model, "state": state, "max_speed": 2, "play": "scripted", "script": script}
+    keys = {"dt": 0.1, "duration": 10, "pursuers.1.state": [-500, 0], "evader": evader}
+    episode = play(CHASES / "straight.toml", keys)
+    assert episode.coordinator.game.rules.bodies(episode.trajectory.states)[-1, 1, 0] == pytest.approx(20)
+
+
+def test_a_bicycle_backs_away_from_a_wall():
+    pursuer = {"model": "bicycle", "state": [6.7, 0, 0, 0], "max_speed": 2, "radius": 0.2}
+    evader = {"state": [0, 0], "max_speed": 1, "play": "scripted", "script": [{"at": 0, "control": [0, 0]}]}
+    keys = {
+        "dt": 0.05,
+        "duration": 10,
+        "bounds": [7, 7],
+        "capture_radius": 0.3,
+        "pursuers": [pursuer],
+        "evader": evader,
+    }
+    assert play(CHASES / "straight.toml", keys | {"obstacles": [{"centre": [-5, -5], "radius": 1}]}).result["captured"]

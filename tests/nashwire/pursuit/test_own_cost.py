@@ -112,3 +112,43 @@ def test_a_cost_with_no_finite_value_ends_the_run_as_diverged():
 def test_what_cannot_take_effect_under_it_is_refused(keys, message):
     with pytest.raises(InputError, match=message):
         Episode(load_game(CONVERSE, keys))
+
+
+def straight(objective, evader, **keys):
+    """A pursuer that stands far off, unless the keys say otherwise."""
+    pursuer = {"model": "simple", "state": [-5, 0], "max_speed": 1}
+    still = [{"agent": "pursuer-1", "kind": "actuator", "gain": 0}]
+    scenario = {"game": "pursuit", "objective": objective, "dt": 0.25, "duration": 4, "capture_radius": 0.5}
+    scenario |= {"dynamics": {"model": "simple"}, "pursuers": [pursuer], "evader": evader, "faults": still}
+    return Episode(load_game(scenario | keys), compiled=False)
+
+
+def driving(control, **keys):
+    return {"max_speed": 1, "play": "scripted", "script": [{"at": 0, "control": control}]} | keys
+
+
+def test_the_cost_is_never_asked_of_a_state_beyond_a_wall():
+    """The evader reaches the wall after 1 s, and goes on pushing."""
+    result = straight(lambda x, u, e, w: np.sqrt(6 - e[0]) ** 2, driving([1, 0], state=[5, 0]), bounds=[6, 6]).result
+    assert (result["outcome"], result["cost"]) == ("escaped", pytest.approx(0.5))
+
+
+@pytest.mark.parametrize(("model", "control", "entry"), [("bicycle", [1, 0], 3), ("linear", [1, 0], 2)])
+def test_the_cost_is_never_asked_of_a_state_beyond_the_top_speed(model, control, entry):
+    evader = driving(control, model=model, state=np.eye(4)[entry].tolist())
+    keys = {"dynamics": LINEAR} if model == "linear" else {}
+    assert straight(lambda x, u, e, w: e[entry], evader, **keys).result["cost"] == pytest.approx(4)
+
+
+@pytest.mark.parametrize("power", [0, 1, 2])
+def test_the_cost_ends_at_the_moment_of_capture(power):
+    """The evader drives into the pursuer's radius after 2.6 s, within a tick. Its y is the time."""
+    evader, pursuer = driving([0, 1], state=[0, 0]), {"state": [0, 3.1], "max_speed": 1}
+    result = straight(lambda x, u, e, w: e[1] ** power, evader, pursuers=[pursuer]).result
+    assert result["cost"] == pytest.approx(2.6 ** (power + 1) / (power + 1))
+
+
+def test_the_pursuers_forfeit_a_cost_with_no_value_whoever_moved_most():
+    episode = straight(lambda x, u, e, w: np.log(2 - e[0]), driving([1, 0], state=[0, 0]))
+    assert (episode.result["outcome"], episode.result["cost"]) == ("diverged", None)
+    assert episode.coordinator.game.rewards(0, episode.trajectory)[-1, 0] < -1e6

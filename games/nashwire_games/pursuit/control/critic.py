@@ -15,7 +15,7 @@ import math
 
 from nashwire_games.pursuit.chase import TARGET, Chase
 from nashwire_games.pursuit.control.features import Scene, Trio, write_features
-from nashwire_games.pursuit.control.situation import Situation, own_evader
+from nashwire_games.pursuit.control.situation import Situation, evader_of
 from nashwire_games.pursuit.control.tracking import LOOKAHEAD, detour, track
 from nashwire_games.pursuit.critic_network import FEATURES, length_scale, log_value
 from nashwire_games.pursuit.geometry import distance
@@ -32,8 +32,8 @@ _SHARPEST = 1.2  # radians: the most by which the velocity that a Dubins car wan
 
 
 def act(weights: Vector, chase: Chase, situation: Situation, assignment: Vector, seat: int, u: Vector) -> None:
-    """Write an agent's control over zeros."""
-    evader = own_evader(chase, situation, assignment, seat)
+    """Write an agent's control into u, which is all zeros."""
+    evader = evader_of(chase, situation, assignment, seat)
     if evader < 0:
         return
     trio = _trio_of(chase, situation, assignment, seat, evader)

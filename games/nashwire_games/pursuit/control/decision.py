@@ -36,7 +36,7 @@ def decide(
     situation: Situation,
     u: Vector,
 ) -> None:
-    """Write the built-in control over zeros. `situation` is working space.
+    """Write the built-in control into u, which must be all zeros. `situation` is working space.
 
     An agent that is not `connected` has nothing to react to, so it coasts unless its control is scripted or random.
     """

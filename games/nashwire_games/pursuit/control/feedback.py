@@ -15,13 +15,17 @@ def add_feedback(policy: AgentPolicy, predictor: Predictor, sensed: Vector, view
     predicted = zeros(n)
     predict(predictor, view.evader, 0, view.age + int(view.evader_age[0]), predicted)
     for row in range(len(u)):
+        gains, control = policy.own[row], u[row]
         for i in range(n):
-            u[row] -= policy.own[row][i] * (sensed[i] - predicted[i])
+            control -= gains[i] * (sensed[i] - predicted[i])
+        u[row] = control
     for start in range(0, len(view.means), n):
         predict(predictor, view.means, start, view.age, predicted)
         for row in range(len(u)):
+            gains, control = policy.shared[row], u[row]
             for i in range(n):
-                u[row] -= policy.shared[row][start + i] * predicted[i]
+                control -= gains[start + i] * predicted[i]
+            u[row] = control
 
 
 def add_dense_feedback(gains: Matrix, predictor: Predictor, seat: int, sensed: Vector, view: View, u: Vector) -> None:

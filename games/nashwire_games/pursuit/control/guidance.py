@@ -9,7 +9,7 @@ from nashwire_games.pursuit.chase import TARGET, TIME, Chase
 from nashwire_games.pursuit.control import critic
 from nashwire_games.pursuit.control.exact import meeting_point
 from nashwire_games.pursuit.control.policy import CRITIC_LAW, EXACT_LAW, FLEEING, AgentPolicy, Evasion
-from nashwire_games.pursuit.control.situation import Situation, nearest_in_play, own_evader, read_view
+from nashwire_games.pursuit.control.situation import Situation, evader_of, nearest_in_play, read_view
 from nashwire_games.pursuit.control.tracking import LOOKAHEAD, detour, track
 from nashwire_games.pursuit.geometry import distance
 from nashwire_games.pursuit.prediction import Predictor
@@ -29,7 +29,7 @@ def guide(
     situation: Situation,
     u: Vector,
 ) -> None:
-    """Write the control of an agent that follows its policy or flees, over zeros. `situation` is working space."""
+    """Write into u, which is all zeros, the control of an agent that follows its policy or flees."""
     if is_captured(view.pairing, seat):
         return
     sees_all = evasion.play == FLEEING or policy.law == CRITIC_LAW
@@ -45,7 +45,7 @@ def guide(
     if evasion.play == FLEEING:
         reach = _flee(chase, situation, seat, evasion.effort, command)
     else:
-        evader = own_evader(chase, situation, view.pairing.assignment, seat)
+        evader = evader_of(chase, situation, view.pairing.assignment, seat)
         if evader < 0:
             return
         reach = _follow_law(chase, policy, situation, view.pairing.assignment, seat, evader, command)

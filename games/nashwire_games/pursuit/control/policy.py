@@ -26,7 +26,7 @@ class Evasion(NamedTuple):
     """How an evader plays if it does not follow its policy."""
 
     play: int
-    effort: float  # the size of a random or fleeing control; for a fleeing vehicle, a share of its top speed
+    effort: float  # the size of a random or fleeing control; for a fleeing vehicle, a fraction of its top speed
     hold: int  # for how many ticks a random control is held
     script_ticks: Integers  # (steps,): the tick from which each control of its script holds
     script: Matrix  # (steps, m)

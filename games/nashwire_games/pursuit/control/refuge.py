@@ -41,9 +41,9 @@ class Barrier(NamedTuple):
 
 
 class Response(NamedTuple):
-    """q' = drift + gains u, near one control."""
+    """q' = constant + gains u, near one control."""
 
-    drift: Vector  # (3,)
+    constant: Vector  # (3,)
     gains: tuple[Vector, Vector, Vector]  # (3, m)
 
 
@@ -84,12 +84,12 @@ def linearize(chase: Chase, seat: int, x: Vector, u: Vector, side: float, respon
         for i in range(3):
             speed = ((moved.centre[i] - refuge.centre[i]) + (moved.lead[i] - refuge.lead[i])) * rate / _TIME_NUDGE
             if nudged < 0:
-                response.drift[i] = speed
+                response.constant[i] = speed
             else:
-                response.gains[i][nudged] = (speed - response.drift[i]) / _INPUT_NUDGE
+                response.gains[i][nudged] = (speed - response.constant[i]) / _INPUT_NUDGE
     for i in range(3):
         for j in range(vehicle.inputs):
-            response.drift[i] -= response.gains[i][j] * u[j]
+            response.constant[i] -= response.gains[i][j] * u[j]
     return refuge
 
 
@@ -100,7 +100,7 @@ def fit_control(chase: Chase, seat: int, response: Response, velocity: Vector, u
         for j in range(m):
             along = square = 0.0
             for i in range(chase.arena.dimensions):
-                missing = velocity[i] - response.drift[i]
+                missing = velocity[i] - response.constant[i]
                 for k in range(m):
                     missing -= gains[i][k] * u[k]
                 along += gains[i][j] * missing

@@ -34,10 +34,10 @@ _OLDEST = 1.0  # seconds: news that is older than this widens a teammate no furt
 
 
 class Constraints(NamedTuple):
-    """Room for the filter's constraints, each of the form rows[k] . u >= bounds[k]."""
+    """Room for the filter's constraints, each of the form rows[k] . u >= minima[k]."""
 
     rows: Matrix  # (constraints, m)
-    bounds: Vector
+    minima: Vector
 
 
 def new_constraints(chase: Chase | None) -> Constraints:
@@ -125,17 +125,17 @@ def _add(constraints: Constraints, count: int, response: Response, normal: Point
     """Add normal . q' >= -closing_speed, unless no control has any effect on it. Gives the new count."""
     row, gains, bound, square = constraints.rows[count], response.gains, -closing_speed, 0.0
     for i in range(3):
-        bound -= normal[i] * response.drift[i]
+        bound -= normal[i] * response.constant[i]
     for j in range(len(gains[0])):
         row[j] = normal[0] * gains[0][j] + normal[1] * gains[1][j] + normal[2] * gains[2][j]
         square += row[j] * row[j]
-    constraints.bounds[count] = bound
+    constraints.minima[count] = bound
     return count + 1 if square > 1e-18 else count
 
 
 def _slack(constraints: Constraints, index: int, m: int, u: Vector) -> float:
     """By how much a control meets a constraint; below 0 if it breaks it."""
-    row, total = constraints.rows[index], -constraints.bounds[index]
+    row, total = constraints.rows[index], -constraints.minima[index]
     for j in range(m):
         total += row[j] * u[j]
     return total
@@ -159,16 +159,16 @@ def _project(chase: Chase, seat: int, response: Response, constraints: Constrain
         limited, is_upper = edge // 2, edge % 2
         for j in range(m):
             constraints.rows[count + edge][j] = 0.0 if j != limited else -1.0 if is_upper else 1.0
-        constraints.bounds[count + edge] = -fleet.high[seat][limited] if is_upper else fleet.low[seat][limited]
+        constraints.minima[count + edge] = -fleet.high[seat][limited] if is_upper else fleet.low[seat][limited]
     _hildreth(constraints, count + 2 * m, m, u)
     clip_control(fleet, seat, u)
-    share = 1.0
+    fraction = 1.0
     for index in range(count):
         slack, safe_slack = _slack(constraints, index, m, u), _slack(constraints, index, m, staying_put)
         if slack < min(safe_slack, 0.0) - 1e-9:
-            share = min(share, max(safe_slack, 0.0) / (safe_slack - slack))
+            fraction = min(fraction, max(safe_slack, 0.0) / (safe_slack - slack))
     for j in range(m):
-        u[j] = staying_put[j] + share * (u[j] - staying_put[j])
+        u[j] = staying_put[j] + fraction * (u[j] - staying_put[j])
 
 
 def _hildreth(constraints: Constraints, count: int, m: int, u: Vector) -> None:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from nashwire_games.pursuit.chase import Chase
 from nashwire_games.pursuit.geometry import distance
 from nashwire_games.pursuit.prediction import Predictor, predict_body
-from nashwire_games.pursuit.view import View, is_captured
+from nashwire_games.pursuit.view import View
 from nashwire_games.vectors import Integers, Matrix, Vector
 
 ABSENT = -1.0  # in `Situation.unseen`
 
 
 class Situation(NamedTuple):
-    """It is written anew before each use."""
+    """The predicted state of every agent, and who is still in play. `read_view` fills it in."""
 
     states: Matrix  # (agents, n): predicted for this tick
     in_play: Integers  # (agents,): 1 for the known pursuers in the team and the known evaders at large, or else 0
@@ -27,14 +27,15 @@ def new_situation(agents: int, n: int) -> Situation:
 
 def read_view(chase: Chase, predictor: Predictor, view: View, focus: int, situation: Situation) -> None:
     """Write the situation that a view shows. Unless `focus` is -1, only that evader and its pursuers get `states`."""
-    pursuers = chase.fleet.pursuers
-    for seat in range(len(situation.states)):
-        age, known = view.age + int(view.ages[seat]), view.ages[seat] >= 0
-        if focus < 0 or seat == focus or (seat < pursuers and view.pairing.assignment[seat] == focus):
-            predict_body(chase, predictor, seat, view.states[seat], age if known else 0, situation.states[seat])
-        present, in_team = known and not is_captured(view.pairing, seat), view.team[seat] > 0
-        situation.in_play[seat] = 1 if present and (in_team or seat >= pursuers) else 0
-        situation.unseen[seat] = ABSENT if not present else age * chase.dt if in_team else 0.0
+    pursuers, (assignment, captors), (states, in_play, unseen) = chase.fleet.pursuers, view.pairing, situation
+    for seat in range(len(states)):
+        ticks_old, is_evader = view.ages[seat], seat >= pursuers
+        age, known = view.age + int(ticks_old), ticks_old >= 0
+        if focus < 0 or seat == focus or (not is_evader and assignment[seat] == focus):
+            predict_body(chase, predictor, seat, view.states[seat], age if known else 0, states[seat])
+        present, in_team = known and not (is_evader and captors[seat - pursuers] >= 0.0), view.team[seat] > 0
+        in_play[seat] = 1 if present and (in_team or is_evader) else 0
+        unseen[seat] = ABSENT if not present else age * chase.dt if in_team else 0.0
 
 
 def nearest_in_play(chase: Chase, situation: Situation, seat: int, first: int, stop: int) -> int:
@@ -47,7 +48,7 @@ def nearest_in_play(chase: Chase, situation: Situation, seat: int, first: int, s
     return nearest
 
 
-def own_evader(chase: Chase, situation: Situation, assignment: Vector, seat: int) -> int:
+def evader_of(chase: Chase, situation: Situation, assignment: Vector, seat: int) -> int:
     """An evader's own seat, or that of a pursuer's evader. -1 if no evader is in play.
 
     A pursuer takes the nearest if the platform holds it to be lost, or if it cannot see the one that it is assigned.

@@ -39,7 +39,7 @@ def detour(chase: Chase, seat: int, x: Vector, reach: float, velocity: Vector) -
 
 
 def track(chase: Chase, seat: int, x: Vector, setpoint: Setpoint, u: Vector) -> None:
-    """Write over zeros the control that gives a vehicle the setpoint's velocity, as nearly as it can."""
+    """Write into u, which is all zeros, the control that comes nearest to giving the setpoint's velocity."""
     vehicle = chase.fleet.vehicles[seat]
     if vehicle.tracking == OWN_LAW:
         dispatch.track(vehicle, x, setpoint, u)

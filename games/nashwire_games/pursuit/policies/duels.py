@@ -104,7 +104,7 @@ class Duels(PolicyForm):
 
     def known(self) -> Arrays:
         weights = self.rules.costs.weights
-        Q, R, kinds = np.asarray(weights.Q), np.asarray(weights.R), np.asarray(weights.kinds)
+        Q, R, kinds = np.asarray(weights.Q), np.asarray(weights.R), np.asarray(weights.index_of)
         return {"Q": Q[kinds[: self.rules.pursuers]], "R": R[kinds], "start": self.sensed_starts.copy()}
 
 

@@ -15,7 +15,7 @@ from nashwire_games.pursuit.view import Pairing, Received, is_captured
 from nashwire_games.vectors import Matrix, MatrixTable, zero_integers
 
 _LOYALTY = 0.1
-_ALMOST = 0.95  # an evader that is no slower than its pursuer is valued as if it had this share of its speed
+_ALMOST = 0.95  # an evader that is no slower than its pursuer is valued as if it had this fraction of its speed
 _WORST = 1e250  # in place of a value that is not finite
 
 
@@ -40,7 +40,7 @@ def update_assignment(
 
 
 def _is_outdated(received: Received, pairing: Pairing) -> bool:
-    """Whether it is untrue that the pursuers in the team, and no others, each have an evader at large."""
+    """Whether a pursuer in the team has no evader or a captured one, or a lost pursuer still has an evader."""
     for seat in range(len(pairing.assignment)):
         evader = int(pairing.assignment[seat])
         if (received.team[seat] > 0) != (evader >= 0) or (evader >= 0 and is_captured(pairing, evader)):

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from nashwire_games.interface import NOT_FINITE
-from nashwire_games.pursuit.geometry import approach, entry_share, least_distance, squared_distance
+from nashwire_games.pursuit.geometry import approach, entry_fraction, least_distance, squared_distance
 from nashwire_games.pursuit.referee.state import Motion, Referee
 from nashwire_games.vectors import Matrix
 
@@ -49,8 +49,9 @@ def check_capture(referee: Referee, motion: Motion, evader: int, scale: float, t
     farthest = min(max(radius, 1e-7 * scale) * _FLOAT_STEPS, NOT_FINITE)
     closest, captor, time = math.inf, -1, 0.0
     for seat in range(len(after)):
-        for i in range(len(after[seat])):
-            if not abs(after[seat][i]) < (farthest if i < dimensions else NOT_FINITE):
+        body = after[seat]
+        for i in range(len(body)):
+            if not abs(body[i]) < (farthest if i < dimensions else NOT_FINITE):
                 return Finding(True, captor, time, closest)
     for seat in range(referee.pursuers):
         path = approach(dimensions, origins[seat], after[seat], origins[evader], after[evader])
@@ -61,7 +62,7 @@ def check_capture(referee: Referee, motion: Motion, evader: int, scale: float, t
             continue
         closest = min(closest, distance)
         if distance < radius:
-            entry = (tick + entry_share(path, radius)) * referee.dt
+            entry = (tick + entry_fraction(path, radius)) * referee.dt
             if captor < 0 or entry < time:
                 captor, time = seat, entry
     return Finding(False, captor, time, closest)

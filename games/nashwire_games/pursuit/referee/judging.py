@@ -6,9 +6,9 @@ from nashwire_games.interface import NOT_FINITE
 from nashwire_games.pursuit.chase import OWN_COST, QUADRATIC, TARGET, TIME, Chase
 from nashwire_games.pursuit.geometry import distance
 from nashwire_games.pursuit.motion import phase_at
-from nashwire_games.pursuit.referee.capture import check_capture
+from nashwire_games.pursuit.referee.capture import Finding, check_capture
 from nashwire_games.pursuit.referee.collisions import count_collisions
-from nashwire_games.pursuit.referee.objectives import Costs, forfeit, running_cost, target_distance
+from nashwire_games.pursuit.referee.objectives import Costs, evaders_diverged, forfeit, running_cost, target_distance
 from nashwire_games.pursuit.referee.state import (
     CAPTOR,
     CAPTURE_TIME,
@@ -21,7 +21,7 @@ from nashwire_games.pursuit.referee.state import (
     Referee,
     RefereeState,
 )
-from nashwire_games.vectors import Matrix
+from nashwire_games.vectors import Matrix, zeros
 
 OUTCOMES = None, "captured", "diverged", "escaped", "reached"
 _GOING_ON, _CAPTURED, _BLOWN_UP, _ESCAPED, _REACHED = range(len(OUTCOMES))
@@ -65,29 +65,35 @@ def judge_tick(
 def _judge_chase(
     chase: Chase, referee: Referee, costs: Costs, motion: Motion, scale: float, tick: int, state: RefereeState
 ) -> None:
-    """Judge each evader at large, and keep the tally. A cost with no finite value counts as divergence."""
+    """Judge each evader at large, and keep the tally. A cost with no finite value is the pursuers' divergence."""
     captors, times, tally, verdict = state.pairing.captors, state.capture_times, state.tally, state.verdict
     kind, at_large, nearest = chase.objective.kind, 0, tally[TARGET_DISTANCE]
     collisions, cost = count_collisions(chase, state.pairing, motion), 0.0
     if chase.guidance.by_duels and kind in (QUADRATIC, OWN_COST):
-        cost = running_cost(chase, costs, phase_at(costs.weights.half_steps.first_ticks, tick), state.pairing, motion)
+        phase, played = phase_at(costs.weights.half_steps.first_ticks, tick), zeros(referee.evaders)
+        for number in range(referee.evaders if kind == OWN_COST else 0):
+            played[number] = _played(
+                check_capture(referee, motion, referee.pursuers + number, scale, tick), referee, tick
+            )
+        cost = running_cost(chase, costs, phase, state.pairing, motion, played)
     for number in range(referee.evaders):
         if captors[number] >= 0.0:
             continue
-        evader, share = referee.pursuers + number, 1.0
+        evader = referee.pursuers + number
         found = check_capture(referee, motion, evader, scale, tick)
         if found.diverged or (kind == OWN_COST and not abs(cost) < NOT_FINITE):
             seconds_left, verdict[DIVERGED] = (referee.ticks - tick) * referee.dt, 1.0
-            tally[TICK_COST] = forfeit(chase, costs.weights, motion, seconds_left, tally[TARGET_DISTANCE], scale)
+            by_evaders = found.diverged and evaders_diverged(chase, motion)
+            tally[TICK_COST] = forfeit(chase, costs.weights, by_evaders, seconds_left, tally[TARGET_DISTANCE], scale)
             return
         verdict[CLOSEST_DISTANCE] = min(verdict[CLOSEST_DISTANCE], found.closest_distance)
         if found.captor >= 0:
             captors[number], times[number] = float(found.captor), found.capture_time
-            share = found.capture_time / referee.dt - tick
         else:
             at_large += 1
         if kind == TARGET:
-            nearest = min(nearest, target_distance(chase, motion.before[evader], motion.after[evader], share))
+            before, after = motion.before[evader], motion.after[evader]
+            nearest = min(nearest, target_distance(chase, before, after, _played(found, referee, tick)))
     reached = kind == TARGET and nearest <= referee.capture_radius
     for number in range(referee.evaders if at_large == 0 and not reached else 0):
         if times[number] >= verdict[CAPTURE_TIME]:
@@ -98,6 +104,11 @@ def _judge_chase(
         cost, tally[TARGET_DISTANCE] = tally[TARGET_DISTANCE] - nearest, nearest
     tally[TICK_COST] = cost
     tally[COLLISIONS] += collisions
+
+
+def _played(found: Finding, referee: Referee, tick: int) -> float:
+    """The fraction of the tick for which an evader was at large."""
+    return found.capture_time / referee.dt - tick if found.captor >= 0 else 1.0
 
 
 def outcome(chase: Chase | None, referee: Referee, state: RefereeState, tick: int) -> int:

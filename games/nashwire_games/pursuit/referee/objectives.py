@@ -10,6 +10,7 @@ from typing import NamedTuple
 from nashwire_games.pursuit.chase import OWN_COST, TARGET, TIME, Chase
 from nashwire_games.pursuit.formulas.program import evaluate
 from nashwire_games.pursuit.geometry import approach_to_point, least_distance, squared_distance
+from nashwire_games.pursuit.motion import confine_linear, confine_vehicle
 from nashwire_games.pursuit.referee.quadratic import Weights, control_term, game_cost, offset_term, write_linear_middle
 from nashwire_games.pursuit.referee.state import Motion
 from nashwire_games.pursuit.vehicles.fleet import integrate, steps_in
@@ -36,15 +37,16 @@ class Costs(NamedTuple):
     own: OwnCost
 
 
-def target_distance(chase: Chase, start: Vector, end: Vector, share: float) -> float:
-    """The least distance from the target of an evader that plays this share of a tick, from a start to an end."""
-    return least_distance(approach_to_point(chase.arena.dimensions, start, end, chase.objective.target), share)
+def target_distance(chase: Chase, start: Vector, end: Vector, fraction: float) -> float:
+    """The least distance from the target of an evader that plays this fraction of a tick, from a start to an end."""
+    return least_distance(approach_to_point(chase.arena.dimensions, start, end, chase.objective.target), fraction)
 
 
-def running_cost(chase: Chase, costs: Costs, phase: int, pairing: Pairing, motion: Motion) -> float:
+def running_cost(chase: Chase, costs: Costs, phase: int, pairing: Pairing, motion: Motion, played: Vector) -> float:
     """The quadratic cost, or a user's own: the sum, over the evaders at large, of each one's game with its group.
 
-    An evader with no group counts with the nearest pursuer, whose control is then taken as 0.
+    An evader with no group counts with the nearest pursuer, whose control is then taken as 0. A user's own cost ends
+    at the moment of capture: `played` has, for each evader, the fraction of the tick before that.
     """
     pursuers, agents, total = chase.fleet.pursuers, len(motion.after), 0.0
     groups, sizes = zero_integers(pursuers), zero_integers(agents)
@@ -60,7 +62,7 @@ def running_cost(chase: Chase, costs: Costs, phase: int, pairing: Pairing, motio
             if groups[seat] != evader and seat != nearest:
                 continue
             if chase.objective.kind == OWN_COST:
-                group += _own_term(costs.own, motion, seat, evader, not alone)
+                group += _own_term(costs.own, motion, seat, evader, not alone, played[evader - pursuers])
             else:
                 group += offset_term(costs.weights, motion, seat, evader)
                 group += 0.0 if alone else _effort_term(chase, costs.weights, motion, seat)
@@ -73,15 +75,22 @@ def running_cost(chase: Chase, costs: Costs, phase: int, pairing: Pairing, motio
 
 
 def _write_middle(chase: Chase, weights: Weights, phase: int, motion: Motion, seat: int) -> None:
-    """Write a body's state at half time. For the quadratic cost, vehicles move in a straight line."""
+    """Write a body's state at half time.
+
+    For the quadratic cost, vehicles move in a straight line. A user's own cost may have no value beyond the walls or
+    the top speed, so for that the state keeps within both.
+    """
     before, middle, half = motion.before[seat], motion.middle[seat], 0.5 * chase.dt
-    if chase.objective.kind != OWN_COST and not chase.guidance.all_linear:
-        for i in range(chase.arena.dimensions):
+    vehicle, arena, is_own_cost = chase.fleet.vehicles[seat], chase.arena, chase.objective.kind == OWN_COST
+    if not is_own_cost and not chase.guidance.all_linear:
+        for i in range(arena.dimensions):
             middle[i] = 0.5 * (before[i] + motion.after[seat][i])
-    elif chase.fleet.vehicles[seat].is_linear:
+    elif vehicle.is_linear:
         write_linear_middle(weights.half_steps, phase, motion, seat)
-    else:
-        integrate(chase.fleet, seat, before, motion.controls[seat], half, steps_in(half), middle)
+        if is_own_cost:
+            confine_linear(arena.bounds, arena.dimensions, vehicle.max_speed, middle)
+    elif integrate(chase.fleet, seat, before, motion.controls[seat], half, steps_in(half), middle):
+        confine_vehicle(chase, seat, middle)
 
 
 def _effort_term(chase: Chase, weights: Weights, motion: Motion, seat: int) -> float:
@@ -94,8 +103,14 @@ def _effort_term(chase: Chase, weights: Weights, motion: Motion, seat: int) -> f
     return control_term(weights, seat, velocity)
 
 
-def _own_term(cost: OwnCost, motion: Motion, pursuer: int, evader: int, with_control: bool) -> float:
-    """The mean of a user's rate of cost over the tick, by Simpson's rule."""
+def _own_term(cost: OwnCost, motion: Motion, pursuer: int, evader: int, with_control: bool, until: float) -> float:
+    """The integral of a user's rate of cost over the first fraction `until` of a tick of length 1.
+
+    It is that of the parabola through the rates at the start, the middle and the end. Over a whole tick, that is
+    Simpson's rule.
+    """
+    square, cube = until * until, until * until * until
+    factors = 6.0 * until - 9.0 * square + 4.0 * cube, 12.0 * square - 8.0 * cube, 4.0 * cube - 3.0 * square
     states, controls, rate = zeros(cost.x + cost.e), zeros(cost.u + cost.w), zeros(1)
     values, total = zeros(len(cost.operations)), 0.0
     for j in range(cost.u if with_control else 0):
@@ -109,30 +124,37 @@ def _own_term(cost: OwnCost, motion: Motion, pursuer: int, evader: int, with_con
         for i in range(cost.e):
             states[cost.x + i] = bodies[evader][i]
         evaluate(cost.operations, 0, len(cost.operations), states, controls, values, rate)
-        total += 4.0 * rate[0] if point == 1 else rate[0]
+        total += factors[point] * rate[0]
     return total / 6.0
 
 
+def evaders_diverged(chase: Chase, motion: Motion) -> bool:
+    """Whether an evader is to blame for a run that diverges in this tick: its state changed more than any pursuer's."""
+    pursuers = chase.fleet.pursuers
+    return _largest_change(motion, pursuers, len(motion.after)) > _largest_change(motion, 0, pursuers)
+
+
 def forfeit(
-    chase: Chase, weights: Weights, motion: Motion, seconds_left: float, distance_left: float, scale: float
+    chase: Chase, weights: Weights, by_evaders: bool, seconds_left: float, distance_left: float, scale: float
 ) -> float:
-    """The cost of the tick in which a run diverges: the worst for the side of the body whose state changed most.
+    """The cost of the tick in which a run diverges: the worst for the side that is to blame.
 
     `distance_left` is the evaders' least distance from any target so far, and `scale` is the game's length scale.
     """
-    pursuers, agents = chase.fleet.pursuers, len(motion.after)
-    if _largest_change(motion, pursuers, agents) > _largest_change(motion, 0, pursuers):
+    pursuers, kind = chase.fleet.pursuers, chase.objective.kind
+    if by_evaders and kind != OWN_COST:  # a user's rate may be below 0, where a cost of 0 would reward the evaders
         return 0.0
-    if chase.objective.kind == TIME:
+    if kind == TIME:
         return seconds_left
-    if chase.objective.kind == TARGET:
+    if kind == TARGET:
         return distance_left
     weight, distance = 0.0, _FORFEIT_DISTANCE * (scale if scale < math.inf else 1.0)
     for seat in range(pursuers):
-        Q = weights.Q[weights.kinds[seat]]
+        Q = weights.Q[weights.index_of[seat]]
         for i in range(len(Q)):
             weight = max(weight, Q[i][i])
-    return 0.5 * seconds_left * (agents - pursuers) * weight * distance * distance
+    cost = 0.5 * seconds_left * (len(chase.fleet.vehicles) - pursuers) * weight * distance * distance
+    return -cost if by_evaders else cost
 
 
 def _largest_change(motion: Motion, first: int, stop: int) -> float:

@@ -11,7 +11,7 @@ run on many pursuers and ticks at once: each entry of a state, a control or a we
 from typing import NamedTuple
 
 from nashwire_games.pursuit.geometry import dot
-from nashwire_games.pursuit.motion import LinearSteps
+from nashwire_games.pursuit.motion import LinearSteps, step_linear
 from nashwire_games.pursuit.referee.state import Motion
 from nashwire_games.vectors import Integers, Matrices, Matrix, Vector
 
@@ -21,7 +21,7 @@ class Weights(NamedTuple):
 
     Q: Matrices  # (kinds, n, n). Among vehicles, n is the length of a position
     R: Matrices  # (kinds, m, m). Among vehicles it weighs a body's mean velocity over the tick, in place of its control
-    kinds: Integers  # (agents,)
+    index_of: Integers  # (agents,): the index of each one's Q and R
     is_diagonal: bool  # whether every Q is, which saves most of the work
     half_steps: LinearSteps  # of dt / 2
 
@@ -44,14 +44,12 @@ def game_cost(dt: float, pursuers_terms: float, evaders_term: float) -> float:
 def write_linear_middle(half_steps: LinearSteps, phase: int, motion: Motion, seat: int) -> None:
     """Write a linear body's state at half time, without noise or limits."""
     Ad, Bd = half_steps.Ad[phase], half_steps.Bd[phase][half_steps.B_index[seat]]
-    x, u = motion.before[seat], motion.controls[seat]
-    for i in range(len(x)):
-        motion.middle[seat][i] = dot(Ad[i], x) + dot(Bd[i], u)
+    step_linear(Ad, Bd, motion.before[seat], motion.controls[seat], motion.middle[seat])
 
 
 def offset_term(weights: Weights, motion: Motion, pursuer: int, evader: int) -> float:
     """The mean of d'Q d over the tick."""
-    Q = weights.Q[weights.kinds[pursuer]]
+    Q = weights.Q[weights.index_of[pursuer]]
     first = _offset_form(Q, weights.is_diagonal, motion.before[pursuer], motion.before[evader])
     middle = _offset_form(Q, weights.is_diagonal, motion.middle[pursuer], motion.middle[evader])
     last = _offset_form(Q, weights.is_diagonal, motion.after[pursuer], motion.after[evader])
@@ -60,7 +58,7 @@ def offset_term(weights: Weights, motion: Motion, pursuer: int, evader: int) -> 
 
 def control_term(weights: Weights, seat: int, u: Vector) -> float:
     """u'R u."""
-    R, total = weights.R[weights.kinds[seat]], 0.0
+    R, total = weights.R[weights.index_of[seat]], 0.0
     for i in range(len(R)):
         total += u[i] * dot(R[i], u)
     return total

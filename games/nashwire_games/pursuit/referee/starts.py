@@ -50,6 +50,11 @@ def draw_starts(chase: Chase | None, referee: Referee, placing: Placing, seed: i
     """Write the starts of this seed. Gives False if some body found no room."""
     for seat in range(len(bodies)):
         _draw(placing, seed, seat, 0, bodies[seat])
+    return clear_starts(chase, referee, placing, seed, bodies)
+
+
+def clear_starts(chase: Chase | None, referee: Referee, placing: Placing, seed: int, bodies: Matrix) -> bool:
+    """Given each body's first attempt, draw again those that are not clear. Gives False if one found no room."""
     if chase is None:
         return _part_sides(referee, placing, seed, bodies)
     found_room = _make_room(chase, placing, seed, bodies)
@@ -59,13 +64,18 @@ def draw_starts(chase: Chase | None, referee: Referee, placing: Placing, seed: i
     return found_room
 
 
+def unit_draw(seed: int, seat: int, attempt: int, entry: int) -> float:
+    """A number from -1 to 1, for one entry of a start. The seat and the entry may also be NumPy arrays."""
+    return 2.0 * uniform(seed, START, seat, attempt, entry) - 1.0
+
+
 def _draw(placing: Placing, seed: int, seat: int, attempt: int, x: Vector) -> None:
     """Write one attempt at a body's start."""
     spread, at_random = placing.spread[seat], False
     for i in range(len(x)):
         at_random = at_random or spread[i] != 0.0
     for i in range(len(x)):
-        x[i] = (2.0 * uniform(seed, START, seat, attempt, i) - 1.0) * spread[i] if at_random else placing.given[seat][i]
+        x[i] = unit_draw(seed, seat, attempt, i) * spread[i] if at_random else placing.given[seat][i]
 
 
 def _part_sides(referee: Referee, placing: Placing, seed: int, bodies: Matrix) -> bool:

@@ -1,12 +1,13 @@
 """Where a scenario's agents start: the keys as a `Placing`, and the checks of the starts."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.chase import Chase
-from nashwire_games.pursuit.referee.starts import Placing
+from nashwire_games.pursuit.referee.starts import Placing, unit_draw
 from nashwire_games.pursuit.setup.arrays import by_seat
 from nashwire_games.pursuit.vehicles.vehicle import Blueprint, Vehicle
 from nashwire_schemas.errors import InputError
@@ -39,6 +40,15 @@ def _spread(scenario: PursuitScenario, vehicle: Vehicle) -> list[float]:
 
 def _filled(entries: list[float], length: int) -> list[float]:
     return [*map(float, entries), *[0.0] * (length - len(entries))]
+
+
+def first_attempts(placing: Placing, seed: int) -> list[list[float]]:
+    """Every body's start before any is drawn again. NumPy draws them all at once."""
+    starts, spread = np.array(placing.given), np.array(placing.spread)
+    if (scattered := spread.any(axis=1)).any():
+        seats, entries = cast(tuple[int, int], np.indices(spread.shape))
+        starts[scattered] = (unit_draw(seed, seats, 0, entries) * spread)[scattered]
+    return cast(list[list[float]], starts.tolist())
 
 
 def check_starts(scenario: PursuitScenario, chase: Chase | None, agents: tuple[str, ...], starts: Floats) -> None:

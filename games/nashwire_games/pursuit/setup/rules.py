@@ -14,7 +14,7 @@ from nashwire_games.pursuit.motion import Physics, Plant, phase_at, plant_of
 from nashwire_games.pursuit.referee.assignment import Assigner
 from nashwire_games.pursuit.referee.objectives import Costs, OwnCost
 from nashwire_games.pursuit.referee.quadratic import Weights
-from nashwire_games.pursuit.referee.starts import NO_ROOM, draw_starts
+from nashwire_games.pursuit.referee.starts import NO_ROOM, clear_starts
 from nashwire_games.pursuit.referee.state import Referee, RefereeState, referee_state, referee_state_size
 from nashwire_games.pursuit.setup.arrays import as_lists, by_seat, padded
 from nashwire_games.pursuit.setup.chase import build_chase
@@ -22,7 +22,7 @@ from nashwire_games.pursuit.setup.evasions import read_evasions
 from nashwire_games.pursuit.setup.fleet import build_fleet, check_size, position_size, read_blueprints
 from nashwire_games.pursuit.setup.linear_games import linear_games
 from nashwire_games.pursuit.setup.physics import build_physics, linear_steps
-from nashwire_games.pursuit.setup.placing import check_starts, read_placing
+from nashwire_games.pursuit.setup.placing import check_starts, first_attempts, read_placing
 from nashwire_games.pursuit.vehicles.vehicle import Blueprint
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.formula import Formula
@@ -89,8 +89,8 @@ class Rules:
 
     def draw_starts(self, seed: int) -> Floats:
         """The starts of this seed, (agents, n). Raises `InputError` if there is no room for them."""
-        bodies = [[0.0] * self.body_size for _ in self.agents]
-        if not draw_starts(self.chase, self.referee, self.placing, seed, bodies):
+        bodies = first_attempts(self.placing, seed)
+        if not clear_starts(self.chase, self.referee, self.placing, seed, bodies):
             raise InputError(NO_ROOM)
         check_starts(self.scenario, self.chase, self.agents, starts := np.array(bodies))
         return starts
@@ -136,14 +136,14 @@ class Rules:
 
     @cached_property
     def costs(self) -> Costs:
-        """On arrays. The kinds of its weights are the pursuers', and then the evaders'."""
+        """The costs, on arrays. The weights of the kinds of pursuer come first, and then those of the evaders."""
         pursuing, m = self.linear_games[0].lq, max(game.action_size for game in self.linear_games)
         Q = np.concatenate([pursuing.Q[:-1], [game.lq.Q[-1] for game in self.linear_games]])
         R = np.array([padded(R, m, m) for R in (*pursuing.R[:-1], *(game.lq.R[-1] for game in self.linear_games))])
-        kinds = self.kinds + (len(pursuing.R) - 1) * (np.arange(len(self.agents)) >= self.pursuers)
+        index_of = self.kinds + (len(pursuing.R) - 1) * (np.arange(len(self.agents)) >= self.pursuers)
         half_steps = linear_steps(self.scenario, self._blueprints_by_table, self.scenario.dt / 2)
         is_diagonal = not np.tril(Q, -1).any()
-        return Costs(Weights(Q, R, kinds, is_diagonal, half_steps), self._own_cost)
+        return Costs(Weights(Q, R, index_of, is_diagonal, half_steps), self._own_cost)
 
     @cached_property
     def plain_costs(self) -> Costs:

@@ -23,10 +23,11 @@ _DEFAULT_WHEELBASE = 0.5  # m
 _DEFAULT_STEERING, _MOST_STEERING = 0.6, 1.5  # rad
 _SECONDS_TO_TOP_SPEED = 1.0  # at the default acceleration
 _SPEED_GAIN = 5.0  # 1/s
+_START_REVERSING, _STOP_REVERSING = math.radians(120), math.radians(60)  # heading errors
 
 
 def build(key: str, body: Body, dimensions: int) -> Blueprint:
-    """It can reverse, and its speed is cut to `max_speed` either way."""
+    """The bicycle that a scenario's table describes. It can reverse, up to `max_speed`."""
     defaults = top_speed(key, body) / _SECONDS_TO_TOP_SPEED, _DEFAULT_STEERING
     acceleration, steering = limits = input_limits(key, body, [UNLIMITED] * 2 if body.max_control else defaults)
     if max(-steering.low, steering.high) > _MOST_STEERING or not all(low and high for low, high in limits):
@@ -60,12 +61,15 @@ def derivative(vehicle: Vehicle, x: Vector, u: Vector, rates: Vector) -> None:
 
 
 def track(vehicle: Vehicle, x: Vector, setpoint: Setpoint, u: Vector) -> None:
-    """Drive forward at the velocity's speed, and steer toward it, or first drive on if the goal is too near.
+    """Drive at the velocity's speed, and steer toward it, or first drive on if the goal is too near.
 
-    Near the goal it turns at least twice as tightly as the arc through it, which pure pursuit would follow.
+    A velocity that points far behind is met by a turn in reverse, which also gets the car away from a wall. Near the
+    goal it turns at least twice as tightly as the arc through it, which pure pursuit would follow.
     """
     velocity, speed, error = setpoint.velocity, x[3], heading_error(x[2], setpoint.velocity)
     wanted_speed = math.sqrt(velocity[0] * velocity[0] + velocity[1] * velocity[1])
+    if abs(error) > (_STOP_REVERSING if speed < 0.0 else _START_REVERSING):
+        wanted_speed *= -1.0
     u[0] = min(_SPEED_GAIN, 0.5 / setpoint.dt) * (wanted_speed - speed)
     if not is_inside_turn(vehicle, error, setpoint.goal_range):
         for_heading = math.atan2(abs(turn_rate(error, setpoint.dt)) * vehicle.wheelbase, abs(speed))

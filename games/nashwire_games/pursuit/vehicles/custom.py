@@ -20,7 +20,7 @@ def equations(key: str, body: Body, formula: Formula) -> Equations:
 
 
 def build(key: str, body: Body, formula: Formula, dimensions: int) -> Blueprint:
-    """The safety filter takes it to need a second to stop from its top speed."""
+    """The vehicle of a user's formula. The safety filter assumes that it stops from its top speed in a second."""
     found = equations(key, body, formula)
     if (states := len(found.names)) < dimensions:
         raise InputError(

@@ -32,7 +32,7 @@ STATE, CONTROL = ["x", "y", "heading"], ["turn rate"]
 
 
 def build(key: str, body: Body, dimensions: int) -> Blueprint:
-    """Its tightest turns to the left and to the right may differ."""
+    """The car that a scenario's table describes. Its tightest turns to the left and to the right may differ."""
     speed, (turn,) = top_speed(key, body), input_limits(key, body, [turn_rate_limit(body)])
     if not (turn.low and turn.high):
         raise InputError(f"{key}.max_control: a Dubins car must be able to turn both ways")

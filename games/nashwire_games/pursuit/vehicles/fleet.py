@@ -50,9 +50,11 @@ def derivative(fleet: Fleet, seat: int, x: Vector, u: Vector, rates: Vector) -> 
 def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, steps: int, after: Vector) -> bool:
     """Write the state after holding u for this long, by equal steps of the classical Runge-Kutta method.
 
-    An entry that has no finite value at any step becomes `NOT_FINITE`. Gives whether all stayed finite.
+    The speed is cut at every stage, so the vehicle never covers more ground than its top speed allows. An entry that
+    has no finite value at any step becomes `NOT_FINITE`. Gives whether all stayed finite.
     """
-    n, h, finite = fleet.vehicles[seat].states, seconds / steps, True
+    vehicle, h, finite = fleet.vehicles[seat], seconds / steps, True
+    n = vehicle.states
     point, slope, total = zeros(n), zeros(n), zeros(n)
     for i in range(len(after)):
         after[i] = x[i] if i < n else 0.0
@@ -60,6 +62,7 @@ def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, ste
         for i in range(n):
             point[i], total[i] = after[i], 0.0
         for stage in range(4):
+            limit_speed(vehicle, point)
             derivative(fleet, seat, point, u, slope)
             weight, ahead = 2.0 if 0 < stage < 3 else 1.0, 0.5 * h if stage < 2 else h
             for i in range(n):
@@ -70,7 +73,15 @@ def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, ste
                 after[i] += h / 6.0 * total[i]
             if not abs(after[i]) < NOT_FINITE:
                 after[i], finite = NOT_FINITE, False
+        if finite:
+            limit_speed(vehicle, after)
     return finite
+
+
+def limit_speed(vehicle: Vehicle, x: Vector) -> None:
+    """Cut a state to the vehicle's top speed, if its speed is part of its state."""
+    if vehicle.speed_stop > vehicle.speed_start:
+        clip_norm(x, vehicle.speed_start, vehicle.speed_stop, vehicle.max_speed)
 
 
 def steps_in(seconds: float) -> int:

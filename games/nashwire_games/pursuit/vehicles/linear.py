@@ -21,7 +21,7 @@ from nashwire_schemas.pursuit import Body, PursuitScenario
 
 
 def build(key: str, body: Body, scenario: PursuitScenario, *, among_vehicles: bool, cluttered: bool) -> Blueprint:
-    """It gets equations to steer by only `among_vehicles`, or in a `cluttered` game, where it must avoid things."""
+    """The linear body that a table describes. It gets equations to steer by only `among_vehicles` or if `cluttered`."""
     (A, dimensions, moving), B = linear_motion(scenario), input_matrix(key, body, scenario)
     (states, inputs), max_norm = B.shape, body.max_acceleration or 0.0
     limits, entries = (

@@ -32,7 +32,7 @@ _MOST_TILT = 1.4  # rad
 
 
 def build(key: str, body: Body, dimensions: int) -> Blueprint:
-    """It brakes by its weakest input."""
+    """The quadrotor that a scenario's table describes. Its braking is that of its weakest input."""
     limits = input_limits(key, body, [UNLIMITED] * 3 if body.max_control else _DEFAULT_LIMITS)
     roll, pitch, climb = (min(-low, high) for low, high in limits)
     if max(max(-low, high) for low, high in limits[:2]) > _MOST_TILT or not (roll and pitch and climb):

@@ -31,7 +31,7 @@ STATE, CONTROL = ["x", "y", "heading"], ["speed", "turn rate"]
 
 
 def build(key: str, body: Body, dimensions: int) -> Blueprint:
-    """It can drive backward unless `max_control` forbids that."""
+    """The unicycle that a scenario's table describes. It can drive backward unless `max_control` forbids that."""
     limits = input_limits(key, body, [top_speed(key, body), turn_rate_limit(body)])
     return Blueprint(Vehicle(len(STATE), len(CONTROL), has_heading=True), STATE, limits)
 

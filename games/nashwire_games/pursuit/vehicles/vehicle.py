@@ -35,7 +35,7 @@ class Vehicle(NamedTuple):
     tracking: int = OWN_LAW
     max_norm: float = 0.0  # the greatest length of its control, or 0 for no limit
     braking: float = 0.0  # the deceleration that the safety filter counts on, or 0 if it can stop at once
-    speed_start: int = 0  # the length of state[speed_start:speed_stop] is cut to `max_speed` after each tick
+    speed_start: int = 0  # the length of state[speed_start:speed_stop] is cut to `max_speed`
     speed_stop: int = 0
     has_velocity: bool = False  # those entries are its velocity along each axis
     has_heading: bool = False  # its third entry is the direction in which it moves
