@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar
@@ -170,6 +171,7 @@ def folder_of(game: str) -> Path:
     return Path(__file__).parent / "games" / game
 
 
+@cache
 def built_in_scenarios() -> dict[str, Path]:
     """The scenarios that come with nashwire, by name."""
     files = (file for game in _KITS for file in folder_of(game).glob("scenarios/*.toml"))

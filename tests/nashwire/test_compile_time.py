@@ -49,14 +49,14 @@ def test_a_time_limit_counts_neither_compiling_nor_waiting_for_it_but_all_that_f
 @pytest.mark.parametrize("stopped", [True, False], ids=["stopped-meanwhile", "goes-on"])
 def test_a_run_says_that_a_fault_makes_it_compile(monkeypatch, stopped):
     """The variant with hidden faults is held back, so that the run waits whether or not that is in the cache."""
-    from nashwire.games.pursuit import kernel
+    from nashwire_games.compiling import Repeated
 
-    compiled, advance = threading.Event(), kernel._advance
+    compiled, advance = threading.Event(), Repeated.__call__
 
-    def held_back(sim, net, hidden, *rest):
+    def held_back(self, sim, net, hidden, *rest):
         if hidden is not None:
             compiled.wait()
-        return advance(sim, net, hidden, *rest)
+        return advance(self, sim, net, hidden, *rest)
 
     async def play():
         service = Service(Store(), None, standing=False)
@@ -72,7 +72,7 @@ def test_a_run_says_that_a_fault_makes_it_compile(monkeypatch, stopped):
                 await in_thread(until, lambda: run.info.ticks > 2000, 300)
         return Store().info(run.id), {event.kind for event in Store().events(run.id)}
 
-    monkeypatch.setattr(kernel, "_advance", held_back)
+    monkeypatch.setattr(Repeated, "__call__", held_back)
     info, events = asyncio.run(play())
     assert (info.status, info.error, info.result["errors"], info.compiling) == ("stopped", None, [], False)
     assert events & {"compiling", "compiled"} == ({"compiling"} if stopped else {"compiling", "compiled"})

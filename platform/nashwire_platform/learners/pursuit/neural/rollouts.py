@@ -16,7 +16,7 @@ from nashwire_games.pursuit.control.safety import Constraints, filter_control, n
 from nashwire_games.pursuit.control.situation import ABSENT, Situation, new_situation
 from nashwire_games.pursuit.control.tracking import detour, track
 from nashwire_games.pursuit.critic_network import FEATURES, length_scale
-from nashwire_games.pursuit.geometry import approach, distance, entry_share, least_distance
+from nashwire_games.pursuit.geometry import approach, distance, entry_fraction, least_distance
 from nashwire_games.pursuit.motion import confine_vehicle
 from nashwire_games.pursuit.referee.objectives import target_distance
 from nashwire_games.pursuit.setup.arrays import as_arrays
@@ -155,5 +155,5 @@ def _hold(
     for member in range(2):
         path = approach(dimensions, before[member], bodies[trio[member]], before[2], bodies[trio.evader])
         if least_distance(path, 1.0) < chase.objective.capture_radius:
-            share = min(share, entry_share(path, chase.objective.capture_radius))
+            share = min(share, entry_fraction(path, chase.objective.capture_radius))
     return share
