@@ -141,7 +141,10 @@ class Tape:
             raise FormulaError(f"it has {count:,} operations, and the limit is {MAX_OPERATIONS:,}. Simplify it")
         kept = [symbol for symbol in self._symbols.values() if symbol.number in needed]
         if any(symbol.operation == TIME for symbol in kept):
-            raise FormulaError("it depends on the time. Add an entry to the state whose rate is 1, and use that")
+            raise FormulaError(
+                "it depends on the time, for which its parameter `t` or `time` is taken. Add an entry to the state "
+                "whose rate is 1, and use that. If the parameter is a constant, give it another name and a default"
+            )
         place = {symbol.number: row for row, symbol in enumerate(kept)}
         rows = [row_of(one.operation, [place[each.number] for each in one.operands] or [one.value]) for one in kept]
         return (*rows, *(row_of(OUTPUT, [place[symbol.number], index]) for index, symbol in enumerate(results)))

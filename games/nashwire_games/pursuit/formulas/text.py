@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from nashwire_games.pursuit.formulas.functions import BUILT_IN, MATH, NUMPY, Function
 from nashwire_games.pursuit.formulas.listing import FormulaError
+from nashwire_games.pursuit.formulas.parameters import vectors_taken
 from nashwire_games.pursuit.formulas.symbols import ARITHMETIC, COMPARISONS, Scalar, Symbol, Unrecordable, choose
 
 _REMEDY = (
@@ -94,7 +95,8 @@ class TextFunction:
         parameters = [parameter.arg for parameter in signature.posonlyargs + signature.args]
         if len(parameters) != len(arguments) or signature.kwonlyargs or signature.vararg or signature.kwarg:
             raise self._error(f"in text, {self._name} must have just the arguments ({', '.join(arguments)})")
-        own: dict[str, Value] = {name: list(part) for name, part in zip(parameters, arguments.values(), strict=True)}
+        taken = vectors_taken(parameters, list(arguments))
+        own: dict[str, Value] = {name: list(arguments[part]) for name, part in zip(parameters, taken, strict=True)}
         for statement in self._definition.body:
             for name in _bound_by(statement):
                 own.setdefault(name, _Unknown("is used before the function assigns it"))

@@ -2,21 +2,23 @@
 
 import enum
 import inspect
+import itertools
 import numbers
 import traceback
 import types
 from collections.abc import Callable, Sequence
+from inspect import Parameter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nashwire.games.pursuit.tracing.stand_ins import is_followed
 from nashwire_games.pursuit.formulas.listing import FormulaError
+from nashwire_games.pursuit.formulas.parameters import TIMES, meanings, vectors_taken
 from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol
 
-_TIMES = "t", "_t", "time", "_time", "_"
-_CONTROLS = "u", "U", "control", "controls", "ctrl", "action", "input", "inputs"  # names of a whole control
-_PARAMETERS = "params", "_params", "parameters"
+_PARAMETERS = "params", "_params", "parameters", "param", "pars", "par"  # python-control's dict
+_VARIADIC = Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD
 
 
 class Layout(enum.Enum):
@@ -38,56 +40,95 @@ class Layout(enum.Enum):
 class Signature(NamedTuple):
     """Which of a function's parameters takes what. The others keep their defaults."""
 
-    positional: list[
-        str
-    ]  # for each, the name of a vector such as "x", or else "t", "params" or an entry such as "u[0]"
+    roles: dict[str, str]  # by the parameter: a vector such as "x", an entry such as "u[0]", "t" or "params"
+    defaults: dict[str, Any]  # by each positional parameter, in order
     vectors: Sequence[str]
-
-    @classmethod
-    def of(cls, function: Callable[..., Any], vectors: Sequence[str], inputs: int = 0) -> "Signature":
-        """For a function that takes these vectors in this order, and perhaps the time and python-control's `params`.
-
-        One that takes the time may have a parameter for each of a model's `inputs`, as `solve_ivp` passes its `args`.
-        """
-        parameters = _parameters(function)
-        named = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
-        waiting, roles = list(vectors), list[str]()
-        for index, parameter in enumerate(named):
-            spare = len(named) - index > len(waiting)
-            if spare and parameter.name in _TIMES and "t" not in roles:
-                roles.append("t")
-            elif waiting:
-                roles.append(waiting.pop(0))
-            elif parameter.name in _PARAMETERS and parameter.default is parameter.empty:
-                roles.append("params")
-            else:
-                break
-        if waiting and not any(one.kind is one.VAR_POSITIONAL for one in parameters):
-            found = ", ".join(one.name for one in named)
-            raise FormulaError(f"it takes ({found}), but should take ({', '.join(vectors)})")
-        if "t" in roles and "u" in roles and inputs > 1:
-            controls = named[(first := roles.index("u")) :]
-            required = [one.name for one in controls if one.default is one.empty]
-            if len(required) == inputs and not {*required} & {*_TIMES, *_PARAMETERS, *_CONTROLS}:
-                roles[first:] = [f"u[{index}]" for index in range(inputs)]
-        for parameter in parameters[len(roles) :]:
-            if parameter.default is parameter.empty and parameter.kind not in _VARIADIC:
-                raise FormulaError(
-                    f"it is called with ({', '.join(vectors)}), so its argument {parameter.name} has no value. Give "
-                    "that a default"
-                )
-        return cls(roles + waiting, vectors)
 
     def arguments(self, vectors: Sequence[Any], time: Scalar) -> list[Any]:
         given = {"t": time, "params": {}, **dict(zip(self.vectors, vectors, strict=True))}
         given |= {f"u[{index}]": entry for index, entry in enumerate(np.ravel(given["u"]))}
-        return [given[role] for role in self.positional]
+        last = max(index for index, name in enumerate(self.defaults) if name in self.roles)
+        slots = list(self.defaults.items())[: last + 1]
+        return [given[self.roles[name]] if name in self.roles else default for name, default in slots]
+
+    def described(self, sizes: Sequence[int]) -> str:
+        """What the parameters are given, as in `len(x) = 3, speed = u[0], turn = u[1]`."""
+        lengths = dict(zip(self.vectors, sizes, strict=True))
+        return ", ".join(
+            f"len({name}) = {lengths[role]}" if role in lengths else f"{name} = {role.replace('params', '{}')}"
+            for name, role in self.roles.items()
+            if role != "t"
+        )
 
 
-_VARIADIC = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+def signatures(function: Callable[..., Any], vectors: Sequence[str], inputs: int = 0) -> list[Signature]:
+    """The ways to call a function of these vectors, which may also take the time and python-control's `params`.
+
+    A model that takes the time may have a parameter for each of its `inputs`, as `solve_ivp` passes its `args`.
+    `params=None` keeps its default in the first way, and is an empty dict in the second.
+    """
+    parameters = _parameters(function)
+    positional = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
+    time = _time_among(positional, len(vectors))
+    others = [one for one in positional if one is not time]
+    by_name = [one.name for one in others if one.name in vectors and one.default is one.empty]
+    names = by_name if len(by_name) == len(vectors) else [one.name for one in others[: len(vectors)]]
+    if any(one.kind is one.VAR_POSITIONAL for one in parameters):
+        names += [f"*{vector}" for vector in vectors[len(names) :]]
+    roles = {time.name: "t"} if time else {}
+    if inputs > 1 and "u" not in names and (entries := _entries_of_control(others, inputs, has_time=bool(time))):
+        roles |= {names[0]: "x"} | {name: f"u[{index}]" for index, name in enumerate(entries)}
+    else:
+        roles |= zip(names, vectors_taken(names, vectors), strict=True)
+    extra = next((one for one in others if one.name not in roles), None)
+    ways = [roles]
+    if extra and _takes_a_dict(extra, has_time=bool(time)):
+        ways = [*(ways if extra.default is None else []), roles | {extra.name: "params"}]
+    for parameter in parameters:
+        if parameter.name not in ways[0] and parameter.default is parameter.empty and parameter.kind not in _VARIADIC:
+            raise FormulaError(
+                f"it is called with ({', '.join(vectors)}), so its argument {parameter.name} has no value. Give "
+                "that a default"
+            )
+    slots = {one.name: one.default for one in positional} | {name: None for name in names if name.startswith("*")}
+    return [Signature(way, slots, vectors) for way in ways]
 
 
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+def _time_among(positional: Sequence[Parameter], vectors: int) -> Parameter | None:
+    """The parameter that takes the time. A further one such as `time=0.5` is a constant, but `t=0.5` may be either."""
+    for index, one in enumerate(positional if len(positional) > vectors else ()):
+        is_further = index >= vectors and one.default is not one.empty
+        is_constant = is_further and one.name != "t" and not (isinstance(one.default, int | float) and not one.default)
+        if one.name in TIMES and not is_constant:
+            return one
+    required = [one for one in positional if one.default is one.empty]
+    return next((one for one in required if one.name == "_"), None) if len(required) > vectors else None
+
+
+def _entries_of_control(parameters: Sequence[Parameter], inputs: int, *, has_time: bool) -> list[str]:
+    """Of a model's parameters but the time, those that take an entry of the control each. Empty if one takes it all."""
+    after_state = list(itertools.takewhile(lambda one: one.name not in _PARAMETERS, parameters[1:]))
+    if not after_state or len(meanings(after_state[0].name, "xu")) == 1:
+        return []
+    required = [one for one in after_state if one.default is one.empty]
+    scalars = [one for one in after_state if one.default is one.empty or isinstance(one.default, int | float)]
+    if has_time and (len(required) == inputs or (not required and len(scalars) == len(after_state) == inputs)):
+        return [one.name for one in after_state[:inputs]]
+    if isinstance(after_state[0].default, int | float) or (has_time and len(required) < inputs <= len(scalars)):
+        raise FormulaError(
+            f"it is not clear which of ({', '.join(one.name for one in after_state)}) take the control's {inputs} "
+            "entries. Take the whole control in one parameter called u"
+        )
+    return []
+
+
+def _takes_a_dict(parameter: Parameter, *, has_time: bool) -> bool:
+    """Whether the parameter after the control is python-control's `params`, with no dict of its own."""
+    is_named = parameter.name in _PARAMETERS or (has_time and parameter.name in ("p", "_"))
+    return is_named and (parameter.default is parameter.empty or parameter.default is None)
+
+
+def _parameters(function: Callable[..., Any]) -> list[Parameter]:
     """Its own, or if it is a decorator's wrapper that passes everything on, those of what it wraps."""
     try:
         own = list(inspect.signature(function, follow_wrapped=False).parameters.values())
@@ -105,7 +146,13 @@ def numbers_in(result: object) -> list[Scalar]:
             raise FormulaError(f"it returns an array of the shape {result.shape}, but should return a row or a column")
         result = np.asarray(result).ravel().tolist()
     if isinstance(result, list | tuple):
-        return [number for part in result for number in numbers_in(part)]
+        parts = list(map(numbers_in, result))
+        if len(parts) > 1 and (longest := max(map(len, parts))) > 1:
+            raise FormulaError(
+                f"it returns a list that holds an array of {longest} numbers. Return one number for each entry, or "
+                "join the parts with np.hstack"
+            )
+        return [number for part in parts for number in part]
     if isinstance(result, Symbol):
         return [result]
     if isinstance(result, numbers.Real | np.bool_):

@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import itertools
 import math
 import sys
 import types
@@ -12,7 +13,7 @@ import numpy as np
 
 from nashwire.games.pursuit.tracing.arrays import Array, array_of
 from nashwire.games.pursuit.tracing.branches import Paths
-from nashwire.games.pursuit.tracing.calling import Layout, Signature, located, numbers_in, users_frames
+from nashwire.games.pursuit.tracing.calling import Layout, Signature, located, numbers_in, signatures, users_frames
 from nashwire.games.pursuit.tracing.stand_ins import StandIns
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.formulas.listing import FormulaError, Operations
@@ -53,9 +54,9 @@ def trace_model(function: Callable[..., Any], inputs: int, start: Sequence[float
 
     Raises `FormulaError` if no program does what the function does.
     """
-    signature = Signature.of(function, ("x", "u"), inputs)
+    ways = list(itertools.product(signatures(function, ("x", "u"), inputs), Layout))
     lengths = dict.fromkeys([*([len(start)] if start else []), *range(2, _MOST_GUESSED + 1)])
-    calls = (_Call(function, signature, (n, inputs), layout, n) for n in lengths for layout in Layout)
+    calls = (_Call(function, signature, (n, inputs), layout, n) for n in lengths for signature, layout in ways)
     traced = _trace(_first_that_works(calls, start), start)
     if _is_a_discrete_step(traced):
         raise FormulaError(
@@ -67,8 +68,9 @@ def trace_model(function: Callable[..., Any], inputs: int, start: Sequence[float
 
 def trace_cost(function: Callable[..., Any], sizes: CostSizes) -> Traced:
     """A rate of cost f(x, u, e, w). Raises `FormulaError` if no program does what the function does."""
-    signature = Signature.of(function, sizes._fields)
-    return _trace(_first_that_works((_Call(function, signature, sizes, way, 1) for way in Layout), None), None)
+    ways = itertools.product(signatures(function, sizes._fields), Layout)
+    calls = (_Call(function, signature, sizes, layout, 1) for signature, layout in ways)
+    return _trace(_first_that_works(calls, None), None)
 
 
 def _points(sizes: Sequence[int], start: Sequence[float] | None, count: int) -> list[list[Floats]]:
@@ -90,7 +92,7 @@ def _first_that_works(calls: Iterable[_Call], start: Sequence[float] | None) -> 
     """The first way in which the function gives as many numbers as it should. Or else the error that came latest."""
     failures: list[tuple[tuple[float, ...], str]] = []  # how far the function got, and what went wrong
     for call in calls:
-        lengths = ", ".join(f"len({name}) = {n}" for name, n in zip(call.signature.vectors, call.sizes, strict=True))
+        lengths = call.signature.described(call.sizes)
         for point in _points(call.sizes, start, _PROBES):
             try:
                 with np.errstate(all="ignore"):
