@@ -126,10 +126,11 @@ def test_a_formula_with_no_finite_value_ends_the_run_as_diverged():
 def test_each_function_equals_its_librarys(library, name):
     real, own = getattr(library, name), (MATH if library is math else NUMPY)[name]
     count = {"clip": 3, "real": 1, "imag": 1}.get(name) or getattr(getattr(np, name, None), "nin", 2)
-    operations = (tape := Tape()).program([own(*tape.leaves(program.STATE, count))])
+    bitwise, leaves = name == "invert" or name.startswith("bitwise"), (tape := Tape()).leaves(program.STATE, count)
+    operations = tape.program([own(*(leaf > 0 if bitwise else leaf for leaf in leaves))])
     values = [-7.25, -2.5, -1.0, -0.3, -0.0, 0.0, 0.5, 1.0, 1.5, 3.0, 40.0]
     for point in np.random.default_rng(0).choice(values, (150, count)).tolist():
-        point = [value > 0 for value in point] if name in ("invert", "bitwise_and", "bitwise_or") else point
+        point = [value > 0 for value in point] if bitwise else point
         try:
             with np.errstate(all="ignore"):
                 expected = float(real(*point))
@@ -149,7 +150,7 @@ def test_each_operation_gives_the_same_bits_compiled():
     a, b = (tape := Tape()).leaves(program.STATE, 2)
     unary = {program.SIN, program.COS, program.TAN, program.TANH, program.ASIN, program.ACOS}
     unary |= {program.SQRT, program.EXP, program.LOG, program.ABS}
-    binary = set(range(program.ADD, program.FLOOR_DIVIDE + 1)) - unary - {program.CHOOSE}
+    binary = set(range(program.ADD, program.AT_MOST + 1)) - unary - {program.CHOOSE}
     operations = tape.program([tape.record(one, [a] if one in unary else [a, b]) for one in sorted(unary | binary)])
     rng, rows = np.random.default_rng(0), np.array(operations)
     special = rng.choice([0.0, -0.0, 1, -1, 2, -3, 0.5, 1e299, -1e299, 1e-320, 1e18, math.inf, math.nan], (2000, 2))

@@ -238,7 +238,7 @@ def test_a_control_may_be_spread_over_arguments(traced):
 def test_an_infinite_step_may_lead_to_a_finite_rate(traced):
     equations, _ = traced("def f(x, u): return [1 / (1 + np.exp(-x[0])), np.arctan(u[0] / x[1]), min(1 / x[1], 5)]")
     found = outputs_at(equations.operations, [-1000, 0, 0], [-1, 0])
-    assert found == pytest.approx([0, -math.pi / 2, math.nan], nan_ok=True)
+    assert found == pytest.approx([0, -math.pi / 2, 5])
 
 
 def test_a_default_model_may_be_overridden_by_every_agent(car_file):
@@ -275,7 +275,6 @@ def test_a_branch_that_raises_has_no_value(traced):
         ("def f(x, u):\n    d = np.array([0, 0])\n    d[0] = u[0]\n    return d", "array of integers"),
         ("def f(x, u): return [math.erf(x[0]), 0]", "no operation stands for math.erf"),
         ("def f(x, u): return np.linalg.eigvalsh(np.diag(u))", "line 4, `def f.*eigvalsh"),
-        ("def f(x, u): return [np.isnan(x[0] / x[1]), 0]", "tests a result for NaN"),
         ("def f(x, u): return u if type(x) is np.ndarray else -u", "but the operations that it did on symbols give"),
         (
             "def f(x, u):\n    try:\n        return [math.sqrt(x[0]), 0]\n    except ValueError:\n        return u",

@@ -7,13 +7,18 @@ from functools import partial, reduce
 from nashwire_games.pursuit.formulas import program
 from nashwire_games.pursuit.formulas.symbols import (
     ARITHMETIC,
+    BITWISE,
     COMPARISONS,
     Scalar,
     Symbol,
-    Unrecordable,
+    as_number,
+    at_most,
+    below,
     both,
     choose,
     either,
+    equal,
+    is_surely_finite,
     less,
     negation,
     operate,
@@ -24,7 +29,9 @@ from nashwire_games.pursuit.formulas.symbols import (
 
 Function = Callable[..., Scalar]
 
-add, subtract, multiply, divide = (ARITHMETIC[name] for name in ("add", "sub", "mul", "truediv"))
+add, subtract, multiply, divide = (
+    partial(operate, operation) for operation in (program.ADD, program.SUBTRACT, program.MULTIPLY, program.DIVIDE)
+)
 
 
 def _unary(operation: int) -> Callable[[Scalar], Scalar]:
@@ -35,6 +42,7 @@ sqrt, exp, _log, _tanh = map(_unary, (program.SQRT, program.EXP, program.LOG, pr
 
 
 def minimum(a: Scalar, b: Scalar) -> Scalar:
+    """NumPy's, which is NaN if either is."""
     return choose(less(b, a), b, a)
 
 
@@ -47,6 +55,8 @@ def clip(a: Scalar, low: Scalar, high: Scalar) -> Scalar:
 
 
 def truncate(a: Scalar) -> Scalar:
+    if isinstance(a, Symbol) and a.is_truth:
+        return as_number(a)
     return choose(less(a, 0.0), _ceil(a), _floor(a))
 
 
@@ -54,9 +64,9 @@ def rounded(a: Scalar, digits: int | None = None) -> Scalar:
     """To so many decimal digits. A half goes to the even neighbour."""
     if digits:
         return divide(rounded(multiply(a, 10.0**digits)), 10.0**digits)
-    below = _floor(a)
-    rest, odd = subtract(a, below), operate(program.MODULO, below, 2.0)
-    return add(below, choose(unequal(rest, 0.5), less(0.5, rest), odd))
+    whole = _floor(a)
+    rest, odd = subtract(a, whole), operate(program.MODULO, whole, 2.0)
+    return add(whole, choose(unequal(rest, 0.5), less(0.5, rest), odd))
 
 
 def single_precision(a: Scalar) -> Scalar:
@@ -94,16 +104,38 @@ def _logarithm(a: Scalar, base: "Scalar | None" = None) -> Scalar:
 
 
 def _is_finite(a: Scalar) -> Scalar:
-    """The state and the control always are. A program cannot tell NaN from infinity, nor go on from either."""
+    return is_surely_finite(a) or below(abs(a), math.inf)
+
+
+def _is_nan(a: Scalar) -> Scalar:
+    return False if is_surely_finite(a) else negation(at_most(a, a))
+
+
+def _raising(function: Function) -> Function:
+    """A function of `math` that raises an error outside its domain, where NumPy's gives NaN."""
+
+    def marked(*operands: Scalar) -> Scalar:
+        if isinstance(result := function(*operands), Symbol) and not is_surely_finite(result):
+            result.may_raise = True
+        return result
+
+    return marked
+
+
+def _is_never_negative(a: Scalar, depth: int = 4) -> bool:
+    """Whether it is plainly a short sum of squares, absolute values and constants that are not negative."""
     if not isinstance(a, Symbol):
-        return float(math.isfinite(a))
-    if a.operation not in (program.STATE, program.INPUT):
-        raise Unrecordable("it tests a result for NaN or infinity. Test the operands before it is computed")
-    return 1.0
+        return a >= 0
+    if a.operation == program.ADD:
+        return depth > 0 and all(_is_never_negative(term, depth - 1) for term in a.operands)
+    if a.operation == program.MULTIPLY:
+        return a.operands[0] is a.operands[1]
+    return a.operation == program.ABS or (a.operation == program.CONSTANT and a.value >= 0)
 
 
 def _is_close(a: Scalar, b: Scalar, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> Scalar:
-    return negation(less(maximum(multiply(rel_tol, maximum(abs(a), abs(b))), abs_tol), abs(subtract(a, b))))
+    gap, allowed = abs(subtract(a, b)), maximum(multiply(rel_tol, maximum(abs(a), abs(b))), abs_tol)
+    return choose(_is_finite(gap), at_most(gap, allowed), equal(a, b))
 
 
 def _extreme(pick: Callable[[Scalar, Scalar], Scalar], first: Scalar, second: Scalar, *rest: Scalar) -> Scalar:
@@ -142,18 +174,20 @@ _SHARED: dict[str, Function] = {
     "radians": lambda a: multiply(a, math.pi / 180),
     "degrees": lambda a: multiply(a, 180 / math.pi),
     "isfinite": _is_finite,
-    "isnan": lambda a: negation(_is_finite(a)) if isinstance(a, Symbol) else float(math.isnan(a)),
-    "isinf": lambda a: negation(_is_finite(a)) if isinstance(a, Symbol) else float(math.isinf(a)),
+    "isnan": _is_nan,
+    "isinf": lambda a: False if is_surely_finite(a) else at_most(math.inf, abs(a)),
 }
 
 BUILT_IN: dict[str, Function] = {
     "abs": _SHARED["fabs"],
-    "min": partial(_extreme, minimum),
-    "max": partial(_extreme, maximum),
+    "min": partial(_extreme, lambda a, b: choose(below(b, a), b, a)),
+    "max": partial(_extreme, lambda a, b: choose(below(a, b), b, a)),
 }
 
 MATH: dict[str, Function] = _SHARED | {
-    "log": _logarithm,
+    **{name: _raising(_SHARED[name]) for name in ("asin", "acos", "acosh", "atanh", "pow", "log1p", "log2", "log10")},
+    "sqrt": lambda a: sqrt(a) if _is_never_negative(a) else _raising(sqrt)(a),
+    "log": _raising(_logarithm),
     "hypot": _hypot,
     "isclose": _is_close,
     "remainder": lambda a, b: subtract(a, multiply(b, rounded(divide(a, b)))),
@@ -162,9 +196,9 @@ MATH: dict[str, Function] = _SHARED | {
 # NumPy's universal functions, under each of their names.
 NUMPY: dict[str, Function] = _SHARED | {
     **{f"arc{name}": _SHARED[f"a{name}"] for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
-    "add": add,
+    "add": ARITHMETIC["add"],
     "subtract": subtract,
-    "multiply": multiply,
+    "multiply": ARITHMETIC["mul"],
     "divide": divide,
     "floor_divide": ARITHMETIC["floordiv"],
     "remainder": ARITHMETIC["mod"],
@@ -190,8 +224,8 @@ NUMPY: dict[str, Function] = _SHARED | {
     "rad2deg": _SHARED["degrees"],
     "minimum": minimum,
     "maximum": maximum,
-    "fmin": minimum,
-    "fmax": maximum,
+    "fmin": lambda a, b: choose(either(_is_nan(a), below(b, a)), b, a),
+    "fmax": lambda a, b: choose(either(_is_nan(a), below(a, b)), b, a),
     "clip": clip,
     "less": COMPARISONS["lt"],
     "greater": COMPARISONS["gt"],
@@ -200,12 +234,13 @@ NUMPY: dict[str, Function] = _SHARED | {
     "equal": COMPARISONS["eq"],
     "not_equal": COMPARISONS["ne"],
     "logical_and": both,
-    "bitwise_and": both,
+    "bitwise_and": BITWISE["and"],
     "logical_or": either,
-    "bitwise_or": either,
+    "bitwise_or": BITWISE["or"],
+    "bitwise_xor": BITWISE["xor"],
     "logical_xor": lambda a, b: unequal(truth(a), truth(b)),
     "logical_not": negation,
-    "invert": negation,
+    "invert": BITWISE["invert"],
 }
 
 # On an array of objects, as inside np.std, a universal function calls the entries' method of its own name.

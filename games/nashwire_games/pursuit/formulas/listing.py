@@ -27,7 +27,7 @@ _SPELLINGS = {
         [
             "state input constant",
             "output sin cos tan tanh asin acos sqrt exp log abs",
-            "add subtract multiply divide power modulo floor_divide atan2 less",
+            "add subtract multiply divide power modulo floor_divide atan2 less below at_most",
             "choose",
         ]
     )

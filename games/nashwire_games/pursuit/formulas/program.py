@@ -8,15 +8,15 @@ from nashwire_games.vectors import Matrix, Vector
 # program's first. But STATE and INPUT hold an index, CONSTANT holds its value, and OUTPUT holds a row and an index.
 STATE, INPUT, CONSTANT, OUTPUT, ADD, SUBTRACT, MULTIPLY, DIVIDE, LESS, CHOOSE = range(10)
 SIN, COS, TAN, TANH, ATAN2, SQRT, EXP, LOG, ABS = range(10, 19)
-ASIN, ACOS, POWER, MODULO, FLOOR_DIVIDE = range(19, 24)
+ASIN, ACOS, POWER, MODULO, FLOOR_DIVIDE, BELOW, AT_MOST = range(19, 26)
 MAX_OPERATIONS = 2000
 _LOG_OF_LARGEST = 709.78  # of the floats, rounded down
 
 
-def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, values: Vector, out: Vector) -> None:
+def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, scratch: Vector, out: Vector) -> None:
     """Write the outputs of program[first:stop] to `out`. One that has no finite value is NaN.
 
-    `values` is working space, with an entry for each of those rows.
+    `scratch` is working space, with an entry for each of those rows.
     """
     for row in range(first, stop):
         step = program[row]
@@ -26,20 +26,20 @@ def evaluate(program: Matrix, first: int, stop: int, x: Vector, u: Vector, value
         elif operation == INPUT:
             value = u[int(value)]
         elif operation == OUTPUT:
-            value = values[int(value)]
+            value = scratch[int(value)]
             out[int(step[2])] = value if math.isfinite(value) else math.nan
         elif operation == CHOOSE:
-            test = values[int(value)]  # NaN if what it compares has no value, which `min` or `clip` must not hide
-            value = test if math.isnan(test) else values[int(step[2] if test > 0.0 else step[3])]
+            test = scratch[int(value)]  # NaN if it comes from a LESS of NaN
+            value = test if math.isnan(test) else scratch[int(step[2] if test > 0.0 else step[3])]
         elif operation != CONSTANT:
-            value = apply(operation, values[int(value)], values[int(step[2])])
-        values[row - first] = value
+            value = apply(operation, scratch[int(value)], scratch[int(step[2])])
+        scratch[row - first] = value
 
 
 def apply(operation: int, a: float, b: float) -> float:
     """One operation, as NumPy does it: 1 / (1 + exp(1000)) is 0. It raises nothing, since compiled code would not.
 
-    But a comparison with infinity is NaN, so that `min` or `clip` cannot hide a rate that has no finite value.
+    BELOW and AT_MOST are < and <=, which are false of NaN. LESS is a < that gives NaN for NaN, as np.clip must.
     """
     if operation == ADD:
         return a + b
@@ -49,8 +49,14 @@ def apply(operation: int, a: float, b: float) -> float:
         return a * b
     if operation == DIVIDE:
         return a / b if b != 0.0 else a * math.copysign(math.inf, b)
+    if operation == BELOW:
+        return 1.0 if a < b else 0.0
+    if operation == AT_MOST:
+        return 1.0 if a <= b else 0.0
     if math.isnan(a) or math.isnan(b):
         return math.nan
+    if operation == LESS:
+        return 1.0 if a < b else 0.0
     if operation == ABS:
         return abs(a)
     if operation == SQRT:
@@ -65,10 +71,8 @@ def apply(operation: int, a: float, b: float) -> float:
         return math.atan2(a, b)
     if operation == POWER:
         return power(a, b)
-    if math.isinf(a) or math.isinf(b):
+    if math.isinf(a):
         return math.nan
-    if operation == LESS:
-        return 1.0 if a < b else 0.0
     if operation == SIN:
         return math.sin(a)
     if operation == COS:

@@ -9,6 +9,8 @@ from nashwire_games.pursuit.formulas.listing import FormulaError, Operations, ro
 from nashwire_games.pursuit.formulas.program import (
     ABS,
     ADD,
+    AT_MOST,
+    BELOW,
     CHOOSE,
     CONSTANT,
     DIVIDE,
@@ -25,6 +27,7 @@ from nashwire_games.pursuit.formulas.program import (
     apply,
 )
 
+ORDERS = LESS, BELOW, AT_MOST  # the operations that compare
 TIME = -1  # a leaf that no program may hold
 _MOST_STEPS = 20_000  # operations that may be done on a tape, counting repeats and those that no output needs
 _MOST_FACTORS = 16  # of a whole power that is multiplied out
@@ -37,15 +40,17 @@ class Unrecordable(BaseException):
 
 
 class Symbol:
-    """The value of one operation on a tape. It acts as a NumPy float does, and a comparison gives 1 or 0."""
+    """The value of one operation on a tape. It acts as a NumPy float does."""
 
-    __slots__ = "is_truth", "number", "operands", "operation", "tape", "value"
+    __slots__ = "is_truth", "may_raise", "number", "operands", "operation", "tape", "value"
     shape, ndim, size = (), 0, 1
 
     def __init__(self, tape: "Tape", number: int, operation: int, operands: tuple["Symbol", ...], value: float) -> None:
         self.tape, self.number, self.operation, self.operands = tape, number, operation, operands
         self.value = value  # of a constant, or the index of a state or an input
-        self.is_truth: bool = operation == LESS or (operation == CONSTANT and value in (0, 1))  # it is surely 0 or 1
+        self.is_truth: bool = operation in ORDERS or (operation == CONSTANT and value in (0, 1))  # it is surely 0 or 1
+        # Whether NaN here may stand for an error that Python raises, as math.sqrt(-1) does. No comparison hides that.
+        self.may_raise: bool = any(operand.may_raise for operand in operands)
         if operation == CHOOSE:
             self.is_truth = operands[1].is_truth and operands[2].is_truth
 
@@ -53,8 +58,8 @@ class Symbol:
         test = truth(self)
         assert isinstance(test, Symbol)
         if test.operation == CHOOSE and all(branch.operation == CONSTANT for branch in test.operands[1:]):
-            return bool(test.operands[1 if self.tape.decide(test.operands[0]) else 2].value)
-        return self.tape.decide(test)
+            return bool(test.operands[1 if test.operands[0] else 2].value)
+        return self.tape.decide(self.tape.symbol(test))
 
     def __neg__(self) -> Scalar:
         return operate(MULTIPLY, -1.0, self)
@@ -66,7 +71,13 @@ class Symbol:
         return operate(ABS, self)
 
     def __invert__(self) -> Scalar:
-        return negation(self)
+        return BITWISE["invert"](self)
+
+    def __divmod__(self, other: Scalar) -> tuple[Scalar, Scalar]:
+        return operate(FLOOR_DIVIDE, self, other), operate(MODULO, self, other)
+
+    def __rdivmod__(self, other: Scalar) -> tuple[Scalar, Scalar]:
+        return operate(FLOOR_DIVIDE, other, self), operate(MODULO, other, self)
 
     def __float__(self) -> NoReturn:
         raise Unrecordable(
@@ -93,6 +104,19 @@ class Symbol:
         return self
 
     item = copy = squeeze = conjugate = __copy__ = __deepcopy__
+
+
+class Boolean(Symbol):
+    """A symbol that stands for True or False, and not for the number 1 or 0, which is its `plain`."""
+
+    __slots__ = ("plain",)
+
+    def __init__(self, plain: Symbol) -> None:
+        super().__init__(plain.tape, plain.number, plain.operation, plain.operands, plain.value)
+        self.plain = plain
+
+    def __abs__(self) -> Scalar:
+        return self
 
 
 class Tape:
@@ -128,18 +152,19 @@ class Tape:
             return self.record(CONSTANT, value=float(value))
         if value.tape is not self:
             raise Unrecordable("it uses a value that it kept from an earlier call. Make that an entry of the state")
-        return value
+        return value.plain if isinstance(value, Boolean) else value
 
     def program(self, outputs: Sequence[Scalar]) -> Operations:
         """The operations that these outputs need, in the order in which they were done."""
         results = [self.symbol(output) for output in outputs]
-        needed = {symbol.number for symbol in results}
-        for symbol in reversed(self._symbols.values()):
-            if symbol.number in needed:
-                needed.update(operand.number for operand in symbol.operands)
+        needed, waiting = dict[int, Symbol](), list(results)
+        while waiting:
+            if (symbol := waiting.pop()).number not in needed:
+                needed[symbol.number] = symbol
+                waiting += symbol.operands
         if (count := len(needed) + len(results)) > MAX_OPERATIONS:
             raise FormulaError(f"it has {count:,} operations, and the limit is {MAX_OPERATIONS:,}. Simplify it")
-        kept = [symbol for symbol in self._symbols.values() if symbol.number in needed]
+        kept = [needed[number] for number in sorted(needed)]
         if any(symbol.operation == TIME for symbol in kept):
             raise FormulaError(
                 "it depends on the time, for which its parameter `t` or `time` is taken. Add an entry to the state "
@@ -167,49 +192,120 @@ def operate(operation: int, *operands: Scalar) -> Scalar:
     return apply(operation, float(operands[0]), float(operands[-1]))
 
 
+def is_boolean(a: object) -> bool:
+    return isinstance(a, Boolean | bool)
+
+
+def as_number(a: Scalar) -> Scalar:
+    """float(a)"""
+    return a.tape.symbol(a) if isinstance(a, Symbol) else float(a)
+
+
+def _as_boolean(a: Scalar) -> Scalar:
+    """Of 1 or 0. NaN stays as it is."""
+    return Boolean(a.tape.symbol(a)) if isinstance(a, Symbol) else a if math.isnan(a) else bool(a)
+
+
+def is_surely_finite(a: Scalar) -> bool:
+    """The state and the control always are."""
+    return a.operation in (STATE, INPUT, CONSTANT) if isinstance(a, Symbol) else math.isfinite(a)
+
+
 def choose(test: Scalar, yes: Scalar, no: Scalar) -> Scalar:
-    """`yes if test else no`. It is NaN if the test is, whatever the branch that is not taken holds."""
-    test = truth(test)
-    if isinstance(test, Symbol):
-        return test.tape.record(CHOOSE, (test, yes, no))
-    return test if math.isnan(test) else yes if test else no
+    """`yes if test else no`. The branch that is not taken needs no value."""
+    test = test if is_boolean(test) else truth(test)
+    if not isinstance(test, Symbol):
+        return yes if test else no
+    chosen = test.tape.record(CHOOSE, (test, yes, no))
+    return Boolean(chosen) if is_boolean(yes) and is_boolean(no) else chosen
 
 
 def less(a: Scalar, b: Scalar) -> Scalar:
-    """a < b. One of them may be an infinite constant, as the open side of a limit is."""
-    if not isinstance(b, Symbol) and math.isinf(b):
-        return float(b > 0 and (isinstance(a, Symbol) or a < b))
-    if not isinstance(a, Symbol) and math.isinf(a):
-        return float(a < 0)
-    return operate(LESS, a, b)
+    """a < b, or NaN if either is. An infinite constant, such as the open side of a limit, may need no operation."""
+    low, high = (None if isinstance(one, Symbol) else one for one in (a, b))
+    if low == math.inf or high == -math.inf:
+        return False
+    if (low == -math.inf and is_surely_finite(b)) or (high == math.inf and is_surely_finite(a)):
+        return True
+    return _as_boolean(operate(LESS, a, b))
 
 
-def truth(a: Scalar) -> Scalar:
-    """bool(a), as 1 or 0."""
-    return a if isinstance(a, Symbol) and a.is_truth else less(0.0, abs(a))
+def _needs_less(a: Scalar, b: Scalar) -> bool:
+    """Whether NaN must pass through a comparison, or cannot reach it. Then `a < b` and `a >= b` are one test."""
+    symbols = [one for one in (a, b) if isinstance(one, Symbol)]
+    if any(symbol.may_raise for symbol in symbols):
+        return True
+    return all(is_surely_finite(one) if isinstance(one, Symbol) else not math.isnan(one) for one in (a, b))
 
 
-def negation(a: Scalar) -> Scalar:
-    return choose(a, 0.0, 1.0)
+def below(a: Scalar, b: Scalar) -> Scalar:
+    """a < b, as Python has it."""
+    return less(a, b) if _needs_less(a, b) else _as_boolean(operate(BELOW, a, b))
 
 
-def both(a: Scalar, b: Scalar) -> Scalar:
-    return choose(a, truth(b), 0.0)
+def at_most(a: Scalar, b: Scalar) -> Scalar:
+    """a <= b, as Python has it."""
+    return negation(less(b, a)) if _needs_less(a, b) else _as_boolean(operate(AT_MOST, a, b))
 
 
-def either(a: Scalar, b: Scalar) -> Scalar:
-    return choose(a, 1.0, truth(b))
+def equal(a: Scalar, b: Scalar) -> Scalar:
+    return both(at_most(a, b), at_most(b, a))
 
 
 def unequal(a: Scalar, b: Scalar) -> Scalar:
-    return either(less(a, b), less(b, a))
+    return negation(equal(a, b))
+
+
+def truth(a: Scalar) -> Scalar:
+    """bool(a)"""
+    if not isinstance(a, Symbol):
+        return bool(a)
+    return _as_boolean(a) if a.is_truth else negation(at_most(abs(a), 0.0))
+
+
+def negation(a: Scalar) -> Scalar:
+    return choose(a, False, True)
+
+
+def both(a: Scalar, b: Scalar) -> Scalar:
+    return choose(a, truth(b), False)
+
+
+def either(a: Scalar, b: Scalar) -> Scalar:
+    return choose(a, True, truth(b))
+
+
+def _plus(a: Scalar, b: Scalar) -> Scalar:
+    """a + b. A symbol does not know whether a comparison was of NumPy's numbers or of Python's."""
+    if is_boolean(a) and is_boolean(b):
+        raise Unrecordable(
+            "it adds two truth values, and True + True is True in NumPy but 2 in Python. Write a | b for either, or "
+            "1.0 * a + b to count them"
+        )
+    return operate(ADD, a, b)
+
+
+def _times(a: Scalar, b: Scalar) -> Scalar:
+    return both(a, b) if is_boolean(a) and is_boolean(b) else operate(MULTIPLY, a, b)
+
+
+def _on_truths(function: Callable[..., Scalar]) -> Callable[..., Scalar]:
+    """A bitwise operator, as it acts on truth values."""
+
+    def checked(*operands: Scalar) -> Scalar:
+        if not all(one.is_truth if isinstance(one, Symbol) else one in (0, 1) for one in operands):
+            raise Unrecordable("no operation stands for & | ^ or ~ on whole numbers. Use them on comparisons only")
+        result = function(*operands)
+        return result if all(map(is_boolean, operands)) else as_number(result)
+
+    return checked
 
 
 def power(base: Scalar, exponent: Scalar) -> Scalar:
     """base ** exponent. A small whole power is multiplied out, which is faster."""
     if isinstance(exponent, Symbol) or exponent not in range(1, _MOST_FACTORS + 1):
         return operate(POWER, base, exponent)
-    product = base
+    product = as_number(base)
     for _ in range(int(exponent) - 1):
         product = operate(MULTIPLY, product, base)
     return product
@@ -219,21 +315,27 @@ Binary = Callable[[Scalar, Scalar], Scalar]
 
 # Python's operators, by their names in the module `operator`.
 ARITHMETIC: dict[str, Binary] = {
-    "add": lambda a, b: operate(ADD, a, b),
+    "add": _plus,
     "sub": lambda a, b: operate(SUBTRACT, a, b),
-    "mul": lambda a, b: operate(MULTIPLY, a, b),
+    "mul": _times,
     "truediv": lambda a, b: operate(DIVIDE, a, b),
     "floordiv": lambda a, b: operate(FLOOR_DIVIDE, a, b),
     "mod": lambda a, b: operate(MODULO, a, b),
     "pow": power,
 }
 COMPARISONS: dict[str, Binary] = {
-    "lt": less,
-    "gt": lambda a, b: less(b, a),
-    "le": lambda a, b: negation(less(b, a)),
-    "ge": lambda a, b: negation(less(a, b)),
-    "eq": lambda a, b: negation(unequal(a, b)),
+    "lt": below,
+    "gt": lambda a, b: below(b, a),
+    "le": at_most,
+    "ge": lambda a, b: at_most(b, a),
+    "eq": equal,
     "ne": unequal,
+}
+BITWISE = {
+    "and": _on_truths(both),
+    "or": _on_truths(either),
+    "xor": _on_truths(unequal),
+    "invert": _on_truths(negation),
 }
 
 
@@ -244,13 +346,13 @@ def _method(function: Binary, *, reflected: bool = False) -> Callable[[Symbol, o
         if not isinstance(other, Symbol):
             if not isinstance(other, numbers.Real):
                 return NotImplemented
-            other = float(other)
+            other = other if isinstance(other, bool) else float(other)
         return function(other, self) if reflected else function(self, other)
 
     return method
 
 
-for _name, _function in (ARITHMETIC | {"and": both, "or": either}).items():
+for _name, _function in (ARITHMETIC | {name: BITWISE[name] for name in ("and", "or", "xor")}).items():
     setattr(Symbol, f"__{_name}__", _method(_function))
     setattr(Symbol, f"__r{_name}__", _method(_function, reflected=True))
 for _name, _function in COMPARISONS.items():

@@ -203,7 +203,9 @@ class TextFunction:
             case ast.UnaryOp(ast.USub(), operand):
                 return -self._scalar(operand)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-                return ARITHMETIC[_OPERATORS[type(operator)]](self._scalar(left), self._scalar(right))
+                return self._result(
+                    node, ARITHMETIC[_OPERATORS[type(operator)]], [self._value(left), self._value(right)]
+                )
             case ast.IfExp(ast.Compare(left, [order], [right]), yes, no) if type(order) in _ORDERS:
                 test = COMPARISONS[_ORDERS[type(order)]](self._scalar(left), self._scalar(right))
                 return choose(test, self._scalar(yes), self._scalar(no))
@@ -235,7 +237,7 @@ class TextFunction:
         return self._number(self._value(node))
 
     def _number(self, value: Value) -> Scalar:
-        if not isinstance(value, Symbol | float):
+        if not isinstance(value, Symbol | float | bool):
             raise self._error("in text, arithmetic is on single numbers, not on lists or arrays. Write out each entry")
         return value
 

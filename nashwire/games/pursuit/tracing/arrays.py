@@ -1,17 +1,18 @@
 """NumPy on symbols: arrays whose entries may be symbols, and calls of a library's functions with such arguments."""
 
 import numbers
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from nashwire_games.pursuit.formulas.functions import NUMPY, single_precision
-from nashwire_games.pursuit.formulas.symbols import Symbol, Unrecordable, choose
+from nashwire_games.pursuit.formulas.functions import NUMPY, single_precision, truncate
+from nashwire_games.pursuit.formulas.symbols import Symbol, Unrecordable, as_number, choose, is_boolean, truth
 
 
 class Array(np.ndarray[Any, Any]):
-    """Stands for an array of floats. Its dtype is `object`, and each entry is a float or a symbol."""
+    """Stands for an array of floats or of truth values. Its dtype is `object`, and an entry may be a symbol."""
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return call_ufunc(ufunc, method, *inputs, **options)
@@ -23,9 +24,12 @@ class Array(np.ndarray[Any, Any]):
         index = _decided(index)
         if isinstance(value, np.ndarray) and not isinstance(super().__getitem__(index), np.ndarray):
             value = value.item()  # or else the array itself would become the entry
-        super().__setitem__(index, value)
+        convert = truth if _is_mask(self) else as_number
+        super().__setitem__(index, _plain(_each(convert, value)))
 
-    def astype(self, dtype: Any, *_: Any, **__: Any) -> Any:
+    def astype(self, dtype: Any, *_: Any, copy: bool = True, **__: Any) -> Any:
+        if not copy and np.dtype(dtype) == np.dtype(float) and not _is_mask(self):
+            return self
         return _cast(self.copy(), dtype) if has_symbols(self) else as_traced(as_numbers(self).astype(dtype))
 
 
@@ -35,7 +39,10 @@ def has_symbols(value: object) -> bool:
 
 def array_of(value: object) -> Any:
     """An `Array` of numbers and symbols, which may be in nested lists."""
-    return np.array(_plain(value), dtype=object).view(Array)
+    array = np.array(_plain(value), dtype=object).view(Array)
+    if not _is_mask(array) and any(map(is_boolean, _entries(array))):
+        array[...] = array.copy()  # truth values among numbers become numbers
+    return array
 
 
 def as_traced(value: Any) -> Any:
@@ -47,20 +54,37 @@ def as_traced(value: Any) -> Any:
     return value
 
 
-def as_numbers(value: Any) -> Any:
-    """A value that holds no symbol, with each `Array` as the array of floats that it stands for."""
+def as_numbers(value: Any, copies: list[tuple[Array, Any]] | None = None) -> Any:
+    """A value that holds no symbol, with a copy of each `Array` in its place. Each such pair is added to `copies`."""
     if type(value) in (list, tuple):
-        return type(value)(map(as_numbers, value))
+        return type(value)(as_numbers(part, copies) for part in value)
     if isinstance(value, Array) and all(isinstance(entry, numbers.Real) for entry in value.view(np.ndarray).flat):
-        return value.view(np.ndarray).astype(float)
+        copy = value.view(np.ndarray).astype(bool if _is_mask(value) else float)
+        if copies is not None:
+            copies.append((value, copy))
+        return copy
     return value
 
 
 def call_library(function: Callable[..., Any], on_symbols: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """Call a function of NumPy or SciPy as it is if its arguments are all known, and otherwise `on_symbols`."""
-    if not has_symbols([arguments, list(options.values())]) and function not in _WRITE_IN_PLACE:
-        known = {name: as_numbers(value) for name, value in options.items()}
-        return as_traced(function(*as_numbers(arguments), **known))
+    """Call a function of NumPy or SciPy as it is if its arguments are all known, and otherwise `on_symbols`.
+
+    The function itself gets copies of the arrays. What it writes to those is copied back, and if it gives a view of
+    one, as np.split does, `on_symbols` makes that view of the original.
+    """
+    if not has_symbols([arguments, list(options.values())]):
+        copies: list[tuple[Array, Any]] = []
+        known = as_numbers(arguments, copies), {name: as_numbers(value, copies) for name, value in options.items()}
+        before = [copy.tobytes() for _, copy in copies]
+        result = function(*known[0], **known[1])
+        for (original, copy), content in zip(copies, before, strict=True):
+            if copy.tobytes() != content:
+                original[...] = copy
+        if same := [original for original, copy in copies if copy is result]:
+            return same[0]
+        parts = [part for part in (result if type(result) in (list, tuple) else [result]) if type(part) is np.ndarray]
+        if not any(np.may_share_memory(part, copy) for part in parts for _, copy in copies):
+            return as_traced(result)
     dtype = options.pop("dtype", None)
     return _cast(as_traced(on_symbols(*arguments, **options)), dtype)
 
@@ -71,6 +95,8 @@ def call_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **op
         raise Unrecordable(f"np.{ufunc.__name__}.at cannot be recorded. Assign to the entries instead")
     if method == "__call__" and len(inputs) > ufunc.nin:
         inputs, out = inputs[: ufunc.nin], inputs[ufunc.nin :]
+    if ufunc is np.divmod:
+        return tuple(call_ufunc(part, method, *inputs, **options) for part in (np.floor_divide, np.remainder))
     where = options.pop("where", True) if method == "__call__" else True
 
     def on_symbols(*operands: Any, **options: Any) -> Any:
@@ -78,7 +104,12 @@ def call_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **op
             return np.matmul(*(np.asarray(_plain(operand), dtype=object) for operand in operands), **options)
         if ufunc.__name__ not in NUMPY:
             raise Unrecordable(f"no operation stands for {ufunc.__name__}. Write it with simpler functions")
-        return getattr(_elementwise(NUMPY[ufunc.__name__], ufunc.nin), method)(*_plain(operands), **options)
+        function = NUMPY[ufunc.__name__]
+        if method in ("reduce", "accumulate") and ufunc in (np.add, np.multiply):  # these count truth values
+            operands = (_each(as_number, operands[0]), *operands[1:])
+        if method == "reduce" and (included := options.pop("where", True)) is not True:
+            operands = (select(included, operands[0], _neutral(ufunc, options)), *operands[1:])
+        return getattr(_elementwise(function, ufunc.nin), method)(*_plain(operands), **options)
 
     result = call_library(getattr(ufunc, method), on_symbols, *inputs, **options)
     target = out[0] if isinstance(out, tuple) else out
@@ -93,14 +124,28 @@ def select(condition: Any, yes: Any, no: Any) -> Any:
     return as_traced(_elementwise(choose, 3)(*_plain((condition, yes, no))))
 
 
-_WRITE_IN_PLACE = np.copyto, np.fill_diagonal, np.put
+def _neutral(ufunc: np.ufunc, options: dict[str, Any]) -> Any:
+    """What a reduction may take in the place of an entry that its `where` leaves out."""
+    return options["initial"] if ufunc.identity is None else ufunc.identity
+
+
+def _is_mask(array: Array) -> bool:
+    return bool(array.size) and all(map(is_boolean, _entries(array)))
+
+
+def _each(function: Callable[[Any], Any], value: Any) -> Any:
+    return as_traced(_elementwise(function, 1)(_plain(value)))
 
 
 def _elementwise(function: Callable[..., Any], operands: int) -> Any:
     def on_entries(*entries: Any) -> Any:
-        return function(*(entry if isinstance(entry, Symbol) else float(entry) for entry in entries))
+        return function(*map(_scalar, entries))
 
     return np.frompyfunc(on_entries, operands, 1, identity=None)
+
+
+def _scalar(entry: Any) -> Any:
+    return entry if isinstance(entry, Symbol) else bool(entry) if isinstance(entry, bool | np.bool_) else float(entry)
 
 
 def _entries(value: object) -> Iterator[object]:
@@ -121,21 +166,37 @@ def _plain(value: Any) -> Any:
 
 
 def _cast(value: Any, dtype: Any) -> Any:
-    if dtype is None or np.dtype(dtype) in (float, object):
+    if dtype is None or np.dtype(dtype) == np.dtype(object):
         return value
-    if np.dtype(dtype) in (np.float32, bool):
-        return as_traced(_elementwise(single_precision if dtype != np.dtype(bool) else _truth, 1)(_plain(value)))
-    raise Unrecordable(f"a value that depends on the arguments is converted to {np.dtype(dtype)}. Keep it a float")
-
-
-def _truth(entry: Any) -> Any:
-    return choose(entry, 1.0, 0.0)
+    if (kind := np.dtype(dtype)) == np.dtype(float):
+        return _each(as_number, value) if any(map(is_boolean, _entries(value))) else value
+    if kind.kind in "bi" or kind == np.dtype(np.float32):
+        return _each({"b": truth, "i": truncate, "f": single_precision}[kind.kind], value)
+    raise Unrecordable(f"a value that depends on the arguments is converted to {kind}. Keep it a float")
 
 
 def _decided(index: Any) -> Any:
     """An index, with a mask of symbols as the truth values that it has on this path through the function."""
     if isinstance(index, tuple):
         return tuple(map(_decided, index))
-    if isinstance(index, Array) and all(entry.is_truth for entry in _entries(index) if isinstance(entry, Symbol)):
+    if isinstance(index, Array) and (_is_mask(index) or not index.size):
         return index.view(np.ndarray).astype(bool)
+    if isinstance(index, Array):  # a symbol among its entries raises `Unrecordable`
+        return np.reshape([operator.index(entry) for entry in index.view(np.ndarray).flat], index.shape)
     return index
+
+
+def _array_method(name: str) -> Callable[..., Any]:
+    """A method that NumPy's numbers share with its arrays."""
+
+    def method(symbol: Symbol, *arguments: Any, **options: Any) -> Any:
+        result = getattr(array_of(symbol), name)(*arguments, **options)
+        return _plain(result) if np.ndim(result) == 0 else result
+
+    return method
+
+
+for _name in "all any astype clip flatten max mean min prod ravel reshape sum tolist".split():
+    setattr(Symbol, _name, _array_method(_name))
+for _name in "T", "real":
+    setattr(Symbol, _name, property(lambda symbol: symbol))

@@ -4,6 +4,7 @@ import builtins
 import itertools
 import math
 import numbers
+import sys
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -13,15 +14,40 @@ import numpy as np
 from nashwire.games.pursuit.tracing.arrays import Array, array_of, call_ufunc, has_symbols, select
 from nashwire_games.pursuit.formulas import functions
 from nashwire_games.pursuit.formulas.functions import BUILT_IN, MATH, divide, single_precision, truncate
-from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol, Unrecordable, choose, less
+from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol, Unrecordable, as_number, choose, less
 
 
 def _array(content: Any, dtype: Any = None, *, ndmin: int = 0, **_: Any) -> Any:
-    return np.array(array_of(content), ndmin=ndmin).view(Array).astype(dtype)
+    array = np.array(array_of(content), ndmin=ndmin).view(Array)
+    return array if dtype is None else array.astype(dtype)
 
 
 def _asarray(content: Any, dtype: Any = None, **_: Any) -> Any:
-    return content if isinstance(content, Array) and np.dtype(dtype) == np.dtype(float) else _array(content, dtype)
+    if not isinstance(content, Array):
+        return _array(content, dtype)
+    return content if dtype is None else content.astype(dtype, copy=False)
+
+
+def _where(condition: Any, *choices: Any) -> Any:
+    """With no choices it gives indices, and so tests each entry as an `if` does."""
+    return select(condition, *choices) if choices else np.nonzero(np.asarray(condition).astype(bool))
+
+
+def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = select(condition, choice, default)
+    return default
+
+
+def _nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    largest, result = sys.float_info.max, array_of(x)
+    result = select(result >= math.inf, largest if posinf is None else posinf, result)
+    result = select(result <= -math.inf, -largest if neginf is None else neginf, result)
+    result = select(call_ufunc(np.isnan, "__call__", x), nan, result)
+    if copy or not isinstance(x, Array):
+        return result
+    x[...] = result
+    return x
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **limits: Any) -> Any:
@@ -85,7 +111,8 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> An
     value = select(x > knots[-1][0], knots[-1][1] if right is None else right, knots[-1][1])
     for (x0, f0), (x1, f1) in reversed(list(itertools.pairwise(knots))):
         value = select(x < x1, divide(f1 - f0, x1 - x0) * (x - x0) + f0, value)
-    return select(x < knots[0][0], knots[0][1] if left is None else left, value)
+    value = select(x < knots[0][0], knots[0][1] if left is None else left, value)
+    return select(call_ufunc(np.isnan, "__call__", x), x, value)
 
 
 def _is_close(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
@@ -119,7 +146,9 @@ ON_SYMBOLS: dict[str, Callable[..., Any]] = {
     "zeros_like": _like(np.zeros_like),
     "empty_like": _like(np.zeros_like),
     "ones_like": _like(np.ones_like),
-    "where": select,
+    "where": _where,
+    "select": _select,
+    "nan_to_num": _nan_to_num,
     "clip": _clip,
     "interp": _interp,
     "isclose": _is_close,
@@ -131,14 +160,14 @@ ON_SYMBOLS: dict[str, Callable[..., Any]] = {
     "solve": _solve,
     "inv": lambda a: _solve(a, np.eye(len(a))),
     "det": _determinant,
-    **{name: _on_array(getattr(np, name)) for name in ("min", "max", "amin", "amax", "any", "all")},
+    **{name: _on_array(getattr(np, name)) for name in "min max amin amax any all sum mean cumsum".split()},
 }
 
 
 def _single(value: Any) -> Any:
     """The number or symbol that `float` would take from a value."""
     value = value.item() if isinstance(value, np.ndarray) else value
-    return value if isinstance(value, Symbol) else float(value)
+    return value if isinstance(value, Symbol | bool) else float(value)
 
 
 def math_function(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -156,7 +185,7 @@ def math_function(function: Callable[..., Any]) -> Callable[..., Any]:
             return MATH["hypot"](*(a - b for a, b in zip(*arguments, strict=True)))
         if name not in MATH:
             raise Unrecordable(f"no operation stands for math.{name}. Write it with simpler functions")
-        return MATH[name](*map(_single, arguments), **options)
+        return MATH[name](*(as_number(_single(one)) for one in arguments), **options)
 
     return call
 
@@ -202,9 +231,9 @@ REPLACED: dict[Any, Any] = {
     builtins.min: _extreme(min),
     builtins.max: _extreme(max),
     builtins.round: _builtin_round,
-    float: _number_type(float, lambda a: a),
+    float: _number_type(float, as_number),
     int: _number_type(int, truncate),
-    np.float64: _number_type(np.float64, lambda a: a),
+    np.float64: _number_type(np.float64, as_number),
     np.floating: np.floating | Symbol,
     np.float32: _number_type(np.float32, single_precision),
 }

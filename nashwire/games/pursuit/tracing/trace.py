@@ -119,8 +119,10 @@ def _trace(call: _Call, start: Sequence[float] | None) -> Traced:
     def follow_one_path() -> list[Scalar] | None:
         state = _State.of(symbols[0], call.function)
         vectors = call.layout.shaped([state, *map(array_of, symbols[1:])])
+        stand_ins = StandIns()
+        signature = call.signature._replace(defaults=stand_ins.of(call.signature.defaults))
         try:
-            result = StandIns().of(call.function)(*call.signature.arguments(vectors, time))
+            result = stand_ins.of(call.function)(*signature.arguments(vectors, time))
         except Exception as error:
             if _means_no_value(error):
                 return None
