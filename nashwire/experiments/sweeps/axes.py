@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeAlias
 
 import msgspec
@@ -78,12 +80,25 @@ def labels(values: list[Any]) -> list[Label]:
         return values
     if kinds <= {int, float} and all(abs(value) < 1e300 for value in values):
         return [float(value) for value in values]
-    values = [_name_of(value) if callable(value) else value for value in values]
-    return [one if isinstance(one, str) else msgspec.json.encode(one, enc_hook=_name_of).decode() for one in values]
+    names, counts = dict[int, str](), Counter[str]()
+
+    def label_of(function: Any) -> str:
+        """Different functions of one name, as lambdas are, are numbered from the second."""
+        if id(function) not in names:
+            counts[name := _name_of(function)] += 1
+            names[id(function)] = name if counts[name] == 1 else f"{name} #{counts[name]}"
+        return names[id(function)]
+
+    values = [label_of(value) if callable(value) else value for value in values]
+    return [one if isinstance(one, str) else msgspec.json.encode(one, enc_hook=label_of).decode() for one in values]
 
 
 def _name_of(function: Any) -> str:
-    return getattr(function, "__name__", None) or repr(function)
+    """A name that is the same in every process, and so holds no memory address."""
+    if isinstance(function, partial):
+        given = [*map(_name_of, function.args), *(f"{key}={_name_of(one)}" for key, one in function.keywords.items())]
+        return f"{_name_of(function.func)}({', '.join(given)})"
+    return getattr(function, "__name__", None) or re.sub(" at 0x[0-9a-fA-F]+", "", repr(function))
 
 
 def thinned(count: int) -> list[int]:

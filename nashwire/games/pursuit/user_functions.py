@@ -5,22 +5,41 @@ no request, message or stored run has one run.
 """
 
 import inspect
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from nashwire.games.pursuit.tracing.probes import Region
 from nashwire.games.pursuit.tracing.trace import Traced, trace_cost, trace_model
 from nashwire.plugins.loader import module_of, names_a_file
 from nashwire_games.pursuit.formulas.listing import FormulaError, written
-from nashwire_games.pursuit.formulas.reading import CostSizes, read_model
-from nashwire_games.pursuit.vehicles.dispatch import MODELS, NAMES
+from nashwire_games.pursuit.formulas.reading import CostSizes
+from nashwire_games.pursuit.setup.fleet import check_size, position_size, read_blueprints
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.files import read_text
-from nashwire_schemas.formula import MAX_ENTRIES, MAX_TEXT, Formula
+from nashwire_schemas.formula import MAX_ENTRIES, MAX_TEXT
 from nashwire_schemas.messages import Json
+from nashwire_schemas.pursuit import PursuitScenario, Scatter
 from nashwire_schemas.validation import validated
 
 Find = Callable[[str], Path]
+
+_LIMITS = "max_control", "max_speed", "max_acceleration"
+_LARGEST = 1e30  # of the numbers that the schema allows
+# What a name means in a function's file, unless the file defines or imports it.
+_WITHOUT_IMPORT = {
+    **{
+        name: getattr(math, name)
+        for name in ["pi", "sin", "cos", "tan", "tanh", "atan", "atan2", "sqrt", "exp", "log", "fabs", "hypot"]
+    },
+    **{name: getattr(np, name) for name in ["clip", "arctan", "arctan2", "minimum", "maximum", "array", "asarray"]},
+    "math": math,
+    "np": np,
+    "numpy": np,
+}
 
 
 class _Function(NamedTuple):
@@ -43,7 +62,9 @@ class _Body(NamedTuple):
     def numbers(self, key: str) -> list[float] | None:
         """A list of numbers. Whatever else is there is left for the schema to refuse."""
         value = self.get(key)
-        sound = isinstance(value, list | tuple) and all(isinstance(entry, int | float) for entry in value)
+        sound = isinstance(value, list | tuple) and all(
+            isinstance(entry, int | float) and abs(entry) <= _LARGEST for entry in value
+        )
         return list(value) if sound and 0 < len(value) <= MAX_ENTRIES else None
 
     def inputs(self) -> int:
@@ -60,22 +81,26 @@ def read_functions(table: dict[str, Json], find: Find | None) -> None:
         table: A `model` or the `objective` may be a function, or FILE.py:FUNCTION.
         find: Gives the path of FILE. It is None for a table that may name no file.
     """
-    dynamics = _table(_get(table, "dynamics"))
     pursuers, evaders = _bodies(table)
-    _read_models(dynamics, _table(_get(table, "evader")), [*pursuers, *evaders], find)
+    region = _region(table, pursuers, evaders)
+    _read_models(_table(_get(table, "dynamics")), _table(_get(table, "evader")), [*pursuers, *evaders], region, find)
     if _is_function(objective := _get(table, "objective")):
         function = _load("objective", objective, find)
-        sizes = CostSizes(
-            *(size for side in (pursuers, evaders) for size in _longest(side, dynamics, pursuers + evaders))
-        )
         try:
-            _put(table, "objective", _formula(trace_cost(function.code, sizes), function, named=False))
+            traced = trace_cost(function.code, _cost_sizes(table), region)
         except FormulaError as error:
             raise InputError(f"objective: {function.name} cannot be used: {error}") from None
+        _put(table, "objective", _formula(traced, function, named=False))
 
 
-def _read_models(dynamics: dict[str, Json], evader: dict[str, Json], bodies: list[_Body], find: Find | None) -> None:
-    """A function that several tables share stays in its place, unless their arguments' lengths differ."""
+def _read_models(
+    dynamics: dict[str, Json], evader: dict[str, Json], bodies: list[_Body], region: Region, find: Find | None
+) -> None:
+    """Replace each `model` that is a function by its operations.
+
+    A default in `dynamics` or `evader` is traced for each agent that uses it, since the lengths of their states and
+    controls may differ. The first agent's operations become the default, and an agent with others gets its own `model`.
+    """
     holders = {"dynamics": dynamics, **{body.key: body.table for body in bodies}, "evader": evader}
     users = {key: [body for body in bodies if _holder_of_model(body) == key] for key in holders}
     known: dict[tuple[int, int, int], tuple[_Function, Json]] = {}
@@ -91,9 +116,10 @@ def _read_models(dynamics: dict[str, Json], evader: dict[str, Json], bodies: lis
             start = body.numbers("state") or next(iter(starts), None)
             if (call := (id(function.code), body.inputs(), len(start or ()))) not in known:
                 try:
-                    known[call] = function, _formula(trace_model(function.code, body.inputs(), start), function)
+                    traced = trace_model(function.code, body.inputs(), call[2], region._replace(starts=[starts]))
                 except FormulaError as error:
                     raise InputError(f"{body.key}: its model {function.name} cannot be used: {error}") from None
+                known[call] = function, _formula(traced, function)
             formulas.append(known[call][1])
         _put(holder, "model", formulas[0])
         for body, formula in zip(users[key], formulas, strict=True):
@@ -118,33 +144,37 @@ def _bodies(table: dict[str, Json]) -> tuple[list[_Body], list[_Body]]:
     return side("pursuers", {}), side("evaders", _table(evader)) or alone
 
 
-def _longest(side: list[_Body], dynamics: dict[str, Json], everyone: list[_Body]) -> tuple[int, int]:
-    """The lengths of the longest state and of the longest control on one side."""
-    if not side:
-        raise InputError("objective: a cost of your own needs [[pursuers]], and an [evader] or [[evaders]]. Add them")
-    states, controls = zip(*(_sizes(body, dynamics, everyone) for body in side), strict=True)
-    return max(states), max(controls)
+def _region(table: dict[str, Json], pursuers: list[_Body], evaders: list[_Body]) -> Region:
+    starts = [[start for body in side if (start := body.numbers("state"))] for side in (pursuers, evaders)]
+    scatter = _get(_table(_get(table, "scatter")), "position") or Scatter().position
+    drawn = not all(body.numbers("state") for body in (*pursuers, *evaders))
+    limits = [body.get(key) for body in (*pursuers, *evaders) for key in _LIMITS]
+    return Region(
+        starts, _greatest([*starts[0], *starts[1], _get(table, "bounds"), drawn and scatter]), _greatest(limits)
+    )
 
 
-def _sizes(body: _Body, dynamics: dict[str, Json], everyone: list[_Body]) -> tuple[int, int]:
-    model = body.get("model") or _get(dynamics, "model") or "linear"
-    if isinstance(model, dict):
-        formula = validated(Formula, model, f"{body.key}.model")
-        return len(read_model(body.key, formula, body.inputs()).names), body.inputs()
-    name = str(model).strip().lower()
-    if name == "simple":
-        simple = [one for one in everyone if (one.get("model") or _get(dynamics, "model")) == model]
-        given = [_get(dynamics, "position"), *(len(one.numbers("state") or ()) for one in simple)]
-        position = next((size for size in given if size in (2, 3)), 2)
-        return int(position), int(position)
-    if name == "linear":
-        match body.get("B") or _get(dynamics, "B"):
-            case [[*first], *rest] if first:
-                return 1 + len(rest), len(first)
-        raise InputError(f"{body.key}: a linear model needs B, as a list of rows. Give it there or in dynamics.B")
-    if name not in NAMES:
-        raise InputError(f"{body.key}: there is no model {name[:60]!r}. Use linear, {', '.join(NAMES)}")
-    return len(MODELS[NAMES.index(name)].STATE), len(MODELS[NAMES.index(name)].CONTROL)
+def _greatest(value: Json, depth: int = 3) -> float:
+    """The greatest size of a number in nested lists, or else 1. Whatever else is there is left for the schema."""
+    if isinstance(value, list | tuple) and depth:
+        return max((_greatest(part, depth - 1) for part in value), default=1.0)
+    return max(1.0, abs(value)) if isinstance(value, int | float) and abs(value) <= _LARGEST else 1.0
+
+
+def _cost_sizes(table: dict[str, Json]) -> CostSizes:
+    """The longest state and control of each side, from the vehicles as the game builds them."""
+    keys = {key: value for key, value in table.items() if str(key).lower() not in ("objective", "channel")}
+    try:  # the channel may still name a trace's file, and the vehicles do not depend on it or on the cost's text
+        scenario = validated(PursuitScenario, keys | {"objective": {"source": ""}}, "")
+    except InputError as error:
+        raise InputError("\n".join(line.removeprefix(": ") for line in str(error).splitlines())) from None
+    check_size(scenario)
+    dynamics = scenario.dynamics.model_copy(update={"position": position_size(scenario)})
+    vehicles = [one.vehicle for one in read_blueprints(scenario.model_copy(update={"dynamics": dynamics}))]
+    sides = vehicles[: len(scenario.pursuers)], vehicles[len(scenario.pursuers) :]
+    x, e = (max(vehicle.states for vehicle in side) for side in sides)
+    u, w = (max(vehicle.inputs for vehicle in side) for side in sides)
+    return CostSizes(x, u, e, w)
 
 
 def _is_function(value: Json) -> bool:
@@ -165,9 +195,10 @@ def _load(key: str, value: Json, find: Find | None) -> _Function:
             "`source` or `operations`"
         )
     file, _, name = value.strip().rpartition(":")
-    code = getattr(module_of(path := find(file).resolve()), name, None)
-    if not callable(code):
+    module = module_of(path := find(file).resolve())
+    if not callable(code := getattr(module, name, None)):
         raise InputError(f"{key}: {path} has no function called {name!r}. Check the name after the colon")
+    vars(module).update(_WITHOUT_IMPORT | vars(module))
     return _Function(value.strip(), code, read_text(path, 16 * 2**20))
 
 

@@ -88,6 +88,8 @@ def test_a_formula_takes_powers_as_python_does_and_is_nan_where_that_has_no_real
         ("    return [x[2], 0]", "x has 2 entries"),
         ("    return [speed, 0]", "speed is not defined"),
         ("    return [2 * u, 0]", "single numbers"),
+        ("    return [x[0] + cos(x[2]), x[1] + sin(x[2]), x[2] + u[0]]", "gives the next state"),
+        ("    return [np.less(x[0], 1) + np.less(x[0], 2), 0]", "line 2: it adds two truth values"),
         ("    return u", "returning a list"),
         ("    return [0, 0", "line 2"),
         ("    return [A60, 0]\nA0 = []" + "".join(f"\nA{i + 1} = [A{i}, A{i}]" for i in range(60)), "single numbers"),

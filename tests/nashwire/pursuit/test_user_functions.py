@@ -241,6 +241,13 @@ def test_an_infinite_step_may_lead_to_a_finite_rate(traced):
     assert found == pytest.approx([0, -math.pi / 2, 5])
 
 
+def test_a_file_may_use_common_functions_with_no_import_and_its_own_come_first(car_file):
+    path = car_file("")
+    source = "def sin(a): return 0\ndef f(x, u): return [clip(9, 0, 5) * cos(x[2]), sin(1), np.sign(pi) * u[0]]"
+    path.with_suffix(".py").write_text(source)
+    assert Episode(load_game(path), compiled=False).result["cost"] == pytest.approx(19.5 / 5)
+
+
 def test_a_default_model_may_be_overridden_by_every_agent(car_file):
     game = load_game(car_file("def f(x, u): return x"), {"pursuers.1.model": "dubins"})
     assert Episode(game, compiled=False).result["cost"] == pytest.approx(19.5 / 10)
@@ -336,24 +343,27 @@ def test_tables_that_share_a_function_may_differ_in_their_inputs():
 
 
 @pytest.mark.parametrize(
-    ("pursuers", "evader", "sizes"),
+    ("pursuers", "evader", "position", "sizes"),
     [
-        ([{"model": "dubins"}, {"model": "simple"}], {"model": "quadrotor"}, (3, 2, 8, 3)),
-        ([{"model": car, "max_control": [1]}], {"model": "linear", "B": [[0], [0], [1], [1]]}, (3, 1, 4, 1)),
+        ([{"model": "dubins"}, {"model": "simple"}], {"model": "quadrotor"}, 2, (3, 2, 8, 3)),
+        ([{"model": "quadrotor"}], {"model": "simple"}, None, (8, 3, 3, 3)),
+        ([{"model": car, "max_control": [1]}], {"model": "linear", "B": [[0], [0], [1], [1]], "R": 1}, 2, (3, 1, 4, 1)),
         (
             [{"model": {"source": "def f(x, u): return [0, 0]"}, "max_control": [1]}],
             {"model": "unicycle"},
+            2,
             (2, 1, 3, 2),
         ),
     ],
 )
-def test_a_cost_has_the_longest_state_and_control_of_each_side(pursuers, evader, sizes):
+def test_a_cost_has_the_longest_state_and_control_of_each_side(pursuers, evader, position, sizes):
     def cost(x, u, e, w):
         return x @ x + 10 * u.sum() + np.linalg.norm(x[:2] - e[:2]) * e[-1] - w[-1] ** 2
 
-    table = {"objective": cost, "dynamics": {"position": 2}, "pursuers": pursuers, "evader": evader, "evaders": [{}]}
-    read_functions(table, None)
-    formula, (x, u, e, w) = Formula(**table["objective"]), map(np.random.default_rng(0).random, sizes)
+    dynamics = {"position": position} | ({"A": np.eye(4, k=2).tolist()} if "B" in evader else {})
+    table = {"game": "pursuit", "objective": cost, "dynamics": dynamics, "evaders": [{}]}
+    table |= {"pursuers": [one | {"max_speed": 1} for one in pursuers], "evader": evader | {"max_speed": 1}}
+    formula, (x, u, e, w) = load_game(table).scenario.objective, map(np.random.default_rng(0).random, sizes)
     found = outputs_at(read_cost(formula, CostSizes(*sizes)), [*x, *e], [*u, *w])
     assert found == pytest.approx([cost(x, u, e, w)])
     with pytest.raises(InputError, match="x, u, e and w have"):

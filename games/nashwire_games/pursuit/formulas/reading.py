@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from nashwire_games.pursuit.formulas.functions import add, multiply
 from nashwire_games.pursuit.formulas.listing import FormulaError, output_count, parsed
 from nashwire_games.pursuit.formulas.listing import Operations as Operations
-from nashwire_games.pursuit.formulas.program import INPUT, STATE, evaluate
+from nashwire_games.pursuit.formulas.program import COS, INPUT, SIN, STATE, evaluate
 from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol, Tape, dependencies
 from nashwire_games.pursuit.formulas.text import TextFunction
 from nashwire_schemas.errors import InputError
@@ -16,6 +18,7 @@ from nashwire_schemas.formula import MAX_NAME, Formula
 
 MAX_FORMULAS = 100  # different ones in a scenario
 _MOST_SOURCE = 1_000_000  # characters of the text of all those, where that has to be read
+_MOST_ANGLES = 3  # of a state, that are tried for a step
 
 
 class Equations(NamedTuple):
@@ -74,6 +77,33 @@ def third_entry_is_a_timer(equations: Equations) -> bool:
     return not third and (STATE, 2) in along_x & along_y
 
 
+def check_gives_rates(operations: Operations, inputs: int) -> None:
+    """Raise `FormulaError` if a model's results for x, for y and for an angle each rise one for one with that entry.
+
+    No vehicle has such rates: its turn rate would differ by 2 pi between two names of one heading. Without an angle
+    nothing can be said, since x' = x + u is a sound model.
+    """
+    read = [operations[int(row[1])] for row in operations if row[0] in (SIN, COS)]
+    angles = sorted({int(row[1]) for row in read if row[0] == STATE} - {0, 1})[:_MOST_ANGLES]
+    states, rng = output_count(operations), np.random.default_rng(0)
+    points = [*rng.normal(0, 3, (4, states + inputs)), *rng.random((4, states + inputs))] if angles else []
+
+    def rises_with_itself(entry: int) -> bool:
+        slopes = []
+        for point in points:
+            ends = point.tolist(), (point + 1e-3 * (np.arange(len(point)) == entry)).tolist()
+            before, after = (outputs_at(operations, end[:states], end[states:])[entry] for end in ends)
+            slopes.append((after - before) / 1e-3)
+        finite = [slope for slope in slopes if math.isfinite(slope)]
+        return bool(finite) and all(abs(slope - 1) < 1e-6 for slope in finite)
+
+    if rises_with_itself(0) and rises_with_itself(1) and any(map(rises_with_itself, angles)):
+        raise FormulaError(
+            "it gives the next state, and not the state's rates: its results for the position and for an angle are "
+            "each that entry itself plus a step. Return the rates, as in [v * cos(heading), v * sin(heading), ...]"
+        )
+
+
 def speed_at(operations: Operations, state: Sequence[float], control: Sequence[float], position: int) -> float:
     """The speed that a model gives: the length of its first `position` rates. NaN if one of those has no value."""
     return math.hypot(*outputs_at(operations, state, control)[:position])
@@ -109,6 +139,7 @@ def _equations(formula: Formula, inputs: int) -> Equations:
         x, u = symbolic_arguments(tape, (function.listed_length(), inputs))
         rates, variables = function.call({"x": x, "u": u})
         equations = Equations(tape.program(rates), entry_names(variables, len(x)))
+        check_gives_rates(equations.operations, inputs)
     else:
         sizes = formula.sizes or ()
         if len(sizes) != 2 or sizes[1] != inputs:
@@ -131,7 +162,7 @@ def _cost(formula: Formula, sizes: CostSizes) -> Operations:
     elif formula.sizes != sizes:
         raise FormulaError(
             f"its operations are for arguments of the lengths {list(formula.sizes or ())}, but x, u, e and w have "
-            f"{list(sizes)}. Give dynamics.position, and name the function again"
+            f"{list(sizes)}. Name its function again"
         )
     else:
         operations = parsed(formula.operations or (), sizes.x + sizes.e, sizes.u + sizes.w)

@@ -24,8 +24,9 @@ class Array(np.ndarray[Any, Any]):
         index = _decided(index)
         if isinstance(value, np.ndarray) and not isinstance(super().__getitem__(index), np.ndarray):
             value = value.item()  # or else the array itself would become the entry
-        convert = truth if _is_mask(self) else as_number
-        super().__setitem__(index, _plain(_each(convert, value)))
+        if (is_mask := _is_mask(self)) or any(map(is_boolean, _entries(value))) or _has_dtype_bool(value):
+            value = _plain(_each(truth if is_mask else as_number, value))
+        super().__setitem__(index, value)
 
     def astype(self, dtype: Any, *_: Any, copy: bool = True, **__: Any) -> Any:
         if not copy and np.dtype(dtype) == np.dtype(float) and not _is_mask(self):
@@ -133,6 +134,10 @@ def _is_mask(array: Array) -> bool:
     return bool(array.size) and all(map(is_boolean, _entries(array)))
 
 
+def _has_dtype_bool(value: object) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype == np.dtype(bool)
+
+
 def _each(function: Callable[[Any], Any], value: Any) -> Any:
     return as_traced(_elementwise(function, 1)(_plain(value)))
 
@@ -196,7 +201,21 @@ def _array_method(name: str) -> Callable[..., Any]:
     return method
 
 
-for _name in "all any astype clip flatten max mean min prod ravel reshape sum tolist".split():
+for _name in [
+    "all",
+    "any",
+    "astype",
+    "clip",
+    "flatten",
+    "max",
+    "mean",
+    "min",
+    "prod",
+    "ravel",
+    "reshape",
+    "sum",
+    "tolist",
+]:
     setattr(Symbol, _name, _array_method(_name))
 for _name in "T", "real":
     setattr(Symbol, _name, property(lambda symbol: symbol))

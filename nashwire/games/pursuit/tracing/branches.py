@@ -20,6 +20,7 @@ class Paths:
         self._answers: dict[int, bool] = {}  # by the number of the test, in the order in which they were asked for
         self._tests: list[Symbol] = []
         self._followed = 0
+        self.routes: list[list[tuple[Symbol, bool]]] = []  # for each path that was followed, its tests and answers
         self._joined: dict[tuple[int, int, int], Symbol] = {}
 
     def explore(self, call: Callable[[], list[Scalar] | None], outputs: int) -> list[Symbol]:
@@ -32,6 +33,7 @@ class Paths:
         self._followed += 1
         results = list(map(self.tape.symbol, call() or [math.nan] * outputs))
         tests, answers = self._tests, list(self._answers.values())
+        self.routes.append(list(zip(tests, answers, strict=True)))
         for depth in reversed(range(len(planned), len(tests))):
             others = self._explore(call, outputs, [*answers[:depth], False])
             results = [self._join(tests[depth], yes, no) for yes, no in zip(results, others, strict=True)]

@@ -160,7 +160,10 @@ ON_SYMBOLS: dict[str, Callable[..., Any]] = {
     "solve": _solve,
     "inv": lambda a: _solve(a, np.eye(len(a))),
     "det": _determinant,
-    **{name: _on_array(getattr(np, name)) for name in "min max amin amax any all sum mean cumsum".split()},
+    **{
+        name: _on_array(getattr(np, name))
+        for name in ["min", "max", "amin", "amax", "any", "all", "sum", "mean", "cumsum"]
+    },
 }
 
 

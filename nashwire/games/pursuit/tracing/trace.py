@@ -14,16 +14,21 @@ import numpy as np
 from nashwire.games.pursuit.tracing.arrays import Array, array_of
 from nashwire.games.pursuit.tracing.branches import Paths
 from nashwire.games.pursuit.tracing.calling import Layout, Signature, located, numbers_in, signatures, users_frames
+from nashwire.games.pursuit.tracing.probes import Point, Region, aimed, scattered
 from nashwire.games.pursuit.tracing.stand_ins import StandIns
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.formulas.listing import FormulaError, Operations
-from nashwire_games.pursuit.formulas.program import COS, SIN, STATE
-from nashwire_games.pursuit.formulas.reading import CostSizes, entry_names, outputs_at, symbolic_arguments
+from nashwire_games.pursuit.formulas.reading import (
+    CostSizes,
+    check_gives_rates,
+    entry_names,
+    outputs_at,
+    symbolic_arguments,
+)
 from nashwire_games.pursuit.formulas.symbols import TIME, Scalar, Unrecordable
 
 _MOST_GUESSED = 40  # entries of a state whose length no start gives
-_POINTS, _PROBES = 100, 12  # at which the operations are checked, and at which a way to call the function is tried
-_SCALES = 1.0, 0.1, 10.0, 1.0, 100.0
+_POINTS, _PROBES = 160, 16  # at which the operations are checked, and at which a way to call the function is tried
 _TOLERANCE = 1e-9
 
 
@@ -49,51 +54,32 @@ class _Call(NamedTuple):
         return list(map(float, numbers_in(self.function(*self.signature.arguments(vectors, time)))))
 
 
-def trace_model(function: Callable[..., Any], inputs: int, start: Sequence[float] | None) -> Traced:
-    """A vehicle's f(x, u). Its state is as long as `start`, or else as short as the function allows.
+def trace_model(function: Callable[..., Any], inputs: int, states: int | None, region: Region) -> Traced:
+    """A vehicle's f(x, u). Its state has `states` entries if it can, or else as few as the function allows.
 
     Raises `FormulaError` if no program does what the function does.
     """
     ways = list(itertools.product(signatures(function, ("x", "u"), inputs), Layout))
-    lengths = dict.fromkeys([*([len(start)] if start else []), *range(2, _MOST_GUESSED + 1)])
+    lengths = dict.fromkeys([*([states] if states else []), *range(2, _MOST_GUESSED + 1)])
     calls = (_Call(function, signature, (n, inputs), layout, n) for n in lengths for signature, layout in ways)
-    traced = _trace(_first_that_works(calls, start), start)
-    if _is_a_discrete_step(traced):
-        raise FormulaError(
-            "it gives the next state, and not the state's rates: its results for the position and for an angle are "
-            "each that entry itself plus a step. Return the rates, as in [v * cos(heading), v * sin(heading), ...]"
-        )
+    traced = _trace(_first_that_works(calls, region), region)
+    check_gives_rates(traced.operations, inputs)
     return traced
 
 
-def trace_cost(function: Callable[..., Any], sizes: CostSizes) -> Traced:
+def trace_cost(function: Callable[..., Any], sizes: CostSizes, region: Region) -> Traced:
     """A rate of cost f(x, u, e, w). Raises `FormulaError` if no program does what the function does."""
     ways = itertools.product(signatures(function, sizes._fields), Layout)
     calls = (_Call(function, signature, sizes, layout, 1) for signature, layout in ways)
-    return _trace(_first_that_works(calls, None), None)
+    return _trace(_first_that_works(calls, region), region)
 
 
-def _points(sizes: Sequence[int], start: Sequence[float] | None, count: int) -> list[list[Floats]]:
-    """Arguments of several scales, always the same. Some are positive, some have zeros, and some are at the start."""
-    rng, points = np.random.default_rng(0), []
-    for number in range(count):
-        point = [rng.normal(0, _SCALES[number % len(_SCALES)], size) for size in sizes]
-        if number % 3 == 0:
-            point = [np.abs(vector) for vector in point]
-        if number % 4 == 3:
-            point = [np.where(rng.random(len(vector)) < 0.5, 0.0, vector) for vector in point]
-        if number % 7 == 1 and start and len(start) == sizes[0]:
-            point[0] = np.array(start, float)
-        points.append(point)
-    return points
-
-
-def _first_that_works(calls: Iterable[_Call], start: Sequence[float] | None) -> _Call:
+def _first_that_works(calls: Iterable[_Call], region: Region) -> _Call:
     """The first way in which the function gives as many numbers as it should. Or else the error that came latest."""
     failures: list[tuple[tuple[float, ...], str]] = []  # how far the function got, and what went wrong
     for call in calls:
         lengths = call.signature.described(call.sizes)
-        for point in _points(call.sizes, start, _PROBES):
+        for point in scattered(call.sizes, region, _PROBES):
             try:
                 with np.errstate(all="ignore"):
                     count = len(call.at(point))
@@ -111,7 +97,7 @@ def _first_that_works(calls: Iterable[_Call], start: Sequence[float] | None) -> 
     raise FormulaError(max(failures, key=lambda failure: failure[0])[1])
 
 
-def _trace(call: _Call, start: Sequence[float] | None) -> Traced:
+def _trace(call: _Call, region: Region) -> Traced:
     paths = Paths()
     symbols, time = symbolic_arguments(paths.tape, call.sizes), paths.tape.record(TIME)
     names = [""] * call.sizes[0]
@@ -137,7 +123,7 @@ def _trace(call: _Call, start: Sequence[float] | None) -> Traced:
 
     try:
         with np.errstate(all="ignore"):
-            operations = paths.tape.program(paths.explore(follow_one_path, call.outputs))
+            operations = paths.tape.program(outputs := paths.explore(follow_one_path, call.outputs))
     except FormulaError:
         raise
     except Unrecordable as error:
@@ -147,7 +133,9 @@ def _trace(call: _Call, start: Sequence[float] | None) -> Traced:
     except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever the user's function does wrong
         cause = f"it fails when its arguments are symbols, and each branch is taken: {type(error).__name__}: {error}"
         raise FormulaError(located(error, cause)) from None
-    _compare(call, operations, start)
+    with np.errstate(all="ignore"):
+        points = [*scattered(call.sizes, region, _POINTS), *aimed(outputs, paths.routes, call.sizes, region)]
+    _compare(call, operations, points)
     return Traced(operations, tuple(call.sizes), names)
 
 
@@ -185,9 +173,9 @@ def _means_no_value(error: Exception) -> bool:
     return instruction == "RAISE_VARARGS" or isinstance(error, UnboundLocalError | ZeroDivisionError)
 
 
-def _compare(call: _Call, operations: Operations, start: Sequence[float] | None) -> None:
+def _compare(call: _Call, operations: Operations, points: Iterable[Point]) -> None:
     """Raise `FormulaError` unless the operations give what the function gives."""
-    for number, point in enumerate(_points(call.sizes, start, _POINTS)):
+    for number, point in enumerate(points):
         expected, was_finite = _reference(call, point, time=float(number))
         if expected is None:
             continue
@@ -196,23 +184,33 @@ def _compare(call: _Call, operations: Operations, start: Sequence[float] | None)
                 "it gives different results when it is called twice with the same arguments. Take randomness out of it "
                 "(the scenario's `noise` adds some), and make whatever it remembers an entry of the state"
             )
-        found = _outputs(operations, point)
-        # What rounding can explain: the change that the last digits of the arguments make.
-        nudged = [_outputs(operations, [vector * (1 + step) for vector in point]) for step in (-1e-12, 1e-12)]
-        for index, (wanted, got, *near) in enumerate(zip(expected, found, *nudged, strict=True)):
-            if not math.isfinite(wanted) or (math.isnan(got) and not was_finite):
+        for index, (wanted, got) in enumerate(zip(expected, _outputs(operations, point), strict=True)):
+            excess = abs(wanted - got) - _TOLERANCE * (abs(wanted) + 0.1)
+            if not math.isfinite(wanted) or excess <= 0 or excess <= _rounding(operations, point, index):
                 continue
-            slack = _TOLERANCE * (abs(wanted) + 0.1) + sum(abs(one - got) for one in near if math.isfinite(one))
-            if not abs(wanted - got) <= slack:
-                shown = ", ".join(
-                    f"{name} = {np.round(vector, 4).tolist()}"
-                    for name, vector in zip(call.signature.vectors, point, strict=True)
-                )
-                raise FormulaError(
-                    f"at {shown} its result {index} is {wanted!r}, but the operations that it did on symbols give "
-                    f"{got!r}. It may remember earlier calls, catch an error, test a type, or compute in a type other "
-                    "than float64"
-                )
+            shown = ", ".join(
+                f"{name} = {np.round(vector, 4).tolist()}"
+                for name, vector in zip(call.signature.vectors, point, strict=True)
+            )
+            cause = "It may remember earlier calls, catch an error, test a type, or use a type other than float64"
+            if math.isnan(got) and not was_finite:
+                cause = "A step on the way has no finite value. Test its operands before it is computed"
+            raise FormulaError(
+                f"at {shown} its result {index} is {wanted!r}, but the operations that it did on symbols give "
+                f"{got!r}. {cause}"
+            )
+
+
+def _rounding(operations: Operations, point: Point, index: int) -> float:
+    """The error of one output that rounding can explain: the change that the last digits of the arguments make."""
+    rng, here = np.random.default_rng(0), _outputs(operations, point)[index]
+    nudges = [[1e-12] * len(point), [rng.normal(0, 1e-12, len(vector)) for vector in point]]
+    near = [
+        _outputs(operations, [vector * (1 + sign * step) for vector, step in zip(point, nudge, strict=True)])[index]
+        for nudge in nudges
+        for sign in (-1, 1)
+    ]
+    return sum(abs(one - here) for one in near if math.isfinite(one))
 
 
 def _reference(call: _Call, point: Sequence[Floats], time: float) -> tuple[list[float] | None, bool]:
@@ -227,24 +225,3 @@ def _reference(call: _Call, point: Sequence[Floats], time: float) -> tuple[list[
 
 def _outputs(operations: Operations, point: Sequence[Floats]) -> list[float]:
     return outputs_at(operations, np.concatenate(point[::2]).tolist(), np.concatenate(point[1::2]).tolist())
-
-
-def _is_a_discrete_step(traced: Traced) -> bool:
-    """Whether the results for x, for y and for an angle each rise one for one with that entry itself.
-
-    No vehicle has such rates: its turn rate would differ by 2 pi between two names of one heading. Without an angle
-    nothing can be said, since x' = x + u is a sound model.
-    """
-    rows = traced.operations
-    read = [rows[int(row[1])] for row in rows if row[0] in (SIN, COS)]
-    angles = {int(row[1]) for row in read if row[0] == STATE} - {0, 1}
-
-    def rises_with_itself(entry: int) -> bool:
-        slopes = []
-        for state, control in _points(traced.sizes, None, _PROBES):
-            moved = state + 1e-3 * (np.arange(len(state)) == entry)
-            slopes.append((_outputs(rows, [moved, control])[entry] - _outputs(rows, [state, control])[entry]) / 1e-3)
-        finite = [slope for slope in slopes if math.isfinite(slope)]
-        return bool(finite) and all(abs(slope - 1) < 1e-6 for slope in finite)
-
-    return any(map(rises_with_itself, angles)) and rises_with_itself(0) and rises_with_itself(1)
