@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from nashwire_games.pursuit.formulas.functions import BUILT_IN, MATH, NUMPY, Function
 from nashwire_games.pursuit.formulas.listing import FormulaError
+from nashwire_games.pursuit.formulas.parameters import vectors_taken
 from nashwire_games.pursuit.formulas.symbols import ARITHMETIC, COMPARISONS, Scalar, Symbol, Unrecordable, choose
 
 _REMEDY = (
@@ -94,7 +95,8 @@ class TextFunction:
         parameters = [parameter.arg for parameter in signature.posonlyargs + signature.args]
         if len(parameters) != len(arguments) or signature.kwonlyargs or signature.vararg or signature.kwarg:
             raise self._error(f"in text, {self._name} must have just the arguments ({', '.join(arguments)})")
-        own: dict[str, Value] = {name: list(part) for name, part in zip(parameters, arguments.values(), strict=True)}
+        taken = vectors_taken(parameters, list(arguments))
+        own: dict[str, Value] = {name: list(arguments[part]) for name, part in zip(parameters, taken, strict=True)}
         for statement in self._definition.body:
             for name in _bound_by(statement):
                 own.setdefault(name, _Unknown("is used before the function assigns it"))
@@ -201,7 +203,9 @@ class TextFunction:
             case ast.UnaryOp(ast.USub(), operand):
                 return -self._scalar(operand)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-                return ARITHMETIC[_OPERATORS[type(operator)]](self._scalar(left), self._scalar(right))
+                return self._result(
+                    node, ARITHMETIC[_OPERATORS[type(operator)]], [self._value(left), self._value(right)]
+                )
             case ast.IfExp(ast.Compare(left, [order], [right]), yes, no) if type(order) in _ORDERS:
                 test = COMPARISONS[_ORDERS[type(order)]](self._scalar(left), self._scalar(right))
                 return choose(test, self._scalar(yes), self._scalar(no))
@@ -233,7 +237,7 @@ class TextFunction:
         return self._number(self._value(node))
 
     def _number(self, value: Value) -> Scalar:
-        if not isinstance(value, Symbol | float):
+        if not isinstance(value, Symbol | float | bool):
             raise self._error("in text, arithmetic is on single numbers, not on lists or arrays. Write out each entry")
         return value
 
