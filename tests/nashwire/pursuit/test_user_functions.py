@@ -347,7 +347,7 @@ def test_tables_that_share_a_function_may_differ_in_their_inputs():
     [
         ([{"model": "dubins"}, {"model": "simple"}], {"model": "quadrotor"}, 2, (3, 2, 8, 3)),
         ([{"model": "quadrotor"}], {"model": "simple"}, None, (8, 3, 3, 3)),
-        ([{"model": car, "max_control": [1]}], {"model": "linear", "B": [[0], [0], [1], [1]], "R": 1}, 2, (3, 1, 4, 1)),
+        ([{"model": car, "max_control": [1]}], {"model": "linear", "B": np.eye(4, 2, -2).tolist()}, 2, (3, 1, 4, 2)),
         (
             [{"model": {"source": "def f(x, u): return [0, 0]"}, "max_control": [1]}],
             {"model": "unicycle"},

@@ -73,7 +73,7 @@ class Duels(PolicyForm):
                 f"{'learner.method' if self.methods[0] == 'exact' else evaders_key}: no exact solution is known for "
                 + self._why_unsolved
                 + ("" if objective == "own" else f" under the objective `{objective}`")
-                + ". Leave the key out to track the linear policy"
+                + ". Leave the key out for the default play"
                 + ("" if objective == "own" else ", or use the method `neural`")
             )
 

@@ -28,7 +28,7 @@ class Array(np.ndarray[Any, Any]):
             value = _plain(_each(truth if is_mask else as_number, value))
         super().__setitem__(index, value)
 
-    def astype(self, dtype: Any, *_: Any, copy: bool = True, **__: Any) -> Any:
+    def astype(self, dtype: Any, *_: Any, copy: bool = True, **__: Any) -> Any:  # type: ignore[override]
         if not copy and np.dtype(dtype) == np.dtype(float) and not _is_mask(self):
             return self
         return _cast(self.copy(), dtype) if has_symbols(self) else as_traced(as_numbers(self).astype(dtype))
@@ -191,6 +191,9 @@ def _decided(index: Any) -> Any:
     return index
 
 
+_SHARED_METHODS = "all", "any", "astype", "clip", "flatten", "max", "mean", "min", "prod", "ravel", "reshape", "sum"
+
+
 def _array_method(name: str) -> Callable[..., Any]:
     """A method that NumPy's numbers share with its arrays."""
 
@@ -201,21 +204,7 @@ def _array_method(name: str) -> Callable[..., Any]:
     return method
 
 
-for _name in [
-    "all",
-    "any",
-    "astype",
-    "clip",
-    "flatten",
-    "max",
-    "mean",
-    "min",
-    "prod",
-    "ravel",
-    "reshape",
-    "sum",
-    "tolist",
-]:
+for _name in *_SHARED_METHODS, "tolist":
     setattr(Symbol, _name, _array_method(_name))
 for _name in "T", "real":
     setattr(Symbol, _name, property(lambda symbol: symbol))

@@ -54,7 +54,7 @@ def _in_region(sizes: Sequence[int], region: Region, spread: float, rng: np.rand
     point = [rng.uniform(-region.effort, region.effort, size) for size in sizes]
     for side, size in enumerate(sizes[::2]):
         starts = region.starts[side] if side < len(region.starts) else ()
-        start = [*(starts[rng.integers(len(starts))] if starts else ()), *[0.0] * size][:size]
+        start = [*(starts[int(rng.integers(len(starts)))] if starts else ()), *[0.0] * size][:size]
         point[2 * side] = start + rng.normal(0, region.reach * (spread if starts else 1.0), size)
     return point
 

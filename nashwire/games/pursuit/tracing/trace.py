@@ -204,7 +204,7 @@ def _compare(call: _Call, operations: Operations, points: Iterable[Point]) -> No
 def _rounding(operations: Operations, point: Point, index: int) -> float:
     """The error of one output that rounding can explain: the change that the last digits of the arguments make."""
     rng, here = np.random.default_rng(0), _outputs(operations, point)[index]
-    nudges = [[1e-12] * len(point), [rng.normal(0, 1e-12, len(vector)) for vector in point]]
+    nudges: list[list[Floats | float]] = [[1e-12] * len(point), [rng.normal(0, 1e-12, len(vector)) for vector in point]]
     near = [
         _outputs(operations, [vector * (1 + sign * step) for vector, step in zip(point, nudge, strict=True)])[index]
         for nudge in nudges

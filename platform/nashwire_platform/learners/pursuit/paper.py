@@ -26,8 +26,8 @@ class Paper(PursuitLearner):
         p, n = lq.position, lq.B.shape[1]
         if n != 2 * p:
             raise InputError(
-                f"learner.method: `paper` needs a state of positions and then their velocities, but this one has {n} "
-                f"entries and {p} positions. Use `adp`"
+                "learner.method: `paper` is for agents that are steered by acceleration, with a state of positions and "
+                "then their velocities. Use `adp`"
             )
         pairs = [(axis, other) for axis in range(p) for other in (axis, p + axis)] + [(v, v) for v in range(p, n)]
         self._left, self._right = np.array(pairs).T
