@@ -37,6 +37,13 @@ def rate_of_cost(objective):
         (lambda x, u, gain=3.0, t=0.0: gain * u, (X, U)),
         (lambda t, x, v=1.0, omega=0.0: np.hstack([v * x[1], omega]), (0, X, *U)),
         (lambda t, x, v, omega, length=2.0: [v, omega / length], (0, X, *U)),
+        (lambda t, x, u1, u2: [u1, 2 * u2], (0, X, *U)),
+        (lambda t, x, a_x, a_y: [a_x, 2 * a_y], (0, X, *U)),
+        (lambda t, x, u1=0.0, u2=0.0: x * u1 + u2, (0, X, *U)),
+        (lambda t, x, control, mass=2.0: control / mass, (0, X, U)),
+        (lambda t, action, state, mass=2.0: action / mass - state, (0, U, X)),
+        (lambda t, x, mass=2.0, u=0.0: u / mass - x, (0, X, 2.0, U)),
+        (lambda x, push, u=0.3: push - u * x, (X, U)),
         (lambda t, x, u, params=None: u * params.get("gain", 3), (0, X, U, {})),
         (lambda t, x, u, params=None: u * (4 if params is None else params["gain"]), (0, X, U)),
         (lambda t, x, u, params={"gain": 5}: u * params.get("gain", 3), (0, X, U)),
@@ -58,6 +65,7 @@ def test_a_models_parameters_take_what_their_names_say(model, arguments):
         (lambda x, u, time=0.0: u * time, "depends on the time"),
         (lambda t, x, v, w=0.0: [v, w], r"not clear which of \(v, w\)"),
         (lambda x, v=1.0, w=0.0: np.hstack([v, w]), r"not clear which of \(v, w\)"),
+        (lambda t, x, turn_cmd=0.0, speed=0.0: x * turn_cmd + speed, r"not clear which of \(turn_cmd, speed\)"),
         (lambda t, x, push, options: [push[0], push[1]], r"push = u\[0\], options = u\[1\]"),
         (lambda x, u: [u * x[0], 1], "a list that holds an array of 2 numbers"),
         ({"source": "def f(t, x): return [x[1], -x[0]]"}, "t is taken for the time"),
@@ -79,6 +87,15 @@ def test_a_costs_parameters_take_what_their_names_say(names):
     assert rate_of_cost({"source": source}) == expected
 
 
-def test_a_cost_whose_names_only_hint_at_another_order_is_refused():
-    with pytest.raises(InputError, match="its names suggest another order"):
-        rate_of_cost(lambda x, y, u, v: x[0] - y[0])
+@pytest.mark.parametrize(
+    ("cost", "message"),
+    [
+        (lambda x, y, u, v: x[0] - y[0], "its names suggest another order"),
+        (lambda x, e, x_dot, e_dot: x[0] - e[0], "its names suggest another order"),
+        (lambda x, u, q=1.0, r=0.1: np.sum(q * x**2 + r * u**2), "q would be given e in place of its default"),
+        (lambda x, u, e, gain=2.0: np.linalg.norm(gain * (x - e)), "gain would be given w"),
+    ],
+)
+def test_a_cost_whose_parameters_are_unclear_is_refused(cost, message):
+    with pytest.raises(InputError, match=message):
+        rate_of_cost(cost)

@@ -37,8 +37,8 @@ def vectors_taken(names: Sequence[str], vectors: Sequence[str]) -> list[str]:
         raise FormulaError(f"{wanted}: {times[0]} is taken for the time. Add the missing parameter, or rename it")
     allowed = [meanings(name, vectors) for name in names]
     orders = [order for order in itertools.permutations(vectors) if all(map(set.__contains__, allowed, order))]
-    if not orders or orders[0] == tuple(vectors):
+    if tuple(vectors) in orders or (not orders and len(vectors) == 2):  # two names of one kind, as in (x, x_ref)
         return list(vectors)
-    if len(orders) > 1 or set(vectors) in allowed:
+    if len(orders) != 1 or set(vectors) in allowed:
         raise FormulaError(f"{wanted}, and its names suggest another order. Use those names, in any order")
     return list(orders[0])

@@ -71,8 +71,7 @@ def signatures(function: Callable[..., Any], vectors: Sequence[str], inputs: int
     positional = [one for one in parameters if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
     time = _time_among(positional, len(vectors))
     others = [one for one in positional if one is not time]
-    by_name = [one.name for one in others if one.name in vectors and one.default is one.empty]
-    names = by_name if len(by_name) == len(vectors) else [one.name for one in others[: len(vectors)]]
+    names = [one.name for one in _taking_vectors(others, vectors)]
     if any(one.kind is one.VAR_POSITIONAL for one in parameters):
         names += [f"*{vector}" for vector in vectors[len(names) :]]
     roles = {time.name: "t"} if time else {}
@@ -80,6 +79,7 @@ def signatures(function: Callable[..., Any], vectors: Sequence[str], inputs: int
         roles |= {names[0]: "x"} | {name: f"u[{index}]" for index, name in enumerate(entries)}
     else:
         roles |= zip(names, vectors_taken(names, vectors), strict=True)
+        _check_no_constant_is_given(others, roles, vectors)
     extra = next((one for one in others if one.name not in roles), None)
     ways = [roles]
     if extra and _takes_a_dict(extra, has_time=bool(time)):
@@ -105,21 +105,49 @@ def _time_among(positional: Sequence[Parameter], vectors: int) -> Parameter | No
     return next((one for one in required if one.name == "_"), None) if len(required) > vectors else None
 
 
+def _taking_vectors(parameters: Sequence[Parameter], vectors: Sequence[str]) -> Sequence[Parameter]:
+    """Those with the vectors' own names, or else the first. A further one such as `w=2.0` may be a constant."""
+    named, first = [one for one in parameters if one.name in vectors], parameters[: len(vectors)]
+    has_further = any(one.default is not one.empty for one in named) and all(one.default is one.empty for one in first)
+    return named if len(named) == len(vectors) and not has_further else first
+
+
+def _check_no_constant_is_given(parameters: Sequence[Parameter], roles: dict[str, str], vectors: Sequence[str]) -> None:
+    """Raise `FormulaError` if a parameter such as `gain=2.0` has the place of a vector that the function leaves out."""
+    for one in parameters:
+        is_constant = isinstance(one.default, numbers.Real | np.ndarray) and np.any(np.asarray(one.default))
+        if is_constant and (role := roles.get(one.name)) and meanings(one.name, vectors) != {role}:
+            raise FormulaError(
+                f"it is called with ({', '.join(vectors)}), so {one.name} would be given {role} in place of its "
+                f"default. Add a parameter {role} before it, or call it {role}"
+            )
+
+
 def _entries_of_control(parameters: Sequence[Parameter], inputs: int, *, has_time: bool) -> list[str]:
     """Of a model's parameters but the time, those that take an entry of the control each. Empty if one takes it all."""
     after_state = list(itertools.takewhile(lambda one: one.name not in _PARAMETERS, parameters[1:]))
-    if not after_state or len(meanings(after_state[0].name, "xu")) == 1:
+    if not after_state or _names_control(parameters[0]):
         return []
     required = [one for one in after_state if one.default is one.empty]
     scalars = [one for one in after_state if one.default is one.empty or isinstance(one.default, int | float)]
-    if has_time and (len(required) == inputs or (not required and len(scalars) == len(after_state) == inputs)):
+    fits = has_time and (len(required) == inputs or (not required and len(scalars) == len(after_state) == inputs))
+    if _names_control(after_state[0]) and sum(map(_names_control, after_state)) < inputs:  # unlike (u1, u2)
+        is_unclear = fits and not required
+    elif fits:
         return [one.name for one in after_state[:inputs]]
-    if isinstance(after_state[0].default, int | float) or (has_time and len(required) < inputs <= len(scalars)):
+    else:
+        is_number = isinstance(after_state[0].default, int | float)
+        is_unclear = is_number or (has_time and len(required) < inputs <= len(scalars))
+    if is_unclear:
         raise FormulaError(
             f"it is not clear which of ({', '.join(one.name for one in after_state)}) take the control's {inputs} "
             "entries. Take the whole control in one parameter called u"
         )
     return []
+
+
+def _names_control(parameter: Parameter) -> bool:
+    return meanings(parameter.name, "xu") == {"u"}
 
 
 def _takes_a_dict(parameter: Parameter, *, has_time: bool) -> bool:
