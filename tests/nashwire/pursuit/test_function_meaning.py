@@ -47,6 +47,7 @@ def function_of(expression):
         "np.isnan(u / x) + 2 * np.isinf(u / x) + 4 * np.isfinite(u / x)",
         "np.fmin(u / x, 1) + np.fmax(-1, u / x) + math.isclose(u[0] / x[0], u[1] / x[1])",
         "np.interp(u / x, [0, 2], [3, 5])",
+        "np.isclose(1, u / x) + 2 * np.isclose(u / x, np.inf) + 4 * np.isclose(x, 0.5)",
     ],
 )
 def test_infinity_and_nan_compare_as_they_do_in_python(expression):
@@ -72,6 +73,8 @@ def test_a_comparison_does_not_hide_an_error_of_math(rate):
         "1.0 * (x > 0) + (u > 0) + ((x > 0) ^ (u > 0)) + (~(x > 0) | (u > 0)) + (x > 0) * (u > 0)",
         "u[np.where(u > 1)].sum() + u[np.array([x[0] > 0, True])].sum()",
         "np.max(u, initial=0) + np.sum(u, where=x > 0) + np.min(u, where=x > 0, initial=1) + x.prod(where=u > 0)",
+        "np.hstack([x[0] > 0, u[0]]) + np.concatenate([u > 0, x])[:2] + np.append(x[1] > 0, 0.5)",
+        "(x / 7).round(2) + (u[0] / 7).round(1) + u.round() + np.round(x[1] / 7, 1)",
         "np.select([x > 1, x > 0], [u, 2 * u], default=-1)",
         "np.add(divmod(x[0], 0.4), divmod(3, u[0] + 7)) + np.divmod(u, 0.4)[1] + divmod(x, 0.4)[0]",
         "x[0].clip(-1, 1) + x[1].astype(int) + u[0].sum() + u[1].T + u[1].real + (u[0] > 0).astype(float)",

@@ -33,6 +33,9 @@ class Array(np.ndarray[Any, Any]):
             return self
         return _cast(self.copy(), dtype) if has_symbols(self) else as_traced(as_numbers(self).astype(dtype))
 
+    def round(self, decimals: int = 0) -> Any:  # type: ignore[override]
+        return call_ufunc(np.rint, "__call__", self * 10.0**decimals) / 10.0**decimals
+
 
 def has_symbols(value: object) -> bool:
     return any(isinstance(entry, Symbol) for entry in _entries(value))
@@ -40,10 +43,14 @@ def has_symbols(value: object) -> bool:
 
 def array_of(value: object) -> Any:
     """An `Array` of numbers and symbols, which may be in nested lists."""
-    array = np.array(_plain(value), dtype=object).view(Array)
-    if not _is_mask(array) and any(map(is_boolean, _entries(array))):
-        array[...] = array.copy()  # truth values among numbers become numbers
-    return array
+    return _of_one_kind(np.array(_plain(value), dtype=object).view(Array))
+
+
+def _of_one_kind(value: Any) -> Any:
+    """In an `Array`, turn the truth values that are among numbers into numbers."""
+    if isinstance(value, Array) and not _is_mask(value) and any(map(is_boolean, _entries(value))):
+        value[...] = value.copy()
+    return value
 
 
 def as_traced(value: Any) -> Any:
@@ -87,7 +94,7 @@ def call_library(function: Callable[..., Any], on_symbols: Callable[..., Any], *
         if not any(np.may_share_memory(part, copy) for part in parts for _, copy in copies):
             return as_traced(result)
     dtype = options.pop("dtype", None)
-    return _cast(as_traced(on_symbols(*arguments, **options)), dtype)
+    return _cast(_of_one_kind(as_traced(on_symbols(*arguments, **options))), dtype)
 
 
 def call_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
@@ -204,7 +211,7 @@ def _array_method(name: str) -> Callable[..., Any]:
     return method
 
 
-for _name in *_SHARED_METHODS, "tolist":
+for _name in *_SHARED_METHODS, "round", "tolist":
     setattr(Symbol, _name, _array_method(_name))
 for _name in "T", "real":
     setattr(Symbol, _name, property(lambda symbol: symbol))

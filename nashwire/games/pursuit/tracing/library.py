@@ -117,11 +117,11 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> An
 
 def _is_close(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
     a, b = array_of(a), array_of(b)
-    return abs(a - b) <= atol + rtol * abs(b)
+    return select(call_ufunc(np.isfinite, "__call__", b), abs(a - b) <= atol + rtol * abs(b), a == b)
 
 
 def _round(a: Any, decimals: int = 0) -> Any:
-    return call_ufunc(np.rint, "__call__", array_of(a) * 10.0**decimals) / 10.0**decimals
+    return array_of(a).round(decimals)
 
 
 def _sinc(x: Any) -> Any:
