@@ -61,6 +61,11 @@ def test_a_comparison_does_not_hide_an_error_of_math(rate):
     assert np.isnan(outputs_at(operations, [-4, 0], [0, 0])).all()
 
 
+@pytest.mark.parametrize("rate", ["min(1, 1 / float(x[0]))", "min(1, math.exp(x[1]))", "max(1, math.log(x[0]))"])
+def test_a_pole_or_an_overflow_is_infinite_where_python_raises(rate):
+    assert outputs_at(operations_of(function_of(rate)), [0, 1000], [0, 0]) == [1, 1]
+
+
 @pytest.mark.parametrize(
     "expression",
     [
