@@ -152,7 +152,8 @@ class Repeated(Generic[Result]):
             self._code, self._classes, self._calls = self._function, classes, 0
         self._calls += 1
         if self._calls == _MANY_CALLS:
-            self._code = cast(Any, self._function).compile(tuple(map(numba.typeof, arguments)))
+            # Numba's `compile` gives the same, but first waits for whatever another thread is compiling.
+            self._code = cast(Any, self._function).get_overload(tuple(map(numba.typeof, arguments)))
         return self._code(*arguments)
 
 

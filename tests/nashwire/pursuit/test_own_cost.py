@@ -148,6 +148,16 @@ def test_the_cost_ends_at_the_moment_of_capture(power):
     assert result["cost"] == pytest.approx(2.6 ** (power + 1) / (power + 1))
 
 
+@pytest.mark.parametrize("gap", [3.0, 3.02, 3.1, 3.125])
+def test_the_cost_is_never_asked_of_a_state_after_the_capture(gap):
+    """The first rate has a pole within the last tick, and the second has no value inside the radius."""
+    evader, keys = driving([0, 1], state=[0, 0]), {"pursuers": [{"state": [0, gap], "max_speed": 1}]}
+    pole = straight(lambda x, u, e, w: (x[1] - e[1] - 0.375) ** -2, evader, **keys).result
+    root = straight(lambda x, u, e, w: np.sqrt(x[1] - e[1] - 0.5), evader, **keys).result
+    assert pole["cost"] == pytest.approx(8 - 1 / (gap - 0.375), rel=0.05)
+    assert (root["outcome"], root["cost"]) == ("captured", pytest.approx((gap - 0.5) ** 1.5 / 1.5, rel=0.002))
+
+
 def test_the_pursuers_forfeit_a_cost_with_no_value_whoever_moved_most():
     episode = straight(lambda x, u, e, w: np.log(2 - e[0]), driving([1, 0], state=[0, 0]))
     assert (episode.result["outcome"], episode.result["cost"]) == ("diverged", None)

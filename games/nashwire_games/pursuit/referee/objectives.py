@@ -18,6 +18,8 @@ from nashwire_games.pursuit.view import Pairing, is_captured
 from nashwire_games.vectors import Integers, Matrix, Vector, zero_integers, zeros
 
 _FORFEIT_DISTANCE = 1e3  # in the game's length scales
+_SIMPSON_WEIGHTS, _GAUSS_WEIGHTS = (1.0, 4.0, 1.0), (5 / 3, 8 / 3, 5 / 3)  # in sixths
+_GAUSS_POINTS = 0.5 - math.sqrt(0.15), 0.5, 0.5 + math.sqrt(0.15)  # between 0 and 1
 
 
 class OwnCost(NamedTuple):
@@ -106,11 +108,11 @@ def _effort_term(chase: Chase, weights: Weights, motion: Motion, seat: int) -> f
 def _own_term(cost: OwnCost, motion: Motion, pursuer: int, evader: int, with_control: bool, until: float) -> float:
     """The integral of a user's rate of cost over the first fraction `until` of a tick of length 1.
 
-    It is that of the parabola through the rates at the start, the middle and the end. Over a whole tick, that is
-    Simpson's rule.
+    A whole tick takes Simpson's rule. One that a capture cuts short takes Gauss's, along the straight paths on which
+    the capture was judged, since the rate may have a pole or no value from then on.
     """
-    square, cube = until * until, until * until * until
-    factors = 6.0 * until - 9.0 * square + 4.0 * cube, 12.0 * square - 8.0 * cube, 4.0 * cube - 3.0 * square
+    if until <= 0.0:
+        return 0.0
     states, controls, rate = zeros(cost.x + cost.e), zeros(cost.u + cost.w), zeros(1)
     values, total = zeros(len(cost.operations)), 0.0
     for j in range(cost.u if with_control else 0):
@@ -118,14 +120,21 @@ def _own_term(cost: OwnCost, motion: Motion, pursuer: int, evader: int, with_con
     for j in range(cost.w):
         controls[cost.u + j] = motion.controls[evader][j]
     for point in range(3):
-        bodies = motion.before if point == 0 else motion.middle if point == 1 else motion.after
         for i in range(cost.x):
-            states[i] = bodies[pursuer][i]
+            states[i] = _entry_at(motion, pursuer, i, point, until)
         for i in range(cost.e):
-            states[cost.x + i] = bodies[evader][i]
+            states[cost.x + i] = _entry_at(motion, evader, i, point, until)
         evaluate(cost.operations, 0, len(cost.operations), states, controls, values, rate)
-        total += factors[point] * rate[0]
-    return total / 6.0
+        total += (_GAUSS_WEIGHTS[point] if until < 1.0 else _SIMPSON_WEIGHTS[point]) * rate[0]
+    return until * total / 6.0
+
+
+def _entry_at(motion: Motion, seat: int, entry: int, point: int, until: float) -> float:
+    """An entry of a body's state at one of the three points of `_own_term`'s rule."""
+    before, after = motion.before[seat][entry], motion.after[seat][entry]
+    if until < 1.0:
+        return before + until * _GAUSS_POINTS[point] * (after - before)
+    return before if point == 0 else motion.middle[seat][entry] if point == 1 else after
 
 
 def evaders_diverged(chase: Chase, motion: Motion) -> bool:
