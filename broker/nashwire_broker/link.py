@@ -149,6 +149,7 @@ class Link:
             raise
         finally:
             self._detach("closed")
+            self._ended.exception()  # or else asyncio logs a failure that came together with the cancellation
             connection.close()
 
     def _new_client(self) -> _BufferedClient:

@@ -1,6 +1,7 @@
 """The MQTT link against a real broker, and against a server that refuses it."""
 
 import asyncio
+import gc
 import random
 import re
 import signal
@@ -33,6 +34,19 @@ async def test_the_will_is_sent_after_a_failure_but_not_after_an_orderly_end(mos
         await asyncio.sleep(0.3)
         await witness.publish("out", b"nothing")
         assert (await anext(witness.messages)).payload == (b"will" if fails else b"nothing")
+
+
+async def test_a_failure_that_comes_with_the_cancellation_logs_no_traceback(mosquitto, caplog):
+    def on_ready():
+        tasks[0].cancel()
+        raise KeyError
+
+    address = Address.parse(mosquitto.url)
+    tasks = [asyncio.create_task(Link(address, "tested", [("in", 0)], on_ready, print).maintain(30, 30))]
+    await asyncio.wait(tasks)
+    assert tasks.pop().cancelled()
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 @pytest.mark.parametrize(("code", "told"), [(1, "no MQTT broker answered"), (3, "refused the connection: Server unav")])
