@@ -100,7 +100,10 @@ class Referee:
         """The Nash value of the `last` states: whole ones of linear agents, and otherwise positions."""
         tick, total, axes = len(self.positions) - 1, 0.0, last.shape[1]
         dynamics = self.scenario["dynamics"] or {"A": np.zeros((axes, axes)), "B": np.eye(axes)}
-        for evader, group in self._groups(tick, assignment).items() if self.at_large(tick) else ():
+        groups = self._groups(tick, assignment) if self.at_large(tick) else {}
+        if self.scenario["dynamics"] and len(self.evaders) == 1:  # the linear game, which counts it after a capture too
+            groups = {self.evaders[0]: self.pursuers}
+        for evader, group in groups.items():
             seats = [*(group or [self._nearest(tick, evader)]), evader]
             *ours, theirs = ({"state": last[seat], "R": self.entries[seat]["R"]} for seat in seats)
             game = {"dynamics": dynamics, "Q": self.scenario["Q"], "pursuers": ours, "evader": theirs}
