@@ -72,7 +72,7 @@ $(UV):
 # The test tools are the newest, and as overrides the lowest versions hold even where those tools ask for more.
 .tools/lowest/.installed: pyproject.toml | $(UV)
 	$(UV) venv -q --clear --seed -p $(PYTHON) .tools/lowest
-	$(UV) pip compile -q -p .tools/lowest --resolution lowest-direct --only-binary :all: \
+	$(UV) pip compile -q -p .tools/lowest --resolution lowest-direct --only-binary :all: --no-strip-extras \
 		--extra dask --extra tournament -o .tools/lowest/versions.txt pyproject.toml > /dev/null
 	$(UV) pip install -q -p .tools/lowest --override .tools/lowest/versions.txt -e '.[dev]' editables
 	touch $@

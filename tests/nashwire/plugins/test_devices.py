@@ -71,9 +71,14 @@ def test_a_robot_stops_on_pause_and_on_silence(serve, spawn, mosquitto):
         api.post(f"/api/runs/{run}/resume")
 
 
+def with_sorted_choices(table):
+    """The order of an `anyOf` means nothing, and differs between versions of msgspec."""
+    return table | {"anyOf": sorted(table["anyOf"], key=str)} if "anyOf" in table else table
+
+
 async def test_real_traffic_fits_the_published_schemas(spawn, mosquitto):
-    schema = json.loads(nashwire("schemas").stdout)
-    assert schema == json.loads((ROOT / "docs/messages.schema.json").read_text())
+    schema = json.loads(nashwire("schemas").stdout, object_hook=with_sorted_choices)
+    assert schema == json.loads((ROOT / "docs/messages.schema.json").read_text(), object_hook=with_sorted_choices)
     seen = set()
     async with aiomqtt.Client("127.0.0.1", mosquitto.port) as client, asyncio.timeout(60):
         await client.subscribe("nashwire/#")
