@@ -20,12 +20,13 @@ test: compiled
 test-slow: compiled
 	$(BIN)/pytest -n 3 --dist loadfile --durations=15 -m 'slow and not long and not docker'
 
-test-long: compiled
+test-long: compiled .tools/rl/.installed
 	$(BIN)/pytest -n 2 -m long
+	OMP_NUM_THREADS=1 .tools/rl/bin/pytest -m long tests/rl
 
 # The environments under TorchRL, Stable-Baselines3 and SuperSuit, in an environment of their own. Nothing here skips.
 test-rl: .tools/rl/.installed
-	OMP_NUM_THREADS=1 .tools/rl/bin/pytest --durations=5 tests/rl
+	OMP_NUM_THREADS=1 .tools/rl/bin/pytest --durations=5 -m 'not long' tests/rl
 
 # The quick tests with the lowest version of each dependency that pyproject.toml allows.
 test-lowest: .tools/lowest/.installed

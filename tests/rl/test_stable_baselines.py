@@ -96,6 +96,7 @@ def test_ppo_trains_agents_that_leave_early():
     assert lengths.min() > 50
 
 
+@pytest.mark.long
 def test_the_tutorial_trains_players_that_do_what_it_says(tmp_path):
     follow("rl-tutorial.md", tmp_path)
     alone, remote, team = (json.loads((tmp_path / f"{name}.json").read_text()) for name in ("alone", "remote", "team"))
