@@ -10,6 +10,7 @@ import time
 import numpy as np
 from scipy.interpolate import RegularGridInterpolator
 
+from nashwire.blas import one_thread
 from nashwire.loading import load_game
 from nashwire.runtime.local import Episode
 from nashwire_games.pursuit.control import critic
@@ -31,6 +32,7 @@ CHAUFFEUR = {
 }
 
 
+@one_thread()
 def trained(scenario, keys, rounds):
     """The policy after episodes with at least this many rounds in all, each begun from the last, as in `train`."""
     game, policy, done, began = load_game(scenario, keys | {"learner.method": "neural"}), None, 0, time.process_time()
