@@ -12,6 +12,7 @@ from costs.stores import SCENARIO
 
 HEADING = "Swarms"
 COLUMNS = ["What", "Figure"]
+_AGENTS = "pursuer-1", "pursuer-2", "pursuer-3", "evader"
 
 
 def rows(rig, stores, options):
@@ -22,13 +23,14 @@ def rows(rig, stores, options):
             rates = [json.loads(measure(command).printed)["ticks_per_second"] for _ in range(options.rounds)]
             yield f"{count:,} pursuers in 2 processes, in lockstep on {name}", f"{spread(rates)} ticks/s"
 
-    alone = rig.spawn("agent", "evader", "--broker", rig.broker.url)
-    os.environ["NASHWIRE_HOME"] = str(rig.fresh())  # so that the newest run is this one
-    api = rig.serve("run", "pursuit", "--broker", rig.broker.url, "--set=external=evader", *sets(ENDLESS))
-    run = api.newest()
-    api.await_ticks(run, 1000)
-    for name, start in ("pursuer-1", "by `run`"), ("evader", "alone"):
-        resident = psutil.Process(api.agents(run)[name]["pid"]).memory_info().rss / 1e6
+    for start, command, outside in ("by `run`", "run", ()), ("alone", "platform", _AGENTS):
+        os.environ["NASHWIRE_HOME"] = str(rig.fresh())  # so that the newest run is this one
+        where = "--broker", rig.broker.url, "--arena", command
+        agents = [rig.spawn("agent", name, *where) for name in outside]
+        api = rig.serve(command, "pursuit", "--mode=lockstep", *where, *sets(ENDLESS))
+        run = api.newest()
+        api.await_ticks(run, 1000)
+        resident = psutil.Process(api.agents(run)["pursuer-1"]["pid"]).memory_info().rss / 1e6
         yield f"The resident memory of a pursuit agent, started {start}", f"{figure(resident)} MB"
-    api.process.kill()
-    alone.kill()
+        for process in api.process, *agents:
+            process.kill()
