@@ -66,6 +66,9 @@ def test_a_models_parameters_take_what_their_names_say(model, arguments):
         (lambda t, x, v, w=0.0: [v, w], r"not clear which of \(v, w\)"),
         (lambda x, v=1.0, w=0.0: np.hstack([v, w]), r"not clear which of \(v, w\)"),
         (lambda t, x, turn_cmd=0.0, speed=0.0: x * turn_cmd + speed, r"not clear which of \(turn_cmd, speed\)"),
+        (lambda t, x, g=9.81, drag=0.1: [x[1], -g - drag * x[1]], r"not clear which of \(g, drag\)"),
+        (lambda t, x, v=1.0, length=2.0: [v, v / length], r"not clear which of \(v, length\)"),
+        (lambda t, x, wind=0.0, mass=2.0: [wind, x[0] / mass], r"not clear which of \(wind, mass\)"),
         (lambda t, x, push, options: [push[0], push[1]], r"push = u\[0\], options = u\[1\]"),
         (lambda x, u: [u * x[0], 1], "a list that holds an array of 2 numbers"),
         ({"source": "def f(t, x): return [x[1], -x[0]]"}, "t is taken for the time"),
@@ -94,6 +97,8 @@ def test_a_costs_parameters_take_what_their_names_say(names):
         (lambda x, e, x_dot, e_dot: x[0] - e[0], "its names suggest another order"),
         (lambda x, u, q=1.0, r=0.1: np.sum(q * x**2 + r * u**2), "q would be given e in place of its default"),
         (lambda x, u, e, gain=2.0: np.linalg.norm(gain * (x - e)), "gain would be given w"),
+        (lambda x, u, e, w=2.0: np.sum(w * (x - e) ** 2), "w has a default, so it may be a weight"),
+        (lambda x, u, e, W=X: np.sum(W * (x - e) ** 2), "W has a default, so it may be a weight"),
     ],
 )
 def test_a_cost_whose_parameters_are_unclear_is_refused(cost, message):

@@ -19,6 +19,7 @@ from nashwire_games.pursuit.formulas.symbols import Scalar, Symbol
 
 _PARAMETERS = "params", "_params", "parameters", "param", "pars", "par"  # python-control's dict
 _VARIADIC = Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD
+_USUAL_INPUTS = "v", "speed", "omega", "turn", "steer", "steering", "throttle", "thrust"
 
 
 class Layout(enum.Enum):
@@ -115,12 +116,27 @@ def _taking_vectors(parameters: Sequence[Parameter], vectors: Sequence[str]) -> 
 def _check_no_constant_is_given(parameters: Sequence[Parameter], roles: dict[str, str], vectors: Sequence[str]) -> None:
     """Raise `FormulaError` if a parameter such as `gain=2.0` has the place of a vector that the function leaves out."""
     for one in parameters:
-        is_constant = isinstance(one.default, numbers.Real | np.ndarray) and np.any(np.asarray(one.default))
-        if is_constant and (role := roles.get(one.name)) and meanings(one.name, vectors) != {role}:
+        if not (_has_nonzero_default(one) and (role := roles.get(one.name))):
+            continue
+        if meanings(one.name, vectors) != {role}:
             raise FormulaError(
                 f"it is called with ({', '.join(vectors)}), so {one.name} would be given {role} in place of its "
                 f"default. Add a parameter {role} before it, or call it {role}"
             )
+        if one.name.lower() == "w":
+            raise FormulaError(
+                f"{one.name} has a default, so it may be a weight, but it would be given the evader's control. If it "
+                "is that control, remove the default. Otherwise rename it, and add a parameter w before it"
+            )
+
+
+def _has_nonzero_default(parameter: Parameter) -> bool:
+    return isinstance(parameter.default, numbers.Real | np.ndarray) and bool(np.any(np.asarray(parameter.default)))
+
+
+def _may_be_constant(parameter: Parameter) -> bool:
+    """Whether it reads like `drag=0.1`, and not like an input with a default, such as `speed=1.0` or `turn=0.0`."""
+    return _has_nonzero_default(parameter) and not (_names_control(parameter) or parameter.name in _USUAL_INPUTS)
 
 
 def _entries_of_control(parameters: Sequence[Parameter], inputs: int, *, has_time: bool) -> list[str]:
@@ -133,7 +149,7 @@ def _entries_of_control(parameters: Sequence[Parameter], inputs: int, *, has_tim
     fits = has_time and (len(required) == inputs or (not required and len(scalars) == len(after_state) == inputs))
     if _names_control(after_state[0]) and sum(map(_names_control, after_state)) < inputs:  # unlike (u1, u2)
         is_unclear = fits and not required
-    elif fits:
+    elif fits and not any(map(_may_be_constant, after_state[:inputs])):
         return [one.name for one in after_state[:inputs]]
     else:
         is_number = isinstance(after_state[0].default, int | float)
