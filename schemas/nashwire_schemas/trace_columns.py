@@ -38,6 +38,7 @@ _FATES |= dict.fromkeys(_ARRIVALS | {"reply"}, False)
 # A column called just `delay` or `time` is in seconds, unless its numbers pass these. They may then be milliseconds.
 _USUAL_DELAY, _LONGEST_DELAY = 1, 10
 _LONG_STEP, _LONGEST_STEP, _MANY_ROWS = 5, 100, 30
+_LONGEST_PING_MS = 1000
 _LATEST_DATE = 1e10  # seconds since 1970
 _SHORT_STEP, _SPREADSHEET_DAYS = 0.001, (30_000, 80_000)  # a spreadsheet's date is the number of days since 1900
 
@@ -293,8 +294,15 @@ def _could_be_delay(column: Column) -> bool:
 
 
 def _is_no_clock(column: Column) -> bool:
-    """Whether a column called `time` falls or has gaps, as does the round trip to which `ping` gives that name."""
-    return not column.has_dates and (column.often_falls or not NO_ANSWER.isdisjoint(column.sample))
+    """Whether a column called `time` may be the round trip to which `ping` gives that name.
+
+    That falls, or has gaps, or stays near its first value, where a clock would soon double so small a reading.
+    """
+    if column.has_dates:
+        return False
+    numbers = [found.number for found in column.quantities]
+    is_steady = column.stated_unit == "ms" and bool(numbers) and max(numbers) < 2 * min(numbers[0], _LONGEST_PING_MS)
+    return is_steady or column.often_falls or not NO_ANSWER.isdisjoint(column.sample)
 
 
 def _could_be_time(column: Column) -> bool:

@@ -108,6 +108,7 @@ def test_keys_pick_columns_whose_headings_are_unknown(read):
         ("time,delay_ms\n45717.41666,1\n45717.41668,2\n", {}, "spreadsheet"),
         ("A title\nat,transit\n0,20\n", {}, "The headings are 'at', 'transit'. Pick one with channel.trace_delay"),
         ("time,transit_ms,lost\n0,20,0\n", {}, "no heading names a delay"),
+        ("seq,time_ms,lost\n1,20.1,0\n2,20.4,0\n3,23.0,1\n", {}, "no heading names a delay"),
         ("start_ms,delay_ms\n0,9\n50,8\n90,9\n", {}, "'start_ms' may hold one.*channel.trace_time"),
         ("Zeit;delay_ms\n0;9\n1;8\n", {}, "'Zeit' may hold one"),
         ("up_delay_ms,down_delay_ms\n1,2\n", {}, "'up_delay_ms', 'down_delay_ms'. Pick one with channel.trace_delay"),
