@@ -84,9 +84,11 @@ def test_a_run_names_the_limit_that_its_welcome_is_over(limited, setting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("setting", LIMITS)
-def test_a_run_fails_and_names_the_limit_that_a_swarms_reports_are_over(limited, setting):
+@pytest.mark.parametrize("duration", [0.3, 8])  # the first is over before an agent has found the cause
+def test_a_run_fails_and_names_the_limit_that_a_swarms_reports_are_over(limited, setting, duration):
     swarm = "pursuit-scattered", "--set=pursuers.1.count=40", "--set=network.processes=1", "--mode=realtime"
-    done = nashwire("run", *swarm, "--set=duration=8", "--broker", limited(f"{setting} 6000").url, "--json", status=1)
+    flags = f"--set=duration={duration}", "--broker", limited(f"{setting} 6000").url, "--json"
+    done = nashwire("run", *swarm, *flags, status=1)
     assert "limits the size of a message" in json.loads(done.stdout)["errors"][0]
 
 
