@@ -85,6 +85,31 @@ def test_lockstep_is_the_same_through_a_kill_and_a_sigterm(serve, spawn, mosquit
 
 
 @pytest.mark.slow
+def test_a_users_own_cost_is_the_same_through_a_kill_with_faults_and_noise(serve):
+    def cost(x, u, e, w):
+        return ((x[:2] - e[:2]) ** 2).sum() ** 0.5 + u @ u
+
+    scenario = {
+        "game": "pursuit",
+        "objective": cost,
+        "dt": 0.05,
+        "duration": 400,
+        "dynamics": {"model": "bicycle"},
+        "pursuers": [{"state": [0, 0, 0, 0], "max_speed": 1}],
+        "evader": {"model": "simple", "state": [5, 5], "max_speed": 2},
+        "noise": {"sensor": 0.001},
+        "faults": [{"kind": "delay", "delay": 0.1, "loss": 0.1}],
+        "network": {"timeout": 60},
+    }
+    unbroken, api = package.run(scenario, mode="local"), serve("platform")
+    run = api.start(scenario=package.load(unbroken).scenario)
+    until(lambda: Store().info(run).ticks, 120)
+    restart(api, signal.SIGKILL)
+    assert api.await_status(run, "finished", 240)["epoch"] == 2
+    assert outcome(run) == outcome(unbroken["run_id"])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["local", "lockstep"])
 def test_a_paused_run_resumes_where_it_was_with_its_faults(serve, mode):
     api = serve("platform")
