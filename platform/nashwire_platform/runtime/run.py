@@ -200,7 +200,7 @@ class Run:
             **coordinator.result(coordinator.layout.parts(rows)),
         }
         result["errors"] = [*result["errors"], *map(str, filter(None, (self.cut_off, self.failure)))]
-        conclusion = self.game.conclusion(result)
+        conclusion = self.game.conclusion(result) if coordinator.has_played else ["No tick was played."]
         if reading := self.game.scenario.channel.trace_read:
             result["trace"] = reading.model_dump()
             conclusion = [*conclusion, reading.in_words()]

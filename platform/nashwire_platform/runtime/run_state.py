@@ -137,7 +137,7 @@ class RunState:
     def result(self, trajectory: Trajectory) -> dict[str, Json]:
         """The results of a run that has ended or was stopped. It calls `finish`."""
         self.finish()
-        decisions, game = self.decisions, self.game
+        decisions, figures = self.decisions, self.game.summary(trajectory, self.decisions.metrics)
         return {
             "ticks": self.tick,
             "outcome": self.outcome,
@@ -145,8 +145,13 @@ class RunState:
             "updates_accepted": decisions.accepted,
             "updates_rejected": decisions.rejected,
             **self.traffic,
-            **game.summary(trajectory, decisions.metrics),
+            **(figures if self.has_played else dict.fromkeys(figures)),
         }
+
+    @property
+    def has_played(self) -> bool:
+        """False for a run that failed or was stopped before its first tick, and so has no figures of the game."""
+        return bool(self.tick or self.outcome)
 
     def compile(self) -> None:
         """Keep the network in arrays from now on, for a compiled runner."""

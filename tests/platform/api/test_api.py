@@ -50,6 +50,19 @@ def test_pause_resume_and_stop(api, mode):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("scenario", "figure"), [("pursuit", "nash_gap"), ("pursuit-pairs", "cost"), ("keepaway", "completed_passes")]
+)
+def test_a_run_that_is_stopped_before_its_first_tick_has_no_figures(serve, mosquitto, scenario, figure):
+    api = serve("platform", "--broker", mosquitto.url)
+    run = api.start(scenario=scenario, mode="lockstep", arena="empty")
+    stopped = api.post(f"/api/runs/{run}/stop").json()
+    assert (stopped["status"], stopped["conclusion"]) == ("stopped", ["No tick was played."])
+    assert (stopped["result"]["ticks"], stopped["result"][figure]) == (0, None)
+    assert api.run(run)["result"] == stopped["result"]
+
+
+@pytest.mark.slow
 def test_the_graph_and_its_traffic_are_given_live_and_stored(api):
     keys = {"graph.shape": "star", "graph.relay": False, "graph.changes": [{"at": 500.0}], "learner.method": "exact"}
     run = api.start(scenario="pursuit", mode="lockstep", set=ENDLESS | keys)
