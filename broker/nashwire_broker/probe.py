@@ -15,7 +15,6 @@ from nashwire_schemas.messages import PROTOCOL, Echo, encode
 
 _POLL_SECONDS = 0.25
 _PROBE_SECONDS = 30.0
-_GLANCE_SECONDS = 1.0
 _FAILURES = 3  # in a row, before the size is blamed and not the network
 
 
@@ -53,14 +52,6 @@ async def passes_message(address: Address, topic: str, size: int, seconds: float
     if failure and not isinstance(failure, PeerError):
         raise failure
     return False if failure and sent else None
-
-
-async def refuses_size(address: Address, topic: str, size: int) -> bool:
-    """Whether one quick trial shows that the broker will not pass a payload of `size` bytes."""
-    try:
-        return await passes_message(address, topic, size, _GLANCE_SECONDS) is False
-    except InputError:  # the broker is away, or this login may not use the topic
-        return False
 
 
 async def check_sizes(link: Link, topic: str, safe_size: int = 0) -> None:

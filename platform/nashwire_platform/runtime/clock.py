@@ -15,23 +15,12 @@ from typing import Any
 
 from nashwire_broker.address import Address
 from nashwire_broker.link import Link
-from nashwire_broker.probe import check_sizes, refuses_size
+from nashwire_broker.probe import check_sizes
 from nashwire_platform.runtime.gate import Gate
 from nashwire_platform.runtime.run import Run
 from nashwire_platform.runtime.threads import as_failure
 from nashwire_schemas.errors import PeerError
-from nashwire_schemas.messages import (
-    MALFORMED,
-    MAX_AGENT_PAYLOAD,
-    PROTOCOL,
-    Echo,
-    Frame,
-    Halt,
-    Notice,
-    Rollcall,
-    decode_echo,
-    encode,
-)
+from nashwire_schemas.messages import MALFORMED, PROTOCOL, Echo, Frame, Halt, Notice, Rollcall, decode_echo, encode
 from nashwire_schemas.topics import AGENT_KINDS, Topics
 
 _WATCH_SECONDS = 0.25
@@ -39,7 +28,6 @@ _REJOIN_SECONDS = 3.0  # how long agents have to find a broker that has come bac
 _LEARNER_SECONDS = 600.0
 _CONNECT_SECONDS = 2.0  # how long a single run looks for its broker
 _LATECOMER_SECONDS = 0.5  # how long the start waits for those who are not expected
-_COMPLAINT_SECONDS = 5.0  # how long an agent has to find out, and say, that the broker refuses its reports
 _SPARE_BYES = 100
 _TIMER_SLACK = 0.0006  # the loop's timers are only good to a millisecond
 
@@ -75,8 +63,6 @@ class Clock:
         self._flush_due, self._remembered = False, run.coordinator.tick  # the last tick with the agents' memory
         self._byes: list[tuple[str, bytes]] = []
         self._silence: dict[int, float] = {}
-        self._missed_reports = False  # whether one that was awaited has ever failed to come
-        self._ending: asyncio.Task[None] | None = None
 
     async def play(self) -> None:
         """Return when the game is over or the run is stopped."""
@@ -100,8 +86,6 @@ class Clock:
             self._done.cancel()
             self._lesson.cancel()
             sizes.cancel()
-            if self._ending:
-                self._ending.cancel()
             await self._link.drain(self._topics.notice, self._halt(reason))
             link.cancel()
 
@@ -152,10 +136,7 @@ class Clock:
         # A changed control is stored with a checkpoint, and for that the agents must answer one more frame.
         if one_more := run.unsaved and self._remembered != coordinator.tick and self._link.ready:
             coordinator.request_checkpoint()
-        if coordinator.outcome and self._missed_reports and not (run.stopping or run.leaving):
-            run.halt()
-            self._ending = self._ending or asyncio.create_task(self._hear_complaints())
-        elif run.stopping or (run.leaving and not one_more) or coordinator.outcome:
+        if run.stopping or (run.leaving and not one_more) or coordinator.outcome:
             run.halt()
             self._done.set_result(None)
         elif not coordinator.is_open and self._link.ready and (self._started or self._start()):
@@ -170,16 +151,6 @@ class Clock:
                     self._lesson.add_done_callback(lambda _: self._guarded(self._pump))
             elif self._realtime or any(coordinator.members.present) or self._deserted():
                 self._open()
-
-    async def _hear_complaints(self) -> None:
-        """End a game in which reports went missing. If the broker's limit may be why, let the agents say so first."""
-        try:
-            if await refuses_size(self._link.address, self._topics.echo, MAX_AGENT_PAYLOAD):
-                self._link.publish(self._topics.notice, self._halt("paused"))
-                await asyncio.sleep(_COMPLAINT_SECONDS)
-        finally:
-            self._missed_reports = False
-            self._guarded(self._pump)
 
     def _deserted(self) -> bool:
         """With nobody to wait for, lockstep would race to the end. First give them the time to come back."""
@@ -244,7 +215,6 @@ class Clock:
             return
         while self._byes:
             name, bye = self._byes.pop(0)
-            self._missed_reports |= bool(coordinator.awaited)
             self._pass_on(name, "bye", bye)
         if echo.count == 0:
             return
@@ -257,7 +227,7 @@ class Clock:
             return
         limit = self._network.lost_after if self._realtime else self._network.timeout
         passed = min(now - self._charged_at, 1.5 * coordinator.game.dt if self._realtime else 2 * _WATCH_SECONDS)
-        self._charged_at, self._missed_reports = now, True
+        self._charged_at = now
         self._silence = {seat: self._silence.get(seat, 0.0) + passed for seat in coordinator.awaited}
         for seat, silence in self._silence.items():
             quiet = coordinator.network.grace * coordinator.game.dt * (self._realtime and seat in self._external)

@@ -118,12 +118,12 @@ def _check_no_constant_is_given(parameters: Sequence[Parameter], roles: dict[str
     for one in parameters:
         if not (_has_nonzero_default(one) and (role := roles.get(one.name))):
             continue
-        if meanings(one.name, vectors) != {role}:
+        if meanings(one.name, vectors) != {role} or _is_compound(one):
             raise FormulaError(
                 f"it is called with ({', '.join(vectors)}), so {one.name} would be given {role} in place of its "
                 f"default. Add a parameter {role} before it, or call it {role}"
             )
-        if one.name.lower() == "w":
+        if one.name.strip("_").lower() == "w":
             raise FormulaError(
                 f"{one.name} has a default, so it may be a weight, but it would be given the evader's control. If it "
                 "is that control, remove the default. Otherwise rename it, and add a parameter w before it"
@@ -131,12 +131,19 @@ def _check_no_constant_is_given(parameters: Sequence[Parameter], roles: dict[str
 
 
 def _has_nonzero_default(parameter: Parameter) -> bool:
-    return isinstance(parameter.default, numbers.Real | np.ndarray) and bool(np.any(np.asarray(parameter.default)))
+    default = parameter.default
+    return isinstance(default, numbers.Real | np.ndarray | list | tuple) and bool(np.any(np.array(default, object)))
+
+
+def _is_compound(parameter: Parameter) -> bool:
+    """Whether its name has several words, so that like `u_max` it may only be about a vector."""
+    return len([word for word in parameter.name.split("_") if word.isalpha()]) > 1
 
 
 def _may_be_constant(parameter: Parameter) -> bool:
     """Whether it reads like `drag=0.1`, and not like an input with a default, such as `speed=1.0` or `turn=0.0`."""
-    return _has_nonzero_default(parameter) and not (_names_control(parameter) or parameter.name in _USUAL_INPUTS)
+    is_input = (_names_control(parameter) and not _is_compound(parameter)) or parameter.name in _USUAL_INPUTS
+    return _has_nonzero_default(parameter) and not is_input
 
 
 def _entries_of_control(parameters: Sequence[Parameter], inputs: int, *, has_time: bool) -> list[str]:
