@@ -296,13 +296,15 @@ def _could_be_delay(column: Column) -> bool:
 def _is_no_clock(column: Column) -> bool:
     """Whether a column called `time` may be the round trip to which `ping` gives that name.
 
-    That falls, or has gaps, or stays near its first value, where a clock would soon double so small a reading.
+    That falls, or has gaps, or creeps unevenly from a first value so small that a clock would soon double it.
     """
     if column.has_dates:
         return False
-    numbers = [found.number for found in column.quantities]
-    is_steady = column.stated_unit == "ms" and bool(numbers) and max(numbers) < 2 * min(numbers[0], _LONGEST_PING_MS)
-    return is_steady or column.often_falls or not NO_ANSWER.isdisjoint(column.sample)
+    if column.stated_unit == "ms" and column.steps and 2 * min(column.steps) <= max(column.steps):
+        first, last = column.quantities[0].number, column.quantities[-1].number
+        if first < _LONGEST_PING_MS and last < 2 * first:
+            return True
+    return column.often_falls or not NO_ANSWER.isdisjoint(column.sample)
 
 
 def _could_be_time(column: Column) -> bool:

@@ -161,6 +161,8 @@ def test_a_trace_may_begin_with_a_long_outage(read, heading, lost, arrived):
     [
         ("Time (minutes),delay_ms\n0,20\n0.025,\n", {"time_unit": "min"}, [0.02] * 3 + [-1] * 3),
         ("time [h],delay_ms\n0,20\n0.0025,\n", {"time_unit": "h"}, [0.02] * 18 + [-1] * 18),
+        ("time_ms,lost\n1000,0\n1500,1\n", {}, [0.0, -1]),
+        ("time_ms,lost\n600,0\n1100,1\n", {}, [0.0, -1]),
         ("latency_ms_us_east\n20\n", {"delay_unit": "ms"}, [0.02]),
         ("delay_ms,uplink_lost\n20,0\n20,1\n", {"lost": "uplink_lost"}, [0.02, -1]),
         ("delay_ms,timeout\n20,1\n", {"lost": "none"}, [0.02]),
