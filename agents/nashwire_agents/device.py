@@ -11,10 +11,11 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from nashwire_agents.agent import Agent, PlayerFactory, PlayerFailed
 from nashwire_broker.address import Address
 from nashwire_broker.link import Link
-from nashwire_broker.probe import check_sizes
 from nashwire_schemas.errors import InputError, NashwireError, PeerError
 from nashwire_schemas.messages import (
     MALFORMED,
@@ -75,7 +76,8 @@ class Device:
             will=(self._bye_topic, self._bye("its connection was lost")),
         )
         self._stop = asyncio.Event()
-        self._heard = self._muted = False
+        self._heard = False
+        self._announced: dict[tuple[str, int], int] = {}  # the largest report so far, by the latest run and epoch
         self._played: set[str] = set()
         self._turns = deque(self._agents.values())
         self._failed: set[str] = set()
@@ -87,9 +89,8 @@ class Device:
     async def play(self, heartbeat: Path | None = None) -> None:
         """The `heartbeat` file is touched twice a second while the broker is connected."""
         link = asyncio.create_task(self._link.maintain(self._patience, self._patience))
-        sizes = asyncio.create_task(self._check_sizes())
         stop = asyncio.create_task(self._stop.wait())
-        tasks, heard_at = [link, sizes, stop], time.monotonic()
+        tasks, heard_at = [link, stop], time.monotonic()
         try:
             while not (await asyncio.wait(tasks, timeout=_BEAT_SECONDS, return_when="FIRST_COMPLETED"))[0]:
                 if not self._link.ready or (self._heard and any(agent.run for agent in self._turns)):
@@ -108,17 +109,6 @@ class Device:
             await self._link.drain(self._bye_topic, self._bye("it left"))
             for task in tasks:
                 task.cancel()
-
-    async def _check_sizes(self) -> None:
-        """If the broker will not take this process's reports, tell the platform that its seats have failed."""
-        try:
-            await check_sizes(self._link, self._topics.echo, _SAFE_BYTES)
-        except InputError as error:
-            self._muted = True  # each such report costs the connection
-            await asyncio.sleep(_BEAT_SECONDS)
-            for agent in self._agents.values():
-                self._link.publish(self._topics.sent_by(agent.name, "bye"), self._bye(str(error), failed=True), 1)
-            raise
 
     def _unanswered(self) -> PeerError:
         """Mosquitto grants every subscription, and drops without a word what a login has no right to."""
@@ -168,6 +158,7 @@ class Device:
         self._link.publish(self._topics.sent_by(agent.name, kind), encode(message))
 
     def _on_ready(self) -> None:
+        self._announced = {}  # the last hello may have been lost with the connection
         for agent in self._agents.values():
             if not agent.failed:
                 self._send(agent, agent.hello(ready=False))
@@ -199,21 +190,31 @@ class Device:
 
     def _send_reports(self, reports: list[tuple[str, Report]]) -> None:
         """In as few messages as the limit on their size allows."""
-        if not reports or self._muted:
+        if not reports:
             return
         name, first = reports[0]
         if len(reports) == 1:
-            self._link.publish(self._topics.sent_by(name, "report"), encode(first))
+            self._publish_reports(name, "report", encode(first))
             return
         batch = Reports(
             v=PROTOCOL, run=first.run, epoch=first.epoch, incarnation=first.incarnation, reports=dict(reports)
         )
         payload = encode(batch)
         if len(payload) <= MAX_AGENT_PAYLOAD:
-            self._link.publish(self._topics.sent_by(name, "reports"), payload)
+            self._publish_reports(name, "reports", payload)
         else:
             self._send_reports(reports[: len(reports) // 2])
             self._send_reports(reports[len(reports) // 2 :])
+
+    def _publish_reports(self, name: str, kind: str, payload: bytes) -> None:
+        """First tell the platform of a size that is new, so that it can find out whether the broker passes it."""
+        topic = self._topics.sent_by(name, kind)
+        if (size := len(topic) + len(payload)) > _SAFE_BYTES and len(payload) <= MAX_AGENT_PAYLOAD:
+            agent = self._agents[self._topics.inbox(name)]
+            if size > self._announced.get(run := (agent.run, agent.epoch), 0):
+                self._announced = {run: size}
+                self._send(agent, replace(agent.hello(ready=True), report_size=size))
+        self._link.publish(topic, payload)
 
     def _on_notice(self, agents: list[Agent], payload: bytes) -> None:
         try:

@@ -6,6 +6,7 @@ drops the message without a word. So the size is tried on a connection of its ow
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 from nashwire_broker.address import Address
@@ -15,6 +16,7 @@ from nashwire_schemas.messages import PROTOCOL, Echo, encode
 
 _POLL_SECONDS = 0.25
 _PROBE_SECONDS = 30.0
+_LAST_PROBE_SECONDS = 1.0
 _FAILURES = 3  # in a row, before the size is blamed and not the network
 
 
@@ -54,34 +56,37 @@ async def passes_message(address: Address, topic: str, size: int, seconds: float
     return False if failure and sent else None
 
 
-async def check_sizes(link: Link, topic: str, safe_size: int = 0) -> None:
-    """Run beside a link until cancelled. Raises `InputError` if the broker will not take what the link publishes.
+class SizeCheck:
+    """Tries the largest message of a run on `topic`, and raises `InputError` if the broker will not pass it."""
 
-    Sizes above `safe_size` are tried on `topic`.
-    """
+    def __init__(self, address: Address, topic: str) -> None:
+        self._address, self._topic = address, topic
+        self._safe_size = 0  # in bytes of topic and payload, as are all sizes here
 
-    async def passes(size: int) -> bool | None:
-        try:
-            return await passes_message(link.address, topic, size - len(topic), _PROBE_SECONDS)
-        except InputError:  # the broker is away, or this login may not use the topic
-            return None
+    async def watch(self, largest: Callable[[], int]) -> None:
+        """Try each new `largest()` size, until cancelled."""
+        pause = _POLL_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            pause = _POLL_SECONDS if await self.confirm(largest(), _PROBE_SECONDS) else 2 * pause
 
-    pause, failures = _POLL_SECONDS, 0
-    while True:
-        await asyncio.sleep(pause)
-        size = link.largest_message
-        if size <= safe_size:
-            continue
+    async def confirm(self, size: int, seconds: float = _LAST_PROBE_SECONDS) -> bool:
+        """True if this size passes. False if a trial gets no answer in `seconds`, as when the broker is away."""
+        if size <= self._safe_size:
+            return True
         with_room = size + size // 8  # sizes creep up from tick to tick, and each would need a trial
-        trial = size if failures else with_room
-        passed = await passes(trial)
-        failures = failures + 1 if passed is False else 0
-        pause = 2 * pause if passed is None else _POLL_SECONDS
-        if passed:
-            safe_size = trial
-        elif failures > _FAILURES:
-            raise InputError(
-                f"the broker at {link.address} limits the size of a message: it passes on small ones, but not the "
-                f"{size:,} bytes that this run needs. Raise max_packet_size or message_size_limit in Mosquitto, or "
-                "mqtt.max_packet_size in EMQX"
-            )
+        for trial in [with_room] + [size] * _FAILURES:
+            try:
+                passed = await passes_message(self._address, self._topic, trial - len(self._topic), seconds)
+            except InputError:  # the broker is away, or this login may not use the topic
+                passed = None
+            if passed is None:
+                return False
+            if passed:
+                self._safe_size = max(self._safe_size, trial)
+                return True
+        raise InputError(
+            f"the broker at {self._address} limits the size of a message: it passes on small ones, but not the "
+            f"{size:,} bytes that this run needs. Raise max_packet_size or message_size_limit in Mosquitto, or "
+            "mqtt.max_packet_size in EMQX"
+        )

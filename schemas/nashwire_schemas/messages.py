@@ -46,6 +46,8 @@ class Hello(Message, kw_only=True):
     incarnation: Token
     host: Annotated[str, msgspec.Meta(max_length=255)] = ""
     pid: Count = 0
+    # The bytes of topic and payload in a large report that follows, which the broker might drop without a word.
+    report_size: Annotated[int, msgspec.Meta(ge=0, le=2 * MAX_AGENT_PAYLOAD)] = 0
 
 
 class Report(Message, kw_only=True):

@@ -36,7 +36,8 @@ async def test_a_size_is_refused_only_above_the_brokers_limit(limited, setting, 
     got, ready = asyncio.Queue(), asyncio.Event()
     address = Address.parse(limited(f"{setting} 50000").url)
     link = Link(address, "tested", [("in", 0)], ready.set, lambda _, data: got.put_nowait(len(data)))
-    connection, task = map(asyncio.create_task, (link.maintain(30, 30), probe.check_sizes(link, "echo")))
+    watch = probe.SizeCheck(address, "echo").watch(lambda: link.largest_message)
+    connection, task = map(asyncio.create_task, (link.maintain(30, 30), watch))
     async with asyncio.timeout(30):
         await ready.wait()
         link.publish("in", bytes(49_900))
@@ -48,13 +49,8 @@ async def test_a_size_is_refused_only_above_the_brokers_limit(limited, setting, 
     connection.cancel()
 
 
-async def test_a_broker_that_is_away_is_not_blamed_for_a_size(monkeypatch):
-    monkeypatch.setattr(probe, "_POLL_SECONDS", 0.001)
-    monkeypatch.setattr(probe, "_PROBE_SECONDS", 0.01)
-    link = Link(Address("127.0.0.1", free_port()), "tested", [("in", 0)], print, print)
-    link.largest_message = 10**6
-    with pytest.raises(TimeoutError):
-        await asyncio.wait_for(probe.check_sizes(link, "echo"), 0.5)
+async def test_a_broker_that_is_away_is_not_blamed_for_a_size():
+    assert not await probe.SizeCheck(Address("127.0.0.1", free_port()), "echo").confirm(10**6, 0.01)
 
 
 @pytest.fixture
@@ -84,12 +80,19 @@ def test_a_run_names_the_limit_that_its_welcome_is_over(limited, setting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("setting", LIMITS)
-@pytest.mark.parametrize("duration", [0.3, 8])  # the first is over before an agent has found the cause
+@pytest.mark.parametrize("duration", [0.05, 8])  # the first is over before the platform's first trial
 def test_a_run_fails_and_names_the_limit_that_a_swarms_reports_are_over(limited, setting, duration):
     swarm = "pursuit-scattered", "--set=pursuers.1.count=40", "--set=network.processes=1", "--mode=realtime"
     flags = f"--set=duration={duration}", "--broker", limited(f"{setting} 6000").url, "--json"
-    done = nashwire("run", *swarm, *flags, status=1)
+    done = nashwire("run", *swarm, *flags, status=2)
     assert "limits the size of a message" in json.loads(done.stdout)["errors"][0]
+
+
+@pytest.mark.slow
+def test_a_swarm_plays_under_a_limit_that_its_reports_fit(limited):
+    swarm = "run", "pursuit-scattered", "--set=pursuers.1.count=40", "--set=duration=0.5"
+    over_mqtt = nashwire_json(*swarm, "--set=network.processes=1", "--broker", limited("max_packet_size 15000").url)
+    assert over_mqtt["digest"] == nashwire_json(*swarm, "--mode=local")["digest"]
 
 
 @contextlib.asynccontextmanager

@@ -15,7 +15,7 @@ from typing import Any
 
 from nashwire_broker.address import Address
 from nashwire_broker.link import Link
-from nashwire_broker.probe import check_sizes
+from nashwire_broker.probe import SizeCheck
 from nashwire_platform.runtime.gate import Gate
 from nashwire_platform.runtime.run import Run
 from nashwire_platform.runtime.threads import as_failure
@@ -69,7 +69,8 @@ class Clock:
         info, patience = self._run.info, self._network.join_timeout
         first_patience = math.inf if info.episode else patience if info.resumable else _CONNECT_SECONDS
         link = asyncio.create_task(self._link.maintain(first_patience, patience))
-        sizes = asyncio.create_task(check_sizes(self._link, self._topics.echo))
+        check = SizeCheck(self._link.address, self._topics.echo)
+        sizes = asyncio.create_task(check.watch(lambda: max(self._link.largest_message, self._gate.largest_report)))
         self._run.on_change = self._wake
         self._wake()
         self._waiting_since = time.monotonic()
@@ -79,6 +80,7 @@ class Clock:
             while not (await asyncio.wait(waits, timeout=_WATCH_SECONDS, return_when="FIRST_COMPLETED"))[0]:
                 self._watch(time.monotonic())
             next(wait for wait in waits if wait.done()).result()
+            await check.confirm(self._gate.largest_report)  # a short run may be over before the next trial
             reason = self._coordinator.outcome or "stopped"
         finally:
             if self._run.leaving and not (self._coordinator.outcome or self._run.stopping):

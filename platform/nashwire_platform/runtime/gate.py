@@ -63,6 +63,7 @@ class Gate:
         self._lapses: dict[int, str] = {}  # the errors that a return would withdraw
         self.troubles = Troubles(self._names)
         self.realtime = False
+        self.largest_report = 0  # the most bytes that an agent has said it sends at once
         self.opened = 0.0  # when the frame of this tick went out
 
     def receive(self, name: str, kind: str, payload: bytes, now: float) -> None:
@@ -142,6 +143,7 @@ class Gate:
             self.troubles.welcomed(name, size, (hello.run, hello.epoch), now)
             return None
         self.troubles.answered(name)
+        self.largest_report = max(self.largest_report, hello.report_size)
         if not coordinator.members.present[number]:
             self.troubles.clear(name)
             coordinator.admit(number)
