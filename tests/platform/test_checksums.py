@@ -1,5 +1,7 @@
 """Whatever is changed in a stored run, that run is `damaged`, and no other."""
 
+import contextlib
+import sqlite3
 from dataclasses import replace
 
 import numpy as np
@@ -122,11 +124,19 @@ def test_a_changed_byte_of_the_file_is_found_by_a_check_and_then_listed(home, mo
 
 @pytest.mark.slow
 def test_a_broken_page_damages_only_the_run_that_lies_on_it(home):
-    good, bad = (nashwire_json("run", "pursuit", "--mode=local", "--seed", seed)["run_id"] for seed in (1, 2))
+    play = "run", "pursuit", "--mode=local", "--set=noise.process=0.01"  # so that the two records differ
+    good, bad = (nashwire_json(*play, "--seed", seed)["run_id"] for seed in (1, 2))
+    with contextlib.closing(sqlite3.connect(home / "nashwire.db")) as db:
+        records = {
+            run: b"".join(rows for (rows,) in db.execute("SELECT rows FROM chunks WHERE run = ?", [run]))
+            for run in (good, bad)
+        }
     with (home / "nashwire.db").open("r+b") as file:
         data = file.read()
+        # A long row goes on in pages that begin with the number of the next.
         pages = [at for at in range(0, len(data), 16384) if data[at : at + 4] == (at // 16384 + 2).to_bytes(4)]
-        file.seek(pages[-1])  # the last that names the next as the rest of its row
+        owners = {at: [run for run, rows in records.items() if data[at + 4 : at + 16384] in rows] for at in pages}
+        file.seek(max(at for at in pages if owners[at] == [bad]))
         file.write(b"\x7f")
     assert {info.run_id: info.status for info in Store().runs(check=True)} == {good: "finished", bad: "damaged"}
 
