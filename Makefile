@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/uv/bin/uv
 # Three workers keep two cores busy, since many tests wait for a clock.
-QUICK := -n 3 --dist loadfile --durations=15 -m 'not slow and not docker'
+QUICK := -n 3 --dist loadfile --durations=15 -m 'not slow and not long and not docker'
 
 .PHONY: demo compiled test test-slow test-long test-rl test-lowest test-docker lint pins
 

@@ -65,7 +65,7 @@ def test_the_manual_lists_every_page_and_every_built_in_scenario():
     assert set(re.findall(r"^\| `(.*?)`", games, re.MULTILINE)) == set(built_in_scenarios())
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_tutorial_finds_what_it_says(tmp_path):
     printed, page = follow("tutorial.md", tmp_path), (ROOT / "docs/tutorial.md").read_text()
     first, second, third = (

@@ -63,7 +63,7 @@ def large_network(tmp_path):
     return "run", "keepaway", "--policy", tmp_path / "large.json"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_largest_network_plays_on_the_embedded_broker_and_under_composes_limit(large_network, limited):
     shipped = (ROOT / "broker/nashwire_broker/mosquitto.conf").read_text()
     broker = limited("\n".join(line for line in shipped.splitlines() if line.startswith("max_")))
@@ -80,7 +80,9 @@ def test_a_run_names_the_limit_that_its_welcome_is_over(limited, setting):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("setting", LIMITS)
-@pytest.mark.parametrize("duration", [0.05, 8])  # the first is over before the platform's first trial
+@pytest.mark.parametrize(
+    "duration", [0.05, pytest.param(8, marks=pytest.mark.long)]
+)  # the first is over before the platform's first trial
 def test_a_run_fails_and_names_the_limit_that_a_swarms_reports_are_over(limited, setting, duration):
     swarm = "pursuit-scattered", "--set=pursuers.1.count=40", "--set=network.processes=1", "--mode=realtime"
     flags = f"--set=duration={duration}", "--broker", limited(f"{setting} 6000").url, "--json"

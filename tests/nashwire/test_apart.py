@@ -81,7 +81,7 @@ def test_a_killed_agent_comes_back_into_play(spawn, serve, mosquitto):
     assert api.post(f"/api/runs/{run}/stop").json()["digest"] == package.replay(run)["digest"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.long)])
 @pytest.mark.slow
 def test_lockstep_keeps_its_digest_through_restarts_of_broker_and_platform(spawn, serve, mosquitto, number):
     game = ["pursuit", *sets(ENDLESS | {"duration": 50.0, "noise.sensor": 0.001})]

@@ -88,7 +88,7 @@ def test_a_run_that_fills_the_disk_fails_and_damages_nothing(disk, room):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("filled_by", ["another program", "a run"])
+@pytest.mark.parametrize("filled_by", ["another program", pytest.param("a run", marks=pytest.mark.long)])
 def test_deleting_a_run_makes_room_on_a_full_disk(disk, filled_by):
     disk.run("mount", "-t", "tmpfs", "-o", "size=24m", "disk", disk.folder)
     play = "run", "pursuit", "--mode=local", "--json", "--set=capture_radius=0", "--set=learner.method=none"

@@ -29,7 +29,7 @@ def test_a_policy_that_sometimes_diverges_has_no_mean_cost_and_a_figure_with_no_
     assert {report["statistics"][name]["mean"] for name in lost} == {None}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_training_in_which_episodes_diverge_has_no_mean_cost_also_after_resuming(tmp_path, monkeypatch):
     def train(name, **options):
         keys = {"behaviours": [{"agent": "pursuer-1", "use": Wild}], "duration": 0.1}

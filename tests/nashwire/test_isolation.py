@@ -175,7 +175,7 @@ def test_an_agent_and_its_platform_both_tell_of_its_behaviour(unruly, spawn, mos
     assert "pursuer-2" in Store().runs()[0].result["errors"][0]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_behaviour_that_thinks_for_long_keeps_its_seat(spawn, mosquitto, tmp_path):
     (tmp_path / "slow.py").write_text(
         "import sys, time, nashwire\n"

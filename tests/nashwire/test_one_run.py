@@ -196,6 +196,7 @@ def test_a_chase_with_relays_and_faults_is_the_same_locally_restarted_and_over_a
     assert {key: result[key] for key in local[0]} == local[0]
 
 
+@pytest.mark.slow
 @given(pursuits(), st.booleans(), st.sets(st.integers(0, 170), min_size=1, max_size=4))
 @settings(max_examples=120)
 def test_a_restart_of_a_pursuit_is_invisible(game, compiled, ticks):

@@ -55,7 +55,9 @@ def test_a_platform_that_is_killed_in_mid_run_resumes_it_with_the_same_digest(se
 
 
 @pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("apart", [False, True], ids=["own-agents", "agents-apart"])
+@pytest.mark.parametrize(
+    "apart", [pytest.param(False, marks=pytest.mark.long), True], ids=["own-agents", "agents-apart"]
+)
 @pytest.mark.slow
 def test_lockstep_is_the_same_through_a_kill_and_a_sigterm(serve, spawn, mosquitto, game, apart):
     unbroken = package.run(game, mode="local", set=troubled(game))["run_id"]
@@ -84,7 +86,7 @@ def test_lockstep_is_the_same_through_a_kill_and_a_sigterm(serve, spawn, mosquit
     assert outcome(run) == outcome(unbroken)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_users_own_cost_is_the_same_through_a_kill_with_faults_and_noise(serve):
     def cost(x, u, e, w):
         return ((x[:2] - e[:2]) ** 2).sum() ** 0.5 + u @ u
@@ -169,7 +171,7 @@ def test_a_second_platform_in_an_arena_is_refused(serve, spawn, mosquitto, tmp_p
     assert [agent["times_lost"] for agent in api.agents(run).values()] == [0] * 4
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_episodes_carry_on_only_from_the_same_scenario_and_first_policy(serve, spawn, mosquitto, tmp_path):
     store, keys = Store(), {"players": 3, "duration": 30, "learner.interval": 5, "network.timeout": 60}
 

@@ -75,7 +75,7 @@ def test_local_and_lockstep_runs_are_the_same(embedded, troubled, tmp_path):
     assert Store().events(lockstep["run_id"]) == Store().events(local["run_id"])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_sixty_four_pursuers_run_as_processes_and_more_are_refused(mosquitto):
     game = ["run", "pursuit-scattered", "--set=duration=0.5"]
     local = nashwire_json(*game, "--set=pursuers.1.count=64", "--mode=local")

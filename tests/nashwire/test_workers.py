@@ -82,6 +82,7 @@ def test_a_cluster_that_is_absent_or_cannot_be_used_is_named(monkeypatch):
         Workers(cluster="tcp://127.0.0.1:1")
 
 
+@pytest.mark.slow
 def test_a_cluster_with_no_worker_or_a_dead_scheduler_does_not_hang(tmp_path, monkeypatch):
     with dask_cluster(tmp_path, workers=0) as (address, (scheduler,)), Workers(cluster=address) as pool:
         monkeypatch.setattr(workers, "NO_WORKER_SECONDS", 0.5)

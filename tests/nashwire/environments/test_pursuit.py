@@ -44,7 +44,7 @@ def test_the_compiled_engine_plays_what_the_coordinator_and_agents_do(scenario, 
     assert_engines_agree(nashwire.batch_env(scenario, 2, control=sorted(control)), seed, 50)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_engines_agree_on_a_game_of_other_sizes():
     scenario = random_game(3) | {"faults": [WIFI]}
     assert_engines_agree(nashwire.batch_env(scenario, 2, control="evader", set={"duration": 0.2}), 5, 30)

@@ -20,7 +20,7 @@ class Weaver(nashwire.Behaviour):
         return weave(observation.seat, observation.tick)[: len(observation.builtin)]
 
 
-@pytest.mark.parametrize("game", [linear_game, chase])
+@pytest.mark.parametrize("game", [linear_game, pytest.param(chase, marks=pytest.mark.long)])
 def test_an_environment_gives_the_trajectory_and_the_cost_of_the_run(game):
     for seed in range(25):
         scenario = mix(seed, [game], chance=True) | {"learner": {"method": "exact" if game is linear_game else "none"}}

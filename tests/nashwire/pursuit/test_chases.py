@@ -195,7 +195,7 @@ def test_a_figure_with_nothing_to_measure_is_null():
         assert ("target_distance" in stored.shared) == has_target
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_environment_ends_each_evader_at_its_capture_as_a_run_does():
     env, ended = library.parallel_env("pursuit-teams", control="evaders"), {}
     still = {"evader": {"play": "scripted", "script": [{"at": 0, "control": [0, 0]}]}, "learner.method": "none"}

@@ -95,7 +95,7 @@ def test_the_evader_is_never_accused():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [10, 100])
+@pytest.mark.parametrize("count", [10, pytest.param(100, marks=pytest.mark.long)])
 def test_a_line_captures_though_one_of_five_lies(count):
     for seed in range(count):
         liar = f"pursuer-{seed % 5 + 1}"

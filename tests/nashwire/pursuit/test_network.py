@@ -73,7 +73,7 @@ def growth(errors):
     return np.abs(errors[2 * third :]).max() / np.abs(errors[third : 2 * third]).max()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(("delay", "stable"), [(0.410, True), (0.418, False)])
 def test_the_loop_stands_0_4139_s_of_input_delay(use, delay, stable):
     keys = {"dt": 0.002, "duration": 30, "faults": [{"agent": "pursuer-*", "kind": "input_delay", "delay": delay}]}

@@ -95,7 +95,7 @@ def test_a_network_with_no_length_scale_is_refused():
         build_learner(game, policy_of(game, np.zeros(critic_network.WEIGHTS)))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(("name", "key"), [("two-cutters", "capture_time"), ("two-guards", "target_distance")])
 def test_both_sides_learn_the_known_answers_from_nothing(name, key, tmp_path):
     scenario, answer = CHASES / f"{name}.toml", ANSWERS[name][key]

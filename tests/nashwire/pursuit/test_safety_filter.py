@@ -59,7 +59,7 @@ def collisions(seeds, keys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("faults", [[], DELAYS], ids=["prompt", "delayed"])
+@pytest.mark.parametrize("faults", [pytest.param([], marks=pytest.mark.long), DELAYS], ids=["prompt", "delayed"])
 def test_the_filter_prevents_every_collision(faults):
     assert collisions(range(1000), {"faults": faults}) == 0
 

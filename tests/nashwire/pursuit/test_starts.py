@@ -41,7 +41,7 @@ def test_no_seed_decides_the_game_at_its_start(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["target", "linear"])
+@pytest.mark.parametrize("name", [pytest.param("target", marks=pytest.mark.long), "linear"])
 def test_an_environment_draws_the_starts_that_a_run_has(name):
     scenario, keys = GAMES[name]
     game, env = load_game(scenario, keys), nashwire.parallel_env(scenario, set=keys)

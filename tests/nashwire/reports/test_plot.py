@@ -148,6 +148,7 @@ def test_a_critics_weights_are_seen_to_reach_the_exact_ones():
     assert curve[-1, 1] == pytest.approx((2 / 3) ** 0.5)
 
 
+@pytest.mark.slow
 def test_a_run_that_diverged_is_drawn_on_the_scale_of_its_arena():
     model = {"source": "def f(x, u): return [sqrt(x[2]) * u[0], u[1], -1]"}
     pursuer = {"state": [-9, -9, 0.2], "max_speed": 1, "max_control": [1, 1], "model": model}

@@ -12,7 +12,7 @@ BOTH = {"left.vision": "limited", "right.vision": "limited"}
 WIFI = [{"kind": "delay", "delay": 0.1, "jitter": 0.2, "loss": 0.2}]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_shipped_policy_beats_the_sparring_partner_and_the_untrained_team_does_worse():
     senses = {"left.vision": "limited", "right.vision": "limited"}
     trained, untrained = (

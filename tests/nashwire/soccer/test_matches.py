@@ -17,7 +17,7 @@ from nashwire_schemas.policies import PolicyFile
 KEEPER_CRASH = [{"agent": "left-1", "kind": "crash", "at": 5.0, "until": 40.0}]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_two_hundred_baseline_matches_look_like_soccer():
     report = evaluate("soccer", 200)
     figures = report["statistics"]

@@ -53,7 +53,7 @@ def test_fouls_and_goals_are_counted_as_the_referee_did():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_fitted_partner_plays_and_stands_like_the_team_in_the_log(tmp_path):
     log, team = logged(tmp_path, **{"right.style": "block"})
     out = tmp_path / "partner.toml"

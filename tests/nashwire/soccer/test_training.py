@@ -133,7 +133,7 @@ def test_a_bad_plan_is_refused_with_its_key(tmp_path, text, message):
         with_plans(tmp_path, text)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypatch, capsys):
     arguments = [str(tmp_path), "--by-style", "--matches=2", "--workers=1", "--rows", "baseline", "random_plans"]
     monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])
@@ -147,7 +147,7 @@ def test_one_command_makes_the_table_and_agrees_with_evaluate(tmp_path, monkeypa
     assert found["goal_difference"] == float(baseline[1]) + float(row[1])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_table_of_controls_pairs_a_row_with_its_control_under_a_condition(tmp_path, monkeypatch, capsys):
     arguments = [str(tmp_path), "--matches=2", "--workers=1", "--conditions=delay", "--rows=no_lapses"]
     monkeypatch.setattr(sys, "argv", ["soccer_learning.py", *arguments])

@@ -127,6 +127,7 @@ def test_a_metric_that_fails_is_an_error_of_its_cell():
         nashwire.sweep("pursuit", metrics=[lambda run: 1])
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_metric_from_a_file_and_notices_its_edit(tmp_path):
     (file := tmp_path / "mine.py").write_text("def rows(run):\n    return len(run.times)\n")
     sweep = "sweep", "pursuit", "--set=duration=0.1", "--seeds=1", f"--metric={file}:rows", "--out", tmp_path / "s"

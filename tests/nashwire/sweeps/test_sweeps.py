@@ -43,7 +43,7 @@ def pool_processes():
     return [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_one_core_two_cores_and_a_cluster_give_one_table_also_when_a_worker_is_killed(tmp_path):
     def play(name, kill=None, **where):
         def progress(done, total):

@@ -156,7 +156,7 @@ def test_the_bellman_error_falls_and_shows_a_change_of_dynamics(method):
     ],
     ids=["noise", "delay", "saturation"],
 )
-@pytest.mark.parametrize("seeds", [5, 200])
+@pytest.mark.parametrize("seeds", [5, pytest.param(200, marks=pytest.mark.long)])
 def test_no_learner_blows_up(method, keys, seeds):
     """The trace of noise is what makes the seeds differ."""
     game = load_game("pursuit", keys | {"learner.method": method})
@@ -201,7 +201,7 @@ def test_each_learner_plays_without_communication(method):
     assert episode.result["nash_distance"] > 0.01
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @LEARNERS
 def test_a_thousand_different_pursuers_learn_their_game_and_that_of_the_survivors(method):
     pursuers = [{"R": R} for R in np.linspace(0.05, 0.6, 1000).tolist()]
@@ -212,6 +212,7 @@ def test_a_thousand_different_pursuers_learn_their_game_and_that_of_the_survivor
     assert episode.result["nash_distance"] < 1e-5
 
 
+@pytest.mark.long
 def test_a_state_too_large_for_a_critic_is_learned_by_sysid_unless_one_is_asked_for():
     n = 14
     dynamics = {"A": (-0.1 * np.eye(n)).tolist(), "B": np.eye(n).tolist(), "position": 2}
