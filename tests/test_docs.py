@@ -111,6 +111,7 @@ def test_the_programs_of_the_released_manual_still_run(page, released):
     follow(f"{page}.md", released, released)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("example", "outcome"), [("tag", "tagged"), ("learner", "captured")])
 def test_the_released_examples_still_run(example, outcome, released):
     result = nashwire_json("run", released / f"examples/{example}.toml")

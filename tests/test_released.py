@@ -164,6 +164,7 @@ def test_a_store_that_an_old_release_plays_in_is_not_upgraded(old_store):
     assert len(Store().runs()) == len(RUNS)
 
 
+@pytest.mark.slow
 def test_a_policy_of_format_1_plays(tmp_path):
     run = "run", "soccer", "--mode", "local", "--set", "duration=20"
     policy = unpack("policy-1.json.gz", tmp_path / "policy.json")

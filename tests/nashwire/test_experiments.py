@@ -181,6 +181,7 @@ def test_a_learners_state_carries_through_training_and_into_the_file(study, tmp_
         learner_in(out, study("Stiff"))
 
 
+@pytest.mark.slow
 def test_training_that_fails_keeps_what_it_learned_before(study, tmp_path):
     keys = {"learner.settings.fail_after": 2}
     report = nashwire.train(study("Counter"), 5, tmp_path / "out.json", set=keys, workers=1)
@@ -188,6 +189,7 @@ def test_training_that_fails_keeps_what_it_learned_before(study, tmp_path):
     assert len(learner_in(tmp_path / "out.json", study("Counter"))._user.returns) == 2
 
 
+@pytest.mark.slow
 def test_a_learner_runs_alone_sets_the_first_policy_and_hands_on_its_last(study, tmp_path):
     game = load_game(load_game(study("Stiff"), {"duration": 1.0}).scenario.as_table())
     first = build_learner(game, None).first().policy
@@ -236,6 +238,7 @@ def test_an_option_without_effect_is_refused(tmp_path, options, message):
     assert not list(tmp_path.glob("*out*"))
 
 
+@pytest.mark.slow
 def test_two_policies_are_compared_seed_by_seed_and_agent_by_agent(tmp_path):
     keys, file = {"learner.method": "none", "duration": 1.0}, tmp_path / "half.json"
     game = load_game("pursuit-scattered", keys)

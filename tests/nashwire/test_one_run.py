@@ -203,6 +203,7 @@ def test_a_restart_of_a_pursuit_is_invisible(game, compiled, ticks):
     assert cut(game, compiled, ticks) == whole(game, True)
 
 
+@pytest.mark.slow
 @given(matches(), st.booleans(), st.sets(st.integers(0, 130), min_size=1, max_size=3))
 @settings(max_examples=14)
 def test_a_restart_of_a_match_is_invisible(game, compiled, ticks):

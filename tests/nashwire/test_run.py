@@ -61,7 +61,7 @@ def alive(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.parametrize("troubled", [False, True])
+@pytest.mark.parametrize("troubled", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_local_and_lockstep_runs_are_the_same(embedded, troubled, tmp_path):
     scenario = tmp_path / "game.toml"
     scenario.write_text(

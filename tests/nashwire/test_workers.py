@@ -35,6 +35,7 @@ def test_results_come_in_order_from_processes_with_one_thread(monkeypatch, tmp_p
     assert not any(map(psutil.pid_exists, pids))
 
 
+@pytest.mark.slow
 def test_a_killed_workers_items_are_played_again_and_only_a_deadly_one_is_lost(tmp_path):
     def work(n):
         if n == 60 or (n == 30 and not (tmp_path / "once").exists()):

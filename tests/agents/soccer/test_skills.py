@@ -120,6 +120,7 @@ def test_a_late_view_is_carried_forward():
     assert KIT.player(pitch.game.briefing(0)).play(0, None, 0).action == [0] * rules.ACTION_SIZE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vision", ["full", "limited"])
 def test_every_command_of_a_match_is_legal_and_stamina_lasts(vision):
     stretch = whole_match(game_of(left={"vision": vision}, right={"vision": vision, "style": "press"}))

@@ -20,6 +20,7 @@ def play(overrides, seed=1):
     return episode, episode.coordinator.game.rules.bodies(episode.trajectory.states)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("evader", [{}, SCRIPT, {"evader.play": "random"}, {"evader.play": "fleeing"}])
 def test_every_effect_is_the_same_compiled_plain_and_replayed(evader):
     crash = [{"kind": "crash", "agent": "pursuer-3", "at": 0.5, "until": 1.0}]

@@ -64,6 +64,7 @@ def test_the_example_learns_the_nash_gains():
     assert result["captured"]
 
 
+@pytest.mark.slow
 def test_a_sweep_shows_a_figure_that_the_learner_states():
     sweep = nashwire.sweep(EXAMPLE, {"noise.sensor": [0, 0.001]}, seeds=2, workers=1)
     assert [row["mean"] for row in sweep.summary("drag")] == pytest.approx([0.6, 0.6], abs=0.01)

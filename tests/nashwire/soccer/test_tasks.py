@@ -245,6 +245,7 @@ def test_a_behaviour_calls_skills_and_turns_its_neck(vision, tmp_path):
     assert run.result == Episode(game, compiled=False).result
 
 
+@pytest.mark.slow
 def test_a_client_of_the_real_server_plays_a_network():
     def commands(**share):
         player = footballer(**share)

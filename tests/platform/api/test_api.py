@@ -158,6 +158,7 @@ def test_a_monitor_may_call_the_platform_by_any_name(api):
     assert [answer.status_code for answer in answers] == [200, 200, 403]
 
 
+@pytest.mark.slow
 def test_a_slow_picture_of_a_users_game_holds_up_nothing_else(serve, tmp_path):
     begun, go = tmp_path / "begun", tmp_path / "go"
     (tmp_path / "slow.py").write_text(f"""
