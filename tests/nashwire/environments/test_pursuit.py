@@ -38,7 +38,7 @@ def scenarios(draw):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @given(scenarios(), st.sets(st.sampled_from(AGENTS), min_size=1), st.integers(0, 2**62))
 def test_the_compiled_engine_plays_what_the_coordinator_and_agents_do(scenario, control, seed):
     assert_engines_agree(nashwire.batch_env(scenario, 2, control=sorted(control)), seed, 50)

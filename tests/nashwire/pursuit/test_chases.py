@@ -120,7 +120,7 @@ def test_the_dynamics_are_learned_though_the_first_evader_is_captured_at_once():
     assert learned.policy["duels"] == pytest.approx(exact.policy["duels"], abs=1e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_assignment_changes_only_on_a_loss_a_return_or_a_capture():
     crash = {"agent": "pursuer-2", "kind": "crash", "at": 0.3, "until": 1.2}
     episode = play("pursuit-teams", {"faults": [crash], "noise.sensor": 0.02}, compiled=True)

@@ -81,7 +81,7 @@ def test_the_loop_stands_0_4139_s_of_input_delay(use, delay, stable):
     assert (growth(bodies[:, 0, 0] - bodies[:, -1, 0]) < 1) == stable
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("shape", ["line", "ring", "star"])
 @pytest.mark.parametrize("share", [0.96, 1.04])
 def test_consensus_is_stable_below_pi_over_twice_the_largest_eigenvalue(use, shape, share):
@@ -92,7 +92,7 @@ def test_consensus_is_stable_below_pi_over_twice_the_largest_eigenvalue(use, sha
     assert (growth(bodies[:, 0, 0] - bodies[:, 1, 0]) < 1) == (share < 1)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_threshold_has_a_third_of_the_variance_of_a_period_at_the_same_rate(use):
     def variance_and_gap(channel):
         keys = integrators([0], dt=0.001, duration=60, channel=channel, noise={"process": 1.0})

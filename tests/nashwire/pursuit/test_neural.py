@@ -119,7 +119,7 @@ class Restarted(Learner):
         return self.inner.update(lesson)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("scenario", [MIXED, GUARDED])
 def test_any_vehicles_learn_alike_plain_compiled_and_restarted(scenario):
     game = load_game(scenario, NEURAL)

@@ -67,7 +67,7 @@ def test_a_field_with_no_room_is_refused(scenario, keys):
         load_game(scenario, keys)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("scenario", "keys"),
     [

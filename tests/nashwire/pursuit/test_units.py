@@ -36,7 +36,7 @@ def rescaled(scenario, length, time, cost):
 powers = st.floats(-4, 4).map(lambda power: 10.0**power)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @given(
     st.sampled_from(["paper", "drag", "duel", "weak-link", "orbit", "unstable"]),
     st.sampled_from(["adp", "q", "sysid", "paper", "exact", "none"]),

@@ -22,7 +22,7 @@ def test_the_published_places_belong_to_half_the_published_time():
         assert np.linalg.norm(capture.place - starts[-1, :2]) == pytest.approx(capture.travel, abs=2e-4)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_command_sets_each_method_beside_the_paper_and_the_manual_agrees(tmp_path):
     out = tmp_path / "out"
     report = nashwire("reproduce", "--out", out, "--starts", 2, "--format", "svg").stdout

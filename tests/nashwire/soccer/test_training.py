@@ -21,7 +21,7 @@ SHORT = {"duration": 70, "learner.methods": "adaptive,psp,library"}
 PLAN = 'format = 1\n[[plans]]\nname = "mine"\nbands = [4]\n[[plans.stages]]\nruns = { near_wing = [10, 5] }\n'
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_result_depends_on_neither_workers_nor_an_interruption(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0.0)
     common = {"opponents": ["press", "block"], "set": SHORT, "batch": 2}

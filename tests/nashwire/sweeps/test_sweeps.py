@@ -120,7 +120,7 @@ def test_a_users_controller_is_compared_with_ours_and_an_edit_is_a_different_swe
         play("mine.py:Mine v2/mine.py:Mine")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_killed_sweep_resumes_to_the_same_table(spawn, tmp_path):
     out, journal = tmp_path / "out", tmp_path / "out/cells.jsonl"
     command = "sweep", "pursuit-scattered", "--workers", 1, "--out", out

@@ -113,7 +113,7 @@ def test_a_critic_needs_no_model_and_no_riccati_solver(method, monkeypatch):
     assert Episode(game, learner=learner).result["game_value"] == pytest.approx(NASH_VALUES["weak-link"], rel=1e-6)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("method", "sigma", "limit"),
     [(method, *case) for method in ("adp", "sysid") for case in ((0.001, 0.001), (0.01, 0.005))]

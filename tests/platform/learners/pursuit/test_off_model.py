@@ -28,7 +28,7 @@ class Misinformed(Learner):
         return run_update(self.inner, replace(lesson, experience=told))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("method", ["adp", "sysid"])
 @pytest.mark.parametrize(("bias", "gain"), [(0.05, 1), (0, 0.7)])
 @pytest.mark.parametrize(("seat", "since"), [(1, 0), (0, 100), (3, 0)])
