@@ -16,6 +16,7 @@ SMALL = {"players": 3, "duration": 20.0}
 BALL, SELF, OTHERS = 25, 30, 38
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("faults", [[], [{"agent": "*-2", "kind": "delay", "delay": 0.2, "loss": 0.2}]])
 def test_a_matchs_own_actions_give_that_match_and_its_goals_as_rewards(faults):
     changes = {"players": 5, "duration": 60.0, "faults": [{"agent": "right-[1345]", "kind": "crash"}, *faults]}
@@ -120,6 +121,7 @@ def test_a_player_who_is_sent_off_has_ended_in_a_batch():
     assert batch.step(np.zeros(batch.action_shape))[2].tolist() == [[False] * 3, [False, True, False]]
 
 
+@pytest.mark.slow
 def test_a_crashed_player_is_offline_and_one_sent_off_has_ended():
     crash = {"agent": "left-2", "kind": "crash", "at": 0.2, "until": 0.6}
     env = nashwire.parallel_env("soccer", control="left", set=SMALL | {"faults": [crash]})

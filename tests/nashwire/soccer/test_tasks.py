@@ -115,7 +115,14 @@ def test_the_built_in_attacker_scores_in_an_empty_goal_and_the_drills_end_in_sev
 
 
 @pytest.mark.parametrize(
-    "keys", [{}, LIMITED | {"faults": [*DELAY, {"agent": "left-2", "kind": "crash", "at": 1, "until": 2}]}]
+    "keys",
+    [
+        {},
+        pytest.param(
+            LIMITED | {"faults": [*DELAY, {"agent": "left-2", "kind": "crash", "at": 1, "until": 2}]},
+            marks=pytest.mark.slow,
+        ),
+    ],
 )
 @pytest.mark.parametrize("scenario", ["keepaway", "corner"])
 def test_the_compiled_tick_plays_a_task_as_separate_players_do(scenario, keys):

@@ -46,6 +46,7 @@ def test_the_result_depends_on_neither_workers_nor_an_interruption(tmp_path, mon
     assert policy["left.library.tries"].any(axis=(1, 2)).tolist() == [False, True, True, False, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mine.json", "mine-curve.png", "mine-checkpoint.json"])
 def test_training_never_replaces_a_users_file(tmp_path, name):
     (tmp_path / name).write_text("precious")
