@@ -1,14 +1,10 @@
 """A user's Python function as a model or a cost, against the function itself."""
 
-import contextlib
-import json
 import math
 import runpy
-import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import msgspec
 import numpy as np
 import pytest
 
@@ -17,59 +13,15 @@ from nashwire import InputError
 from nashwire.experiments.episodes import Setup, fingerprint
 from nashwire.games.pursuit.user_functions import read_functions
 from nashwire.loading import load_game
-from nashwire.registry import kit
 from nashwire.runtime.local import Episode
 from nashwire_games.pursuit.formulas.reading import CostSizes, outputs_at, read_cost, read_model
 from nashwire_schemas.formula import Formula
 from support import ROOT, nashwire_json
-
-IMPORTS = "import dataclasses, functools, math, typing\nimport numpy as np\nfrom math import cos, sin\n"
-CAR = {
-    "game": "pursuit",
-    "objective": "time",
-    "dt": 0.05,
-    "duration": 5,
-    "capture_radius": 0.5,
-    "dynamics": {"position": 2},
-    "pursuers": [{"state": [0, 0, 0], "max_speed": 10, "max_control": [0.5]}],
-    "evader": {"model": "simple", "state": [20, 0], "max_speed": 1, "play": "scripted"}
-    | {"script": [{"at": 0, "control": [0, 0]}]},
-}
-CAR_FILE = """game = "pursuit"
-objective = "time"
-dt = 0.05
-duration = 5
-capture_radius = 0.5
-dynamics = { model = "car.py:f", position = 2 }
-pursuers = [{ state = [0, 0, 0], max_speed = 10, max_control = [0.5] }]
-
-[evader]
-model = "simple"
-state = [20, 0]
-max_speed = 1
-play = "scripted"
-script = [{ at = 0, control = [0, 0] }]
-"""
-
-
-def car(x, u, speed=5):
-    return [speed * math.cos(x[2]), speed * np.sin(x[2]), u[0]]
+from support.cars import CAR, RATES, car
 
 
 def slow_car(x, u):
     return car(x, u, 4)
-
-
-@pytest.fixture
-def car_file(tmp_path):
-    """Writes car.py beside a scenario that names it, and gives the scenario's path."""
-
-    def write(source):
-        (tmp_path / "car.py").write_text(IMPORTS + textwrap.dedent(source))
-        (tmp_path / "car.toml").write_text(CAR_FILE)
-        return tmp_path / "car.toml"
-
-    return write
 
 
 @pytest.fixture
@@ -92,7 +44,6 @@ def assert_same(equations, function):
         assert outputs_at(equations.operations, x, u) == pytest.approx(expected, rel=1e-9, abs=1e-12)
 
 
-RATES = "[V * np.cos(x[2]), V * np.sin(x[2]), u[0]]"
 AT_FIVE_METRES_A_SECOND = {
     "divided": f"V = 18\nV /= 3.6\ndef f(x, u): return {RATES}",
     "under an if": f"V = 18\nif V > 10:\n    V = 5\ndef f(x, u): return {RATES}",
@@ -368,75 +319,6 @@ def test_a_cost_has_the_longest_state_and_control_of_each_side(pursuers, evader,
     assert found == pytest.approx([cost(x, u, e, w)])
     with pytest.raises(InputError, match="x, u, e and w have"):
         read_cost(formula, CostSizes(9, 1, 2, 2))
-
-
-def test_a_stored_scenario_needs_no_file_and_runs_no_code(car_file, tmp_path):
-    path = car_file(f"V = 5\nopen({str(tmp_path / 'ran')!r}, 'w').close()\ndef f(x, u): return {RATES}")
-    game = load_game(path)
-    stored, text = json.loads(json.dumps(game.scenario.as_table())), (tmp_path / "car.py").read_text()
-    for name in "ran", "car.py":
-        (tmp_path / name).unlink()
-    assert text in stored["dynamics"]["model"]["origin"]
-    for table in stored, stored | {"dynamics": {"position": 2, "model": {"source": text}}}:
-        assert Episode(load_game(table), compiled=False).result == Episode(game, compiled=False).result
-    assert not (tmp_path / "ran").exists()
-
-
-def naming(file):
-    """Each way in which a request might name a function's file."""
-    name = f"{file}:f"
-    yield {"scenario": CAR | {"dynamics": {"Model": name, "position": 2}}}
-    yield {"scenario": CAR | {"dynamics": {"model": "dubins"}, "objective": name}}
-    for key in "dynamics.model", "pursuers.1.model", "evader.model", "objective":
-        yield {"scenario": CAR | {"dynamics": {"model": "dubins"}}, "set": {key: name}}
-        yield {"scenario": "pursuit", "set": {key: name}}
-
-
-def test_a_table_cannot_name_a_file(tmp_path):
-    (file := tmp_path / "trap.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
-    for request in naming(file):
-        if request["scenario"] != "pursuit":
-            with pytest.raises(InputError, match="only a scenario file can name a file"):
-                load_game(request["scenario"], request.get("set"))
-    assert not (tmp_path / "ran").exists()
-
-
-def with_one_part(content, part):
-    """Some JSON with each of its parts, in turn, replaced."""
-    yield part
-    if isinstance(content, dict):
-        for key, value in content.items():
-            yield from (content | {key: changed} for changed in with_one_part(value, part))
-    elif isinstance(content, list):
-        for index, value in enumerate(content):
-            yield from ([*content[:index], one, *content[index + 1 :]] for one in with_one_part(value, part))
-
-
-def test_a_briefing_over_mqtt_holds_no_code_and_cannot_name_a_file(car_file, tmp_path):
-    (file := tmp_path / "trap.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
-    sent = msgspec.json.encode(load_game(car_file(f"V = 5\ndef f(x, u): return {RATES}")).briefing(0)).decode()
-    assert "car.py" not in sent
-    assert "np.cos" not in sent
-    assert kit("pursuit").player(json.loads(sent))
-    for part in f"{file}:f", {"source": file.read_text()}:
-        for briefing in with_one_part(json.loads(sent), part):
-            with contextlib.suppress(Exception):
-                kit("pursuit").player(briefing)
-    assert not (tmp_path / "ran").exists()
-
-
-@pytest.mark.slow
-def test_a_request_plays_operations_and_cannot_name_a_file(serve, tmp_path):
-    api, file = serve("platform"), tmp_path / "trap.py"
-    file.write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
-    for request in naming(file):
-        answer = api.post("/api/runs", json=request | {"mode": "local"})
-        assert answer.is_client_error
-        assert "only a scenario file can name a file" in answer.text
-    assert not (tmp_path / "ran").exists()
-    own = nashwire.run(CAR, mode="local", set={"dynamics.model": car})
-    requested = api.await_status(api.start(scenario=nashwire.load(own).scenario, mode="local"), "finished")
-    assert requested["result"]["digest"] == own["digest"]
 
 
 def test_an_edit_to_an_imported_file_makes_another_sweep(car_file, tmp_path):
