@@ -49,8 +49,13 @@ async def test_a_size_is_refused_only_above_the_brokers_limit(limited, setting, 
     connection.cancel()
 
 
-async def test_a_broker_that_is_away_is_not_blamed_for_a_size():
-    assert not await probe.SizeCheck(Address("127.0.0.1", free_port()), "echo").confirm(10**6, 0.01)
+async def test_a_broker_that_is_away_is_not_blamed_for_a_size(monkeypatch):
+    monkeypatch.setattr(probe, "_POLL_SECONDS", 0.001)
+    monkeypatch.setattr(probe, "_PROBE_SECONDS", 0.01)
+    check = probe.SizeCheck(Address("127.0.0.1", free_port()), "echo")
+    assert not await check.confirm(10**6, 0.01)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(check.watch(lambda: 10**6), 0.5)
 
 
 @pytest.fixture
