@@ -1,7 +1,6 @@
 """Whatever is changed in a stored run, that run is `damaged`, and no other."""
 
 import contextlib
-import sqlite3
 from dataclasses import replace
 
 import numpy as np
@@ -126,7 +125,7 @@ def test_a_changed_byte_of_the_file_is_found_by_a_check_and_then_listed(home, mo
 def test_a_broken_page_damages_only_the_run_that_lies_on_it(home):
     play = "run", "pursuit", "--mode=local", "--set=noise.process=0.01"  # so that the two records differ
     good, bad = (nashwire_json(*play, "--seed", seed)["run_id"] for seed in (1, 2))
-    with contextlib.closing(sqlite3.connect(home / "nashwire.db")) as db:
+    with contextlib.closing(Connection(home / "nashwire.db")) as db:
         records = {
             run: b"".join(rows for (rows,) in db.execute("SELECT rows FROM chunks WHERE run = ?", [run]))
             for run in (good, bad)

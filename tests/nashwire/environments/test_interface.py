@@ -18,7 +18,7 @@ CASES = {
     "right": ("soccer", {"control": "right", "set": {"duration": 4, "players": 3, "faults": TROUBLE}}),
 }
 # A soccer environment takes a minute to compile.
-SOCCER, RIGHT = (pytest.param(case, marks=pytest.mark.slow) for case in ("soccer", "right"))
+MARKED = {case: pytest.param(case, marks=[pytest.mark.slow] * (game == "soccer")) for case, (game, _) in CASES.items()}
 
 
 def make(case, **more):
@@ -27,19 +27,19 @@ def make(case, **more):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("case", ["pursuit", "pursuers", "evader", SOCCER, RIGHT])
+@pytest.mark.parametrize("case", MARKED.values())
 def test_pettingzoos_parallel_api_and_seed_tests_pass(case):
     parallel_api_test(make(case), num_cycles=150)
     parallel_seed_test(lambda: make(case), num_cycles=150)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("case", ["pursuers", RIGHT])
+@pytest.mark.parametrize("case", ["pursuers", MARKED["right"]])
 def test_pettingzoos_turn_based_api_test_passes(case):
     api_test(parallel_to_aec(make(case)), num_cycles=150)
 
 
-@pytest.mark.parametrize("case", ["pursuers", RIGHT])
+@pytest.mark.parametrize("case", ["pursuers", MARKED["right"]])
 def test_a_seed_decides_a_whole_episode_and_those_that_follow(case):
     def ending(**seed):
         env.reset(**seed)
@@ -53,7 +53,7 @@ def test_a_seed_decides_a_whole_episode_and_those_that_follow(case):
     assert first != second != other
 
 
-@pytest.mark.parametrize("case", ["pursuers", RIGHT])
+@pytest.mark.parametrize("case", ["pursuers", MARKED["right"]])
 def test_a_picture_shows_both_sides_and_marks_a_crash(case):
     def shows(colour):
         return (np.abs(picture / 255 - to_rgb(colour)).max(axis=2) < 0.02).sum() > 10
