@@ -122,10 +122,20 @@ def test_a_changed_byte_of_the_file_is_found_by_a_check_and_then_listed(home, mo
 
 
 @pytest.mark.slow
-def test_a_broken_page_damages_only_the_run_that_lies_on_it(home):
-    play = "run", "pursuit", "--mode=local", "--set=noise.process=0.01"  # so that the two records differ
-    good, bad = (nashwire_json(*play, "--seed", seed)["run_id"] for seed in (1, 2))
+def test_a_broken_page_damages_only_the_run_that_lies_on_it(home, tmp_path, monkeypatch):
+    def play_and_copy(seed):
+        """Play cuts a record by the clock, so that no chunk need fill a page. A copy is cut by its rows."""
+        keys = {"noise.process": 0.01}  # so that the two records differ
+        with monkeypatch.context() as patch:
+            patch.setenv("NASHWIRE_HOME", str(tmp_path / "played"))
+            result, played = nashwire.run("pursuit", mode="local", seed=seed, set=keys), Store()
+        run, game = result["run_id"], load_game("pursuit", keys, seed=seed)
+        Store().add_finished(played.info(run), game, played.rows(run), played.events(run), result)
+        return run
+
+    good, bad = map(play_and_copy, (1, 2))
     with contextlib.closing(Connection(home / "nashwire.db")) as db:
+        assert db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)  # all of it is in the file
         records = {
             run: b"".join(rows for (rows,) in db.execute("SELECT rows FROM chunks WHERE run = ?", [run]))
             for run in (good, bad)
