@@ -9,15 +9,48 @@ from PIL import Image, ImageColor
 
 from support import until
 
+# Looks at every animation frame from the page's start. A canvas has no width of its own until it is drawn on.
+WATCH = """{
+  const seen = (window.picturesSeen = new Set());
+  const look = () => {
+    const canvas = document.querySelector("canvas");
+    if (canvas?.hasAttribute("width")) seen.add(canvas.toDataURL());
+    if (seen.size < 3) requestAnimationFrame(look);
+  };
+  requestAnimationFrame(look);
+}"""
+
+IS_STILL = """async (canvas) => {
+  const seen = new Set();
+  for (let frame = 0; frame < 3; frame++) {
+    await new Promise(requestAnimationFrame);
+    seen.add(canvas.toDataURL());
+  }
+  return canvas.hasAttribute("width") && seen.size === 1;
+}"""
+
 
 def picture(page):
     return page.locator("canvas").first.evaluate("canvas => canvas.toDataURL()")
 
 
 def await_motion(page):
-    """Return once the canvas has shown three different pictures."""
+    """Return once a live run has shown three more different pictures. A replay may be over: see `await_playback`."""
     seen = set()
     until(lambda: seen.add(picture(page)) or len(seen) >= 3)
+
+
+def await_playback(page):
+    """Return once a replay has shown three different pictures by itself, on a page visited with `watch=True`.
+
+    The page counts them, and one frame plays at most half a second, so none is missed however late the test asks.
+    """
+    until(lambda: page.evaluate("picturesSeen.size") >= 3)
+
+
+def is_still(page):
+    """Whether the view has eased to a halt: three animation frames in a row show the same picture."""
+    return page.locator("canvas").evaluate(IS_STILL)
 
 
 def pixels(page, colour, alpha=1.0):
@@ -34,10 +67,10 @@ def find(page, colour, alpha=1.0, least=50, inset=False):
     border = page.locator("canvas").bounding_box()["width"] - 175
 
     def found():
-        return [pixel for pixel in pixels(page, colour, alpha) if (pixel[0] > border) == inset]
+        own = [pixel for pixel in pixels(page, colour, alpha) if (pixel[0] > border) == inset]
+        return len(own) > least and own
 
-    until(lambda: len(found()) > least)
-    return dict(zip("xy", np.median(found(), axis=0).tolist(), strict=True))
+    return dict(zip("xy", np.median(until(found), axis=0).tolist(), strict=True))
 
 
 def status_of(page, agent):

@@ -4,6 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support.dashboard import WATCH
+
 expect.set_options(timeout=30_000)
 
 
@@ -23,10 +25,11 @@ def visit(browser):
     """Open a page of a platform. The test fails on an error in the console, or a request to any other server.
 
     Chromium itself logs each request that fails: `expected` has the words of those that the test brings about.
+    `watch` is for `await_playback`.
     """
     errors, pages = [], []
 
-    def open_page(api, path="", expected=(), **options):
+    def open_page(api, path="", expected=(), watch=False, **options):
         page, origin = browser.new_page(**options), f"http://127.0.0.1:{api.port}/"
         page.set_default_timeout(45_000)
 
@@ -37,6 +40,8 @@ def visit(browser):
         page.on("console", on_console)
         page.on("pageerror", lambda error: errors.append(error.stack))
         page.on("request", lambda request: request.url.startswith(origin) or errors.append(request.url))
+        if watch:
+            page.add_init_script(WATCH)
         page.goto(origin + path)
         pages.append(page)
         return page

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from nashwire_schemas.scenario import HIDDEN_KINDS
 from support import ENDLESS, sets, until
-from support.dashboard import await_motion, clock, find, pixels, status_of
+from support.dashboard import await_motion, clock, find, is_still, pixels, status_of
 
 # Slow ticks and a patient platform, so that a loaded machine loses no agent by itself.
 CALM = {"dt": 0.05, "network.lost_after": 1.0}
@@ -21,6 +21,13 @@ def start(api, keys=()):
     return api.start(scenario="pursuit", mode="realtime", set=ENDLESS | CALM | slow | dict(keys))
 
 
+def pause(page, api, run):
+    """Pause the run, and wait until what is on the picture stays where it is."""
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    until(lambda: clock(page) == pytest.approx(api.run(run)["ticks"] * CALM["dt"]) and is_still(page))
+
+
 @pytest.mark.slow
 def test_a_click_on_the_picture_crashes_an_agent_and_another_revives_it(serve, visit):
     api = serve("platform")
@@ -29,9 +36,7 @@ def test_a_click_on_the_picture_crashes_an_agent_and_another_revives_it(serve, v
     expect(status_of(page, "evader")).to_have_text("live")
     await_motion(page)
 
-    page.get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("button", name="Resume")).to_be_visible()
-    page.wait_for_timeout(1000)  # the view eases to a halt
+    pause(page, api, run)
     page.locator("canvas").click(position=find(page, "orange"))
     expect(page.get_by_role("button", name="Revive evader")).to_be_visible()
     page.get_by_role("button", name="Resume").click()
@@ -55,9 +60,7 @@ def test_a_click_cuts_an_edge_and_another_heals_it(serve, visit):
     page = visit(api)
     events, traffic = page.get_by_role("list", name="Events"), page.locator(".traffic")
     expect(traffic).to_contain_text(re.compile(r"^1 edge · [1-9][\d,]* messages, [\d.]+ kB so far"))
-    page.get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("button", name="Resume")).to_be_visible()
-    page.wait_for_timeout(1000)  # the view eases to a halt
+    pause(page, api, run)
 
     middle = find(page, "teal", alpha=0.28)
     page.locator("canvas").click(position=middle)

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 import nashwire
 from support import NASHWIRE, ROOT, Api, Process, free_port, nashwire_json, until
-from support.dashboard import await_motion, brightness, clock, find, picture, pixels, status_of
+from support.dashboard import await_playback, brightness, clock, find, is_still, picture, pixels, status_of
 
 pytestmark = pytest.mark.slow
 
@@ -68,7 +68,8 @@ def api(browser, tmp_path_factory):
         process = Process([*NASHWIRE, "platform", "--plugin", plugin, "--port", api.port], folder / "platform.log")
         try:
             api.results = {key: nashwire.run(name, mode="local", set=keys) for key, (name, keys) in RUNS.items()}
-            api.results["own"] = nashwire_json("run", ROOT / "examples/tag.toml", "--mode", "local")
+            # A user's game is not interpolated, so its replay must outlast any wait for its frames.
+            api.results["own"] = nashwire_json("run", ROOT / "examples/tag.toml", "--mode", "local", "--set=gap=50")
             api.ids = {key: result["run_id"] for key, result in api.results.items()}
             until(lambda: api.get("/health").is_success, 120)
             yield api
@@ -78,11 +79,12 @@ def api(browser, tmp_path_factory):
 
 def test_a_replay_plays_and_scrubs_to_what_was_recorded(api, visit):
     run = api.ids["crash"]
-    page = visit(api, f"#/run/{run}")
-    await_motion(page)
+    page = visit(api, f"#/run/{run}", watch=True)
+    await_playback(page)
     pictures = set()
     for tick, status in (150, "lost"), (50, "live"), (300, "live"):
         page.get_by_role("slider").fill(str(tick))
+        until(lambda tick=tick: clock(page) == tick / 100)
         *pursuers, evader = api.json(f"/api/runs/{run}/trajectory", start=tick, stop=tick + 1)["states"][0]["bodies"]
         gap, seat = min((math.dist(body[:2], evader[:2]), seat) for seat, body in enumerate(pursuers, 1))
         expect(page.locator(".readout")).to_have_text(f"Nearest: pursuer-{seat}, {gap:.3g} m")
@@ -135,9 +137,16 @@ def test_vehicles_obstacles_and_the_assignment_are_drawn_where_they_are(api, vis
     run = api.ids["teams"]
     state = api.json(f"/api/runs/{run}/trajectory", start=1, stop=2)["states"][0]
     obstacles = api.json(f"/api/runs/{run}/scenario")["obstacles"]
-    page = visit(api, f"#/run/{run}", reduced_motion="reduce", viewport={"width": 1600, "height": 1100})
+    page = visit(api, "#/runs", reduced_motion="reduce", viewport={"width": 1600, "height": 1100})
+
+    def has_the_state(request):
+        """Until such an answer has come, the page guesses at it from other ticks."""
+        return "/trajectory" in request.url and "step=1&" in request.url
+
+    with page.expect_request_finished(has_the_state):
+        page.goto(f"http://127.0.0.1:{api.port}/#/run/{run}")
     page.get_by_role("slider").fill("1")
-    page.wait_for_timeout(1500)  # the view eases to a halt
+    until(lambda: clock(page) > 0 and is_still(page))
 
     # The obstacles' extent gives the map from metres to pixels.
     grey = pixels(page, "soft", alpha=0.3)
@@ -244,18 +253,18 @@ def test_a_crowd_is_drawn_and_its_table_stays_short(api, visit):
 
 
 def test_a_users_own_game_is_shown(api, visit):
-    page = visit(api, f"#/run/{api.ids['own']}")
-    await_motion(page)
+    page = visit(api, f"#/run/{api.ids['own']}", watch=True)
+    await_playback(page)
     expect(status_of(page, "runner")).to_have_text("live")
 
 
 def test_two_runs_are_compared(api, visit):
-    page = visit(api)
+    page = visit(api, watch=True)
     for key in "crash", "markup":
         page.get_by_label(f"Compare {api.ids[key]}").check()
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("canvas")).to_have_count(2)
-    await_motion(page)
+    await_playback(page)
 
     def cells(name):
         return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=name, exact=True)).locator("td")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import nashwire
 from nashwire_platform.store.database import Connection
 from support import PURSUIT
-from support.dashboard import await_motion
+from support.dashboard import await_playback
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +44,7 @@ def test_errors_damage_and_missing_figures_are_shown(browser, serve, visit, home
     page = visit(api, f"#/run/{faulty}")
     expect(page.get_by_role("region", name="Errors")).to_contain_text("<b>no control</b>")
 
-    page = visit(api, f"#/run/{unsolved['run_id']}")
-    await_motion(page)
+    page = visit(api, f"#/run/{unsolved['run_id']}", watch=True)
+    await_playback(page)
     expect(page.get_by_text("There is no figure against a Nash solution.")).to_be_visible()
     expect(page.get_by_role("region", name="Errors")).to_be_hidden()
