@@ -92,7 +92,7 @@ def chauffeur(path, rounds="1500"):
                 return tick * game.dt
             critic.act(weights, chase, Situation([car, evader], [1, 1], [0.0, 0.0]), [1], 0, u)
             clip_control(chase.fleet, 0, u)
-            integrate(chase.fleet, 0, car[:], u, game.dt, 1, car)
+            integrate(chase.fleet, 0, car[:], u, [], game.dt, 1, car)
             evader[:2] = (evader[:2] + game.dt * turn @ solved(offset)[1]).tolist()
         return game.ticks * game.dt
 

@@ -1,9 +1,21 @@
 """A pursuer or an evader in its own process. It needs no NumPy."""
 
+from array import array
+
 import msgspec
 
 from nashwire_games.interface import Move, Player
 from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.control.compensation import (
+    NOMINAL,
+    Actuation,
+    CommandLog,
+    Loop,
+    foresee,
+    horizon,
+    new_command_log,
+    remember,
+)
 from nashwire_games.pursuit.control.decision import Percept, decide, guard
 from nashwire_games.pursuit.control.policy import FOLLOWS_POLICY, LINEAR_LAW, AgentPolicy, Evasion
 from nashwire_games.pursuit.control.safety import new_constraints
@@ -36,11 +48,13 @@ class PursuitPlayer(Player):
         vehicles = self._chase.fleet.vehicles if self._chase else []
         self._situation = new_situation(len(vehicles), max((vehicle.states for vehicle in vehicles), default=0))
         self._constraints, self._kept_side = new_constraints(self._chase), 0.0
+        self._log = new_command_log(briefing["longest_delay"] + 1, self._inputs)
         self._body: list[float] = []
         self._sensed: list[float] = []
         self._transition: list[list[float]] = []
 
     def adopt(self, share: Json) -> None:
+        self._estimate = told = share.get("loop")
         self._policy = AgentPolicy(
             own=share["own"],
             probe=share["probe"],
@@ -49,6 +63,9 @@ class PursuitPlayer(Player):
             law=share.get("law", LINEAR_LAW),
             duels=share.get("duels", []),
             network=share.get("network", []),
+            loop=Loop(told["delay"], told["lag"], Actuation(told["gain"], told["drift"]), told["trim"])
+            if told
+            else NOMINAL,
         )
         if share["transition"] != self._transition:
             self._transition, self._predictor = share["transition"], new_predictor(share["transition"], self._ticks)
@@ -57,27 +74,31 @@ class PursuitPlayer(Player):
         self._plant = read_plant(plant)
 
     def save(self) -> bytes:
-        return str(self._kept_side).encode() if self._kept_side else b""
+        commands, newest, level = self._log.commands, self._log.newest[0], self._log.level
+        logged = (commands[row][j] for row in range(len(commands)) for j in range(len(level)))
+        return array("d", [self._kept_side, newest, *(level[j] for j in range(len(level))), *logged]).tobytes()
 
     def load(self, memory: bytes) -> None:
-        self._kept_side = float(memory or 0)
+        if memory:
+            self._kept_side, newest, *numbers = array("d", memory)
+            level, *commands = (numbers[at : at + self._inputs] for at in range(0, len(numbers), self._inputs))
+            self._log = CommandLog(commands, [int(newest)], level)
 
     def take_up(self, body: list[float]) -> None:
         self._body, self._sensed = body, []
 
     def play(self, tick: int, view: Json | None, age: int) -> Move:
         self._sensed, self.sends = self._sensed or self._sense(tick), None
-        moment, percept = (
-            Moment(self._seed, self._seat, tick),
-            Percept(self._sensed, self._read(view, age), self._predictor),
-        )
+        moment, loop = Moment(self._seed, self._seat, tick), self._policy.loop
+        percept = Percept(self._foreseen(), self._read(view, age + horizon(loop)), self._predictor)
         u, pairing = [0.0] * self._inputs if view is None else self.control(moment, percept), percept.frame.pairing
         if not is_captured(pairing, self._seat):
             self._kept_side = guard(
-                self._chase, self._seat, percept, self._situation, self._constraints, self._kept_side, u
+                self._chase, self._seat, percept, loop.actuation, self._situation, self._constraints, self._kept_side, u
             )
+        remember(self._chase, loop, self._plant.max_control, self._seat, u, self._log)
         before, self._body = self._body, [0.0] * len(self._body)
-        step_body(self._chase, self._plant, pairing, moment, before, u, self._body)
+        step_body(self._chase, self._plant, pairing, moment, before, u, [], self._body)
         self._sensed = self._sense(tick + 1)
         return Move(u, self._body, self._sensed if self._plant.sensor_noise else [])
 
@@ -86,6 +107,16 @@ class PursuitPlayer(Player):
         u = [0.0] * self._inputs
         decide(self._chase, self._policy, self._evasion, moment, percept, self.connected, self._situation, u)
         return u
+
+    def _foreseen(self) -> list[float]:
+        """Its state when the command of this tick will take effect."""
+        loop, told = self._policy.loop, self._estimate
+        if not horizon(loop):
+            return self._sensed
+        believed = self._plant._replace(Ad=self._transition, G=told["G"], Bd=told["Bd"], process_noise=0.0)
+        ahead = [0.0] * len(self._sensed)
+        foresee(self._chase, loop, believed, self._seat, self._sensed, self._log, ahead)
+        return ahead
 
     def _read(self, message: Json | None, age: int) -> View:
         if message is None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from nashwire_schemas.scenario import Scenario
+    from nashwire_schemas.scenario import Fault, Scenario
 
     Floats: TypeAlias = NDArray[np.float64]
     Ints: TypeAlias = NDArray[np.int64]
@@ -70,18 +70,69 @@ class Trajectory(NamedTuple):
     policies: Floats  # (rows,): the policy version
 
 
+class Experience(NamedTuple):
+    """The reports that reached the platform, in order of arrival."""
+
+    seats: Ints  # (reports,)
+    ticks: Ints  # (reports,): the tick that each answered
+    sensed: Floats  # (reports, sensed_size): what the agent sensed after that tick
+    actions: Floats  # (reports, action_size)
+
+    def of(self, kept: Mask | Ints) -> Experience:
+        """Only these reports."""
+        return Experience._make(column[kept] for column in self)
+
+
+class Corrections(NamedTuple):
+    """How the agents' commands really moved them, as the game's monitor estimates it."""
+
+    estimates: Arrays
+    applied: Floats  # (reports, action_size): the control that acted in the tick of each report
+    explained: Mask  # (agents,): false for an agent whose newest reports fit no estimate
+    # After an estimate has changed: earlier `applied` controls from the tick `doubted_from` on may have been wrong, and
+    # `history` has the reports that replace those and this lesson's, with the applied controls as their actions.
+    history: Experience | None
+    doubted_from: int
+
+    def of(self, agents: Mask, seats: Ints) -> Corrections:
+        """Only for the reports of these agents, where the lesson's reports are from these `seats`."""
+        history = self.history and self.history.of(agents[self.history.seats])
+        return self._replace(applied=self.applied[agents[seats]], history=history)
+
+
+class Findings(NamedTuple):
+    """What a monitor makes of one lesson's experience."""
+
+    accused: dict[int, str]  # every seat that now stands accused, with the reason
+    revised: dict[int, str]  # each seat whose estimate has changed, with the new one in words
+    corrections: Corrections
+
+
 class Monitor(ABC):
-    """Its attributes are saved in checkpoints, as a learner's are."""
+    """Estimates how each agent's body answers its commands, and notices an agent that does not fit."""
 
     @abstractmethod
-    def check(self, seats: Ints, ticks: Ints, sensed: Floats, actions: Floats) -> dict[int, str]:
-        """Take in a lesson's experience, and give every seat that now stands accused, with the reason."""
+    def check(self, experience: Experience, excluded: Mask | None) -> Findings:
+        """Take in a lesson's experience. The `excluded` agents are not compared with the others."""
+
+    @abstractmethod
+    def estimates(self, faults: Sequence[Fault], tick: int) -> dict[str, Json]:
+        """The result `estimates`, with the truth that these faults make in this tick. It changes no estimate."""
+
+    @abstractmethod
+    def save(self) -> Arrays:
+        """All that it remembers, as copies."""
+
+    @abstractmethod
+    def load(self, saved: Arrays) -> None:
+        """Continue from what `save` gave."""
 
 
 class World(ABC):
     """The truth and its referee. All that changes is in `state`, so that assigning to it restores a world."""
 
     state: Floats  # (state_size,)
+    drifts: Mapping[int, list[float]] = {}  # by seat: what hidden faults add to the rate of a body in the next `step`
 
     @abstractmethod
     def view(self, tick: int, belief: Belief) -> Json:
@@ -145,8 +196,8 @@ class Policies:
         """The policy to play, given the built-in method's and the arrays that a user's learner has pushed."""
         return built_in | pushed
 
-    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
-        """Figures on a policy that is made at this tick for this team, for the run's history."""
+    def assess(self, policy: Arrays, tick: int, team: Mask, faults: Sequence[Fault] = ()) -> dict[str, Json]:
+        """Figures for the run's history on a policy that is made at this tick for this team, under these faults."""
         return {}
 
 
@@ -160,8 +211,12 @@ class Bodies(ABC):
         """What an agent's process needs at this tick to move its body. No behaviour sees it."""
 
     @abstractmethod
-    def monitor(self) -> Monitor | None:
-        """What watches one run's reports for an agent that does not fit the others, if anything does."""
+    def check_drift(self, seats: Sequence[int], drift: Sequence[float]) -> None:
+        """Raise `InputError` if the bodies in these seats cannot drift so."""
+
+    @abstractmethod
+    def monitor(self, policy: Arrays) -> Monitor:
+        """What watches the reports of one run, which begins with this policy."""
 
 
 class Game(ABC):

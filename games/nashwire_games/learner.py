@@ -9,25 +9,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from nashwire_games.attributes import load_attributes, save_attributes
-from nashwire_games.interface import Arrays, Floats, Ints, Mask
+from nashwire_games.interface import Arrays, Corrections, Floats, Ints, Mask
+from nashwire_games.interface import Experience as Experience
 from nashwire_schemas.errors import NashwireError
 from nashwire_schemas.messages import Json
 
 _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
-
-
-class Experience(NamedTuple):
-    """The reports that reached the platform, in order of arrival."""
-
-    seats: Ints  # (reports,)
-    ticks: Ints  # (reports,): the tick that each answered
-    sensed: Floats  # (reports, sensed_size): what the agent sensed after that tick
-    actions: Floats  # (reports, action_size)
 
 
 @dataclass(frozen=True)
@@ -45,6 +37,7 @@ class Lesson:
     compute_rewards: Callable[[], Floats] = field(repr=False)
     facts: dict[str, float] = field(default_factory=dict)  # put figures here, to have them in the run's history
     known: Arrays = field(default_factory=dict)  # what the game tells a learner, such as pursuit's Q, R and B
+    corrections: Corrections | None = field(default=None, repr=False)
 
     @property
     def done(self) -> bool:
@@ -78,8 +71,18 @@ class Lesson:
 
     @property
     def actions(self) -> Floats:
-        """(reports, entries): what it did in that tick."""
+        """(reports, entries): what it commanded in that tick."""
         return self.experience.actions
+
+    @property
+    def applied(self) -> Floats:
+        """(reports, entries): the control that acted on it in that tick, by the `estimates`."""
+        return self.corrections.applied if self.corrections else self.experience.actions
+
+    @property
+    def estimates(self) -> Arrays:
+        """In pursuit, each agent's `delay` and `lag` in seconds and `gain`, (agents,), and `drift`, (agents, n)."""
+        return self.corrections.estimates if self.corrections else {}
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,12 @@ class Worlds(Engine):
         own = layers.with_faults(layers.new_layers(game, game.belief()), game, FaultPlan(game, print), 0, compiled=True)
         roles = np.full(len(game.agents), BUILT_IN)
         roles[seats] = CONTROLLED
+        first = split_policy(as_update(build_learner(game, policy).first()).policy or {})[0]
         for count in 1, size:  # the first shows how much memory each takes
             kernel = self.kit.kernel(game, count, seats, batch=True)
             assert kernel is not None
+            kernel.announce(first)
+            kernel.adopt(list(range(len(roles))), 0, first)
             self.seeds = np.zeros(count, np.int64)
             self._kernel, self._over = kernel, np.ones(count, bool)
             self._seats = new_seats(game, kernel, roles, count, own)
@@ -35,9 +38,6 @@ class Worlds(Engine):
             self.observation_size, self.outcomes = kernel.observation_size, list(kernel.outcomes)
             if count == 1:
                 self.check_memory(sum(array.nbytes for array in self.progress() if array.shape[:1] == (1,)))
-        first = split_policy(as_update(build_learner(game, policy).first()).policy or {})[0]
-        self._kernel.announce(first)
-        self._kernel.adopt(list(range(len(roles))), 0, first)
 
     def begin(self, seed: int | Ints) -> Step:
         self.seeds[:], self._over[:] = self.first_seeds(seed) - self.size, True

@@ -133,6 +133,7 @@ class Hosted(Learner):
             team=lesson.team.copy(),
             experience=experience,
             policy=policy,
+            corrections=copy.deepcopy(lesson.corrections),
             facts={},
             known=self._game.policies.known(),
         )

@@ -178,6 +178,10 @@ class PursuitLearning(Learning):
     `learner.use`."""
     communication: bool = True
     """If false, each pursuer plays its own game of one against one."""
+    compensate: bool | None = None
+    """Whether the [estimates](delay.md) of each agent's delay, gain, lag and drift are pushed with the policy, so that
+    the agents allow for them. By default they are, unless the pursuers' method is `exact`, or `none` with no learner of
+    yours."""
     first_weights: Vector | None = None
     """The critic's weights that `paper` starts from. By default the published ones."""
 

@@ -27,15 +27,17 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 _Pattern = Annotated[str, Field(max_length=100), AnyCase]
 Agents = _Pattern | Annotated[list[_Pattern], Field(max_length=1001, fail_fast=True)]
 _Heading = Annotated[str, Field(max_length=200)]
+_Entries = Annotated[list[Annotated[float, Field(ge=-1e30, le=1e30, strict=True)]], Field(max_length=1000)]
 _MAX_PATTERNS = 20
 _MAX_GRAPH_PATTERNS = 5000  # each is matched against every agent, and may join all to all
 
-HiddenKind = Literal["input_delay", "actuator", "stuck", "bias", "false_data"]  # inside an agent's own loop
+# The faults inside an agent's own loop.
+HiddenKind = Literal["input_delay", "actuator", "stuck", "bias", "false_data", "lag", "drift"]
 HIDDEN_KINDS: tuple[str, ...] = get_args(HiddenKind)
 # The key that a kind of fault cannot do without.
-_AMOUNTS = {kind: kind for kind in ("delay", "jitter", "loss", "bias")}
+_AMOUNTS = {kind: kind for kind in ("delay", "jitter", "loss", "bias", "lag", "drift")}
 _AMOUNTS |= {"input_delay": "delay", "actuator": "gain", "false_data": "bias", "dos": "period"}
-_SAMPLES = {"bias": "[0.5, 0, 0, 0]", "gain": "0.7", "period": "1 and duty = 0.3"}
+_SAMPLES = {"bias": "[0.5, 0, 0, 0]", "drift": "[0, 0, 0.5, 0]", "gain": "0.7", "period": "1 and duty = 0.3"}
 
 
 def named_seats(key: str, patterns: str | list[str], agents: tuple[str, ...]) -> list[int]:
@@ -100,8 +102,12 @@ class Fault(Table):
     """With `loss`: messages are lost in whole spans of this many seconds."""
     gain: Annotated[float, Field(ge=-1e6, le=1e6)] | None = None
     """For `actuator`: the factor on the control."""
-    bias: Annotated[list[Annotated[float, Field(ge=-1e30, le=1e30, strict=True)]], Field(max_length=1000)] | None = None
+    bias: _Entries | None = None
     """For `bias` and `false_data`: what is added to the state, with a number for each entry."""
+    lag: Seconds | None = None
+    """For `lag`: the time constant, in seconds, with which the control follows its command."""
+    drift: _Entries | None = None
+    """For `drift`: what is added to the state's rate of change, with a number for each entry."""
     period: Annotated[float, Field(gt=0, le=1e9)] | None = None
     """With `duty`: the fault comes and goes, once in so many seconds."""
     duty: Annotated[float, Field(gt=0, le=1)] | None = None
@@ -115,7 +121,7 @@ class Fault(Table):
         if amount and (amount not in self.model_fields_set or getattr(self, amount) is None):
             raise ValueError(f"a {self.kind} fault needs its amount: add, say, {amount} = {_SAMPLES.get(amount, 0.2)}")
         given = [name for name in ("delay", "jitter", "loss", "burst") if getattr(self, name) and not lossy]
-        given += [name for name in ("gain", "bias") if getattr(self, name) is not None]
+        given += [name for name in ("gain", "bias", "lag", "drift") if getattr(self, name) is not None]
         if stray := [name for name in given if name != amount]:
             raise ValueError(f"a {self.kind} fault takes no {stray[0]}: give that its own fault")
         if self.burst and "loss" not in self.model_fields_set:
@@ -138,6 +144,16 @@ class Fault(Table):
     def edge_ends(self, agents: tuple[str, ...]) -> list[list[int]]:
         """The indices of the agents at each end of its `edge`. A fault on an agent has no ends."""
         return [named_seats("faults.edge", end, agents) for end in self.edge or ()]
+
+    @property
+    def shapes_the_loop(self) -> bool:
+        """Whether it changes how a body answers its commands."""
+        return self.kind in ("input_delay", "actuator", "stuck", "lag", "drift")
+
+    def is_on(self, tick: int, dt: float) -> bool:
+        """Whether a fault that is at work in this tick is not in the pause of its period."""
+        ticks = self.in_ticks(dt)
+        return not ticks.period or (tick - ticks.start) % ticks.period < ticks.on
 
     def in_ticks(self, dt: float) -> Disturbance:
         """The fault as the link applies it. Times are rounded to ticks, but never down to nothing."""

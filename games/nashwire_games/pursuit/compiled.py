@@ -13,6 +13,7 @@ from nashwire_games.compiling import JIT_OPTIONS, callable_from_compiled, compil
 from nashwire_games.perceptron.compiled import SOURCES as PERCEPTRON_SOURCES
 from nashwire_games.pursuit import critic_network, geometry, motion, prediction, view
 from nashwire_games.pursuit.control import (
+    compensation,
     critic,
     decision,
     exact,
@@ -77,6 +78,7 @@ def _register_dispatch(dispatcher: Callable[..., None]) -> None:
 # What a linear game calls in each tick is inlined. A chase has too much code for that.
 _register(geometry, prediction, view, motion, feedback, decision, state, capture, quadratic, inlined=True)
 _register(steering, *dispatch.MODELS, inlined=True)
+_register(compensation, inlined=False)
 _register(fleet, program, situation, guidance, exact, tracking, refuge, safety, inlined=False)
 _register(critic, features, critic_network, inlined=False)
 _register(starts, assignment, matching, collisions, objectives, judging, inlined=False)

@@ -9,6 +9,7 @@ from nashwire_games.interface import Arrays, Belief, Floats, Game, Trajectory
 from nashwire_games.pursuit import narration, results
 from nashwire_games.pursuit.bodies import PursuitBodies
 from nashwire_games.pursuit.control.policy import NASH
+from nashwire_games.pursuit.estimation.dynamics import Dynamics
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.motion import Moment, sense
 from nashwire_games.pursuit.policies.duels import Duels
@@ -44,6 +45,7 @@ class PursuitGame(Game):
         self.rules_version = 3 if rules.chase or scenario.evaders else 2
         self.sides = [0] * rules.pursuers + [1] * rules.referee.evaders
         self.action_sizes = [range(inputs, inputs + 1) for inputs in rules.inputs]
+        self._dynamics = Dynamics(rules)
         self._start_from(rules.draw_starts(scenario.seed))
         if rules.chase:
             self.decided_columns = range(self.starts.size, self.starts.size + rules.pursuers)
@@ -59,7 +61,7 @@ class PursuitGame(Game):
         for seat, start in enumerate(starts.tolist()):
             sense(rules.physics.sensor_noise, Moment(self.scenario.seed, seat, 0), start, self._sensed[seat])
         self.policies = self.policies.started_from(starts, self._sensed)
-        self.bodies = PursuitBodies(rules, self.linear, self._sensed)
+        self.bodies = PursuitBodies(rules, self.linear, self._sensed, self._dynamics)
 
     def reseeded(self, seed: int) -> "PursuitGame":
         """The same game with another seed, which moves the starts and the noise but not the solutions."""
@@ -136,10 +138,12 @@ class PursuitGame(Game):
         rules, evasion = self.rules, self.rules.evasions[seat]
         briefing: dict[str, Json] = {"seat": seat, "seed": self.scenario.seed, "dt": self.dt, "ticks": self.ticks}
         briefing |= {"inputs": rules.inputs[seat], "evasion": None if evasion.play == NASH else evasion}
+        briefing["longest_delay"] = rules.longest_delay
         return briefing | ({"chase": rules.chase} if rules.chase else {})
 
     def share(self, policy: Arrays, seat: int) -> Json:
-        return self.policies.share(policy, seat) | {"transition": self.rules.transition(policy).tolist()}
+        share = self.policies.share(policy, seat) | {"transition": self.rules.transition(policy).tolist()}
+        return share | self.policies.loop_share(policy, seat)
 
     # Environments
 

@@ -29,6 +29,13 @@ def distance(dimensions: int, a: Vector, b: Vector) -> float:
     return math.sqrt(squared_distance(dimensions, a, b))
 
 
+def add_to(total: Vector, term: Vector) -> None:
+    """Add a term to a vector. Either may be the longer, and an empty term changes no more than one of zeros."""
+    for i in range(min(len(total), len(term))):
+        if term[i] != 0.0:  # adding 0 would turn -0 into 0
+            total[i] += term[i]
+
+
 def clip_norm(x: Vector, start: int, stop: int, limit: float) -> None:
     """Scale x[start:stop] down to the length `limit`, unless that is 0. Doing it twice changes nothing more."""
     if limit > 0.0:

@@ -16,6 +16,7 @@ class LinearSteps(NamedTuple):
 
     first_ticks: Integers  # (phases,): the tick at which each phase begins
     Ad: Matrices  # (phases, n, n)
+    G: Matrices  # (phases, n, n): the integral of exp(A t) over the step. A drift w adds G w
     Bd: MatrixTable  # (phases, different B, n, m)
     B_index: Integers  # (agents,): which of the different B is each agent's
 
@@ -36,6 +37,7 @@ class Plant(NamedTuple):
     """The physics of one body in one phase. The fields are as in `Physics`."""
 
     Ad: Matrix
+    G: Matrix
     Bd: Matrix
     max_control: float
     max_speed: float
@@ -66,6 +68,7 @@ def plant_of(physics: Physics, phase: int, seat: int) -> Plant:
     Ad, Bd = physics.linear.Ad[phase], physics.linear.Bd[phase][physics.linear.B_index[seat]]
     return Plant(
         Ad=Ad,
+        G=physics.linear.G[phase],
         Bd=Bd,
         max_control=physics.max_controls[seat],
         max_speed=physics.max_speeds[seat],
@@ -85,12 +88,19 @@ def saturate(chase: Chase | None, max_control: float, seat: int, u: Vector) -> N
 
 
 def step_body(
-    chase: Chase | None, plant: Plant, pairing: Pairing, moment: Moment, x: Vector, u: Vector, after: Vector
+    chase: Chase | None,
+    plant: Plant,
+    pairing: Pairing,
+    moment: Moment,
+    x: Vector,
+    u: Vector,
+    drift: Vector,
+    after: Vector,
 ) -> None:
     """Write the state `after` a tick that begins in x. The control u becomes the one that was applied.
 
-    A captured evader stays as it is. A vehicle's state with no finite value is left for the referee to find: no wall or
-    top speed makes it a plausible one.
+    `drift` is added to the state's rate, and may be empty. A captured evader stays as it is. A vehicle's state with no
+    finite value is left for the referee to find: no wall or top speed makes it a plausible one.
     """
     if is_captured(pairing, moment.seat):
         for i in range(len(u)):
@@ -101,11 +111,14 @@ def step_body(
     saturate(chase, plant.max_control, moment.seat, u)
     if chase is not None:  # noqa: SIM102 - see `chase`
         if not chase.fleet.vehicles[moment.seat].is_linear:
-            if integrate(chase.fleet, moment.seat, x, u, chase.dt, steps_in(chase.dt), after):
+            if integrate(chase.fleet, moment.seat, x, u, drift, chase.dt, steps_in(chase.dt), after):
                 _add_noise(plant, moment, chase.fleet.vehicles[moment.seat].states, after)
                 confine_vehicle(chase, moment.seat, after)
             return
     step_linear(plant.Ad, plant.Bd, x, u, after)
+    for j in range(len(drift)):
+        for i in range(len(x) if drift[j] != 0.0 else 0):
+            after[i] += plant.G[i][j] * drift[j]
     _add_noise(plant, moment, _linear_states(chase, moment.seat, x), after)
     confine_linear(plant.bounds, plant.dimensions, plant.max_speed, after)
 

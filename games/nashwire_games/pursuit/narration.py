@@ -4,6 +4,7 @@ import numpy as np
 
 from nashwire_games.interface import Floats
 from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.estimates import NOMINAL, in_words
 from nashwire_games.pursuit.formulas.reading import speed_at
 from nashwire_games.pursuit.referee.starts import Placed, has_room, place
 from nashwire_games.pursuit.setup.rules import Rules
@@ -45,10 +46,10 @@ def _saddle_point(rules: Rules, starts: Floats) -> list[str]:
     saddle, S = f"a saddle point, of value {reference.nash.value(starts):.8g}", lq.S / np.outer(lq.units, lq.units)
     least = np.linalg.eigvalsh(S[:-1] - S[-1])[lq.kind[:-1], 0]
     weak = [rules.agents[seat] for seat in np.flatnonzero(least < -1e-12 * np.abs(S).max())]
-    names = ", ".join(weak[:3]) + (f" and {len(weak) - 3} more" if len(weak) > 3 else "")
     lines = [
         f"The game has {saddle}: under Nash play every pursuer closes in.",
-        f"{_CONDITION} fails for {names}. It is sufficient, not necessary: the team as a whole is strong enough."
+        f"{_CONDITION} fails for {_listed(weak)}. It is sufficient, not necessary: the team as a whole is strong "
+        "enough."
         if weak
         else f"{_CONDITION} holds: no pursuer is the weaker party.",
     ]
@@ -113,6 +114,8 @@ def conclusion(rules: Rules, summary: dict[str, Json]) -> list[str]:
     if not rules.by_duels:
         stated = [key for key in _LINEAR_FIGURES if summary.get(key) is not None and summary[key] is not False]
         lines += [_LINEAR_FIGURES[key].format_map(summary) for key in stated]
+        if summary.get("why_no_exploitability") and not summary["exploitable_without_bound"]:
+            lines.insert(1, f"There is no exploitability, since {summary['why_no_exploitability']}.")
     elif (miss := summary["target_distance"]) is not None:
         reached = miss <= rules.referee.capture_radius
         lines.append(f"An evader {'reached' if reached else f'came within {miss:.5g} m of'} the target.")
@@ -123,7 +126,21 @@ def conclusion(rules: Rules, summary: dict[str, Json]) -> list[str]:
         )
     if rules.chase and _can_collide(rules.chase):
         lines.append(f"Collisions: {summary['collisions']}.")
-    return lines
+    return lines + _estimates(summary.get("estimates") or {})
+
+
+def _estimates(estimates: dict[str, Json]) -> list[str]:
+    """A sentence on the agents whose loops were not found to be nominal."""
+    agents: dict[str, list[str]] = {}
+    for name, estimate in estimates.items():
+        if (words := in_words(estimate)) != NOMINAL:
+            agents.setdefault(words, []).append(name)
+    found = [f"{_listed(names)}: {words}" for words, names in list(agents.items())[:_MOST_MODELS]]
+    return [f"Estimated of {'; '.join(found)}{'; and more' * (len(agents) > _MOST_MODELS)}."] if agents else []
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _ending(rules: Rules, summary: dict[str, Json]) -> str:

@@ -6,10 +6,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Floats, Mask, Trajectory
-from nashwire_games.pursuit.control.policy import NASH
+from nashwire_games.interface import Floats, Trajectory
+from nashwire_games.pursuit.assessment import WHY_NOT, assess_played
 from nashwire_games.pursuit.lq.game import LinearGame
-from nashwire_games.pursuit.lq.nash import idle_policy
 from nashwire_games.pursuit.lq.scores import regrets
 from nashwire_games.pursuit.referee.objectives import form_groups, nearest_pursuer
 from nashwire_games.pursuit.referee.quadratic import Weights, linear_game_cost
@@ -92,10 +91,10 @@ def _duel_weights(weights: Weights) -> Weights:
             matrices[index_of[-1]].tolist(),
         ]
 
-    Q, R, index_of, is_diagonal, steps = weights
+    Q, R, index_of, is_diagonal, steps, drifting = weights
     Bd: Any = [of_both(steps.Bd[phase], steps.B_index) for phase in range(len(steps.Bd))]
     steps = as_lists(steps)._replace(Bd=Bd, B_index=[0, 1])
-    return Weights(of_both(Q, index_of), of_both(R, index_of), [0, 1], is_diagonal, steps)
+    return Weights(of_both(Q, index_of), of_both(R, index_of), [0, 1], is_diagonal, steps, drifting)
 
 
 def _motion(before: list[list[float]], after: list[list[float]], controls: list[list[float]]) -> Motion:
@@ -117,13 +116,14 @@ def summary(rules: Rules, starts: Floats, trajectory: Trajectory, metrics: dict[
     if rules.scenario.objective == "quadratic" and not why_unsolved(rules):
         nash_value = _nash_value(rules, assignment, starts, ticks)
     game = None if rules.by_duels else rules.linear_games[0]
-    played = _assess_played(rules, starts, metrics.get("played"), ticks) if game else {}
+    played = assess_played(rules, starts, metrics.get("played"), ticks)
     regret = (
         _regrets(game, rules.bodies(trajectory.states), trajectory.actions[1:]) if game and cost is not None else None
     )
     results = {
         "exploitability": played.get("exploitability"),
         "exploitable_without_bound": played.get("exploitable_without_bound"),
+        WHY_NOT: played.get(WHY_NOT),
         "pursuer_regret": regret and regret[0],
         "evader_regret": regret and regret[1],
         "captured": captured,
@@ -204,24 +204,3 @@ def _regrets(game: LinearGame, bodies: Floats, controls: Floats) -> list[float] 
             return None
         total += regrets(game.lq, reference.nash.policy, bodies[first : last + 1], controls[first:last])
     return list(map(float, total))
-
-
-def assess(rules: Rules, starts: Floats, policy: Arrays, tick: int, team: Mask, *, evader: bool) -> dict[str, Json]:
-    """How far a linear game's policy is from Nash, for this team. The `evader`'s gains count only if it plays them."""
-    game, evader = rules.linear_games[0], evader and rules.evasions[-1].play == NASH
-    return game.references[game.phase(tick)].assess(policy, team, starts, evader=evader)
-
-
-def _assess_played(rules: Rules, starts: Floats, played: Json, tick: int) -> dict[str, Json]:
-    """The figures of the gains that each agent last played. There are none if a pursuer played by other means."""
-    if not played:
-        return {}
-    gains, versions, team = idle_policy(rules.linear_games[0].lq), played["versions"], np.array(played["team"])
-    for seat, version in enumerate(versions):
-        if version is not None:
-            for name in sorted(played["policies"][version].keys() & {"own", "shared", "dense_gains"}):
-                array = played["policies"][version][name]
-                gains.setdefault(name, np.zeros(array.shape))[seat] = array[seat]
-        elif team[seat] and seat < len(team) - 1:
-            return {}
-    return assess(rules, starts, gains, tick, team, evader=versions[-1] is not None)

@@ -10,6 +10,7 @@ import numpy as np
 from nashwire_games.interface import Arrays, Belief, Floats, World
 from nashwire_games.pursuit.chase import Chase
 from nashwire_games.pursuit.motion import Moment, phase_at, plant_of, sense, step_body
+from nashwire_games.pursuit.policies.loops import assigners_part
 from nashwire_games.pursuit.prediction import Predictor, new_predictor, prediction_error
 from nashwire_games.pursuit.referee import assignment, judging
 from nashwire_games.pursuit.referee.capture import length_scale
@@ -52,7 +53,8 @@ class PursuitWorld(World):
         self._policy = policy
         vars(self).pop("_predictor", None)
         if "values" in policy:
-            self._assigner = self._in_referees_form(self._assigner._replace(values=policy["values"]))
+            assigner = self._assigner._replace(values=policy["values"], **assigners_part(self._rules, policy))
+            self._assigner = self._in_referees_form(assigner)
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -156,7 +158,9 @@ class PursuitWorld(World):
             plant_of(physics, phase_at(physics.linear.first_ticks, tick), seat),
             Moment(self._seed, seat, tick),
         )
-        step_body(self._rules.chase, plant, self._referee_state.pairing, moment, before, u, after)
+        step_body(
+            self._rules.chase, plant, self._referee_state.pairing, moment, before, u, self.drifts.get(seat, []), after
+        )
         return after
 
     def _judge(self, motion: Motion, tick: int) -> None:

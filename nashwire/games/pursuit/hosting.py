@@ -1,6 +1,7 @@
 """A user's behaviour in a pursuit agent's body."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +9,21 @@ from nashwire.plugins.behaviour import Behaviour
 from nashwire.plugins.host import Host, Hosting
 from nashwire_agents.pursuit import PursuitPlayer, chase_of
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
+from nashwire_games.pursuit.control.compensation import Loop, horizon
 from nashwire_games.pursuit.control.decision import Percept
 from nashwire_games.pursuit.motion import Moment
 from nashwire_games.pursuit.view import View
 from nashwire_games.vectors import Vector
 from nashwire_schemas.messages import Json
+
+
+class Estimate(NamedTuple):
+    """How an agent's body answers its controls. With no estimate, it is 0, 1, 0 and zeros."""
+
+    delay: float  # seconds until a control begins to act
+    gain: float  # the factor on it
+    lag: float  # the time constant with which the actuator follows it, in seconds
+    drift: Floats  # (n,): what is added to the state's rate
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,9 @@ class PursuitObservation:
     captured: Mask  # (agents,): true for a captured evader
     obstacles: Floats  # (obstacles, 4): x, y, z and radius; z is NaN for a disc or a pillar
     target: Floats | None  # the point that is guarded, or None
+    estimate: Estimate  # its own `delay`, `gain`, `lag` and `drift`, as the platform has pushed them
+    horizon: float  # seconds until the control that it chooses now takes effect, by that estimate
+    predicted: Floats  # (n,): its own state then, given its controls that are still under way
 
     @property
     def quarry(self) -> int:
@@ -65,8 +79,9 @@ class PursuitHost(Host):
         self._obstacles = np.reshape(rows, (-1, 4))
         self._target = np.array(chase.objective.target) if chase and len(chase.objective.target) else None
 
-    def act(self, tick: int, sensed: Vector, view: View, builtin: Vector) -> Floats:
-        """The behaviour's control, in place of the `builtin` one."""
+    def act(self, tick: int, sensed: Vector, predicted: Vector, view: View, loop: Loop, builtin: Vector) -> Floats:
+        """The behaviour's control, in place of the `builtin` one. `predicted` and `view` are as in `Percept`."""
+        ahead, (gain, drift) = horizon(loop), loop.actuation
         older, agents = np.array(view.ages), len(view.team)
         assignment, captured = np.array(view.pairing.assignment, np.int64), np.zeros(agents, bool)
         if len(assignment):
@@ -80,7 +95,7 @@ class PursuitHost(Host):
             dt=self._dt,
             state=np.array(sensed),
             states=np.array(view.states),
-            ages=np.where(older < 0, np.inf, (older + view.age) * self._dt),
+            ages=np.where(older < 0, np.inf, (older + view.age - ahead) * self._dt),
             team=np.array(view.team, bool),
             builtin=np.array(builtin),
             learned=self.learned,
@@ -90,6 +105,14 @@ class PursuitHost(Host):
             captured=captured,
             obstacles=self._obstacles,
             target=self._target,
+            estimate=Estimate(
+                int(loop.delay) * self._dt,
+                float(gain),
+                float(loop.lag) * self._dt,
+                np.array(drift) if len(drift) else np.zeros(len(sensed)),
+            ),
+            horizon=ahead * self._dt,
+            predicted=np.array(predicted),
         )
         return self.control(observation)
 
@@ -105,6 +128,8 @@ class HostedPursuitPlayer(Hosting, PursuitPlayer):
 
     def control(self, moment: Moment, percept: Percept) -> list[float]:
         builtin = super().control(moment, percept)
-        control: list[float] = self.host.act(moment.tick, percept.sensed, percept.frame, builtin).tolist()
+        control: list[float] = self.host.act(
+            moment.tick, self._sensed, percept.sensed, percept.frame, self._policy.loop, builtin
+        ).tolist()
         self.sends = self.host.sends
         return control

@@ -7,14 +7,17 @@ import numpy as np
 from nashwire.games.pursuit import frames, simulator
 from nashwire.games.pursuit.frames import FrameLayout, frame_size, observation_size, view_of
 from nashwire.games.pursuit.hosting import PursuitHost
-from nashwire.games.pursuit.simulator import Pursuit, SeatEvasions, Shared, Sizes
+from nashwire.games.pursuit.simulator import Pursuit, SeatEvasions, Shared, Sizes, loop_of
 from nashwire.plugins.behaviour import Behaviour
 from nashwire_games.compiling import Repeated, compiler
 from nashwire_games.interface import Arrays, Floats
 from nashwire_games.pursuit import compiled
+from nashwire_games.pursuit.control.compensation import NOMINAL, horizon
 from nashwire_games.pursuit.control.safety import new_constraints
 from nashwire_games.pursuit.control.situation import new_situation
+from nashwire_games.pursuit.estimates import holds_estimates
 from nashwire_games.pursuit.game import PursuitGame
+from nashwire_games.pursuit.policies.loops import assigners_part, nominal_loops
 from nashwire_games.pursuit.referee.judging import OUTCOMES
 from nashwire_games.pursuit.setup.arrays import as_arrays
 from nashwire_games.pursuit.setup.rules import Rules
@@ -43,6 +46,7 @@ class PursuitKernel(Kernel):
         self._game, (agents, n), shared = game, game.starts.shape, _shared(game, controlled, batch=batch)
         self.advance, self.look, self.step_batch = Repeated(_advance), Repeated(_look), Repeated(_step_batch)
         self.frame_size, self.observation_size = frame_size(shared.layout, n), observation_size(agents, n)
+        self._has_estimates = False  # whether any policy so far has held some
         self.worlds = Pursuit(
             shared,
             seed=np.full((size, 1), game.scenario.seed),
@@ -51,6 +55,10 @@ class PursuitKernel(Kernel):
             scale=np.full((size, 1), game.world().scale),
             cost=np.zeros((size, 1)),
             kept_sides=np.zeros((size, agents)),
+            commands=np.zeros((size, agents, 0 if batch else game.rules.longest_delay + 1, game.action_size)),
+            newest=np.zeros((size, agents, 1), np.int64),
+            levels=np.zeros((size, agents, game.action_size)),
+            foreseen=np.zeros((size, agents, n)),
         )
 
     def adopt(self, seats: list[int], version: int, policy: Arrays) -> None:
@@ -60,24 +68,35 @@ class PursuitKernel(Kernel):
             if held.size:
                 held[which] = given[which] if given.size else 0.0
         shared.powers[which, 0], shared.computed[which] = self._game.rules.transition(policy), 1
+        self._has_estimates |= holds_estimates(policy)
+        if self._has_estimates:
+            for held, given in zip(shared.loops, self._game.policies.loops(policy), strict=True):
+                held[which] = given[which]
+            size, agents, ring, m = self.worlds.commands.shape
+            if not ring:  # a batch keeps one policy, and so logs commands only if that needs them
+                self.worlds = self.worlds._replace(commands=np.zeros((size, agents, shared.loops.delay.max() + 1, m)))
 
     def announce(self, policy: Arrays) -> None:
         shared = self.worlds.shared
         shared.powers[-1, 0], shared.computed[-1] = self._game.rules.transition(policy), 1
         if len(shared.assigner.values):
             np.copyto(np.asarray(shared.assigner.values), policy.get("values", 0.0))
+            for name, array in assigners_part(self._game.rules, policy).items():
+                np.copyto(getattr(shared.assigner, name), array)
 
     def host(self, seat: int, behaviour: Behaviour) -> PursuitHost:
         return PursuitHost(self._game.briefing(seat), behaviour)
 
     def consult(self, host: PursuitHost, seat: int, tick: int, frame: Floats, age: int, action: Floats) -> bool | None:
-        view = view_of(self.worlds.shared.layout, self._game.body_size, frame, age)
-        u = action[: self._game.rules.inputs[seat]]
-        u[:] = host.act(tick, self.worlds.sensed[0, seat], view, u)
+        shared, sensed, u = self.worlds.shared, self.worlds.sensed[0, seat], action[: self._game.rules.inputs[seat]]
+        loop = loop_of(shared, seat) if self._has_estimates else NOMINAL
+        ahead = horizon(loop)
+        view = view_of(shared.layout, self._game.body_size, frame, age + ahead)
+        u[:] = host.act(tick, sensed, self.worlds.foreseen[0, seat] if ahead else sensed, view, loop, u)
         return host.sends
 
     def memory(self) -> Arrays:
-        return {"sensed": self.worlds.sensed, "kept_sides": self.worlds.kept_sides}
+        return {name: getattr(self.worlds, name) for name in ("sensed", "kept_sides", "commands", "newest", "levels")}
 
 
 def _shared(game: PursuitGame, controlled: list[int], *, batch: bool) -> Shared:
@@ -98,6 +117,7 @@ def _shared(game: PursuitGame, controlled: list[int], *, batch: bool) -> Shared:
         sizes=Sizes(*((0,) * (length * batch) for length in (n, game.action_size, referee.dimensions))),
         adds_cost=bool(controlled) and not rules.by_duels,
         policies=game.policies.room(),
+        loops=nominal_loops(rules),
         powers=np.zeros((agents + 1, referee.ticks.bit_length() + 1, n, n)),
         computed=np.ones((agents + 1, 1), np.int64),
         assigner=rules.new_assigner(),
@@ -105,6 +125,7 @@ def _shared(game: PursuitGame, controlled: list[int], *, batch: bool) -> Shared:
         constraints=as_arrays(new_constraints(rules.chase)),
         middle=np.zeros((agents, n)),
         after=np.zeros((agents, n)),
+        drifts=np.zeros((agents, n)),
     )
 
 

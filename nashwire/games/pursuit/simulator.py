@@ -8,12 +8,14 @@ from nashwire_games.interface import Floats, Ints, Mask
 from nashwire_games.pursuit import motion, prediction
 from nashwire_games.pursuit.chase import Chase
 from nashwire_games.pursuit.control import decision
+from nashwire_games.pursuit.control.compensation import Actuation, CommandLog, Loop, foresee, horizon, remember
 from nashwire_games.pursuit.control.decision import Percept
 from nashwire_games.pursuit.control.policy import AgentPolicy, Evasion
 from nashwire_games.pursuit.control.safety import Constraints
 from nashwire_games.pursuit.control.situation import Situation
-from nashwire_games.pursuit.motion import Moment, Physics, phase_at, plant_of, sense, step_body
+from nashwire_games.pursuit.motion import Moment, Physics, Plant, phase_at, plant_of, sense, step_body
 from nashwire_games.pursuit.policies.form import SeatPolicies
+from nashwire_games.pursuit.policies.loops import SeatLoops
 from nashwire_games.pursuit.prediction import Predictor
 from nashwire_games.pursuit.referee import judging
 from nashwire_games.pursuit.referee.assignment import Assigner, update_assignment
@@ -65,6 +67,7 @@ class Shared(NamedTuple):
     adds_cost: bool  # whether rewards are wanted that the referee does not tally
     # The policy.
     policies: SeatPolicies
+    loops: SeatLoops
     powers: Floats  # (agents + 1, levels, n, n): each agent's `Predictor`, and last the platform's
     computed: Ints  # (agents + 1, 1)
     assigner: Assigner
@@ -73,6 +76,7 @@ class Shared(NamedTuple):
     constraints: Constraints
     middle: Floats  # (agents, n), as in `Motion`
     after: Floats
+    drifts: Floats  # (agents, n): of the tick that is being moved
 
 
 class Pursuit(NamedTuple):
@@ -85,10 +89,19 @@ class Pursuit(NamedTuple):
     scale: Floats  # (1,): the game's `length_scale`
     cost: Floats  # (1,): of the last tick
     kept_sides: Floats  # (agents,): what each one's safety filter remembers
+    # The fields of each agent's `CommandLog`.
+    commands: Floats  # (agents, ring, m)
+    newest: Ints  # (agents, 1)
+    levels: Floats  # (agents, m)
+    foreseen: Floats  # (agents, n): the state of each that looks ahead, for this tick
 
     def select(self, index: int) -> "Pursuit":
         seed, state, sensed = self.seed[index], self.state[index], self.sensed[index]
-        return Pursuit(self.shared, seed, state, sensed, self.scale[index], self.cost[index], self.kept_sides[index])
+        scale, cost, sides = self.scale[index], self.cost[index], self.kept_sides[index]
+        commands, newest, levels = self.commands[index], self.newest[index], self.levels[index]
+        return Pursuit(
+            self.shared, seed, state, sensed, scale, cost, sides, commands, newest, levels, self.foreseen[index]
+        )
 
     def is_sized(self, seats: Seats, net: Network) -> bool:
         s = self.shared
@@ -142,6 +155,9 @@ class Pursuit(NamedTuple):
         _clear_padding(s.inputs[seat], action)
         motion.saturate(s.chase, s.physics.max_controls[seat], seat, action)
 
+    def set_drift(self, seat: int, drift: Vector) -> None:
+        copy(drift, self.shared.drifts[seat])
+
     def body(self, seat: int, out: Vector) -> None:
         copy(_truth(self).bodies[seat], out)
 
@@ -149,18 +165,32 @@ class Pursuit(NamedTuple):
         sense(self.shared.physics.sensor_noise, Moment(self.seed[0], seat, tick), measured, self.sensed[seat])
 
     def decide(self, seat: int, tick: int, frame: Floats, age: int, connected: bool, action: Floats) -> bool:
-        s, moment, percept = self.shared, Moment(self.seed[0], seat, tick), _percept(self, seat, frame, age)
-        policy, evasion, u = _policy(s.policies, seat), _evasion(s, seat), part(action, 0, s.inputs[seat])
+        s, moment, percept = self.shared, Moment(self.seed[0], seat, tick), percept_of(self, seat, frame, age)
+        policy, evasion, u = (
+            _policy(s.policies, seat, loop_of(s, seat)),
+            _evasion(s, seat),
+            part(action, 0, s.inputs[seat]),
+        )
         decision.decide(s.chase, policy, evasion, moment, percept, connected, s.situation, u)
         return True
 
     def guard(self, seat: int, frame: Floats, age: int, action: Floats) -> None:
-        s, percept, kept = self.shared, _percept(self, seat, frame, age), self.kept_sides[seat]
+        s, loop, kept = self.shared, loop_of(self.shared, seat), self.kept_sides[seat]
         u = part(action, 0, s.inputs[seat])
-        self.kept_sides[seat] = decision.guard(s.chase, seat, percept, s.situation, s.constraints, kept, u)
+        if _is_filtered(s.chase):
+            percept = percept_of(self, seat, frame, age)
+            self.kept_sides[seat] = decision.guard(
+                s.chase, seat, percept, loop.actuation, s.situation, s.constraints, kept, u
+            )
+        if self.commands.shape[1]:
+            remember(s.chase, loop, s.physics.max_controls[seat], seat, u, _log(self, seat))
 
     def forget(self, seat: int) -> None:
         self.kept_sides[seat] = 0.0
+        for j in range(self.levels.shape[1]):
+            self.levels[seat, j] = 0.0
+            for row in range(self.commands.shape[1]):
+                self.commands[seat, row, j] = 0.0
 
     def move(self, tick: int, actions: Floats, presence: Floats) -> None:
         s, (bodies, state), seed = self.shared, _truth(self), self.seed[0]
@@ -168,7 +198,7 @@ class Pursuit(NamedTuple):
         for seat in range(len(bodies)):
             _clear_padding(s.inputs[seat], actions[seat])
             plant, moment = plant_of(s.physics, phase, seat), Moment(seed, seat, tick)
-            step_body(s.chase, plant, state.pairing, moment, bodies[seat], actions[seat], s.after[seat])
+            step_body(s.chase, plant, state.pairing, moment, bodies[seat], actions[seat], s.drifts[seat], s.after[seat])
         played = Motion(bodies, bodies, s.middle, s.after, actions, presence)
         judging.judge_tick(s.chase, s.referee, s.costs, played, self.scale[0], tick, state)
         if s.adds_cost:
@@ -216,14 +246,40 @@ def _predictor(shared: Shared, seat: int) -> Predictor:
     return Predictor(shared.powers[seat], shared.computed[seat])
 
 
-def _percept(sim: Pursuit, seat: int, frame: Floats, age: int) -> Percept:
-    view = view_of(sim.shared.layout, sim.sensed.shape[1], frame, age)
-    return Percept(sim.sensed[seat], view, _predictor(sim.shared, seat))
+def percept_of(sim: Pursuit, seat: int, frame: Floats, age: int) -> Percept:
+    """What an agent knows from a frame that is `age` ticks old."""
+    s, own, ahead = sim.shared, sim.sensed[seat], horizon(loop_of(sim.shared, seat))
+    if ahead:
+        own = sim.foreseen[seat]
+        foresee(s.chase, loop_of(s, seat), _believed_plant(s, seat), seat, sim.sensed[seat], _log(sim, seat), own)
+    return Percept(own, view_of(s.layout, len(own), frame, age + ahead if age >= 0 else age), _predictor(s, seat))
 
 
-def _policy(of: SeatPolicies, seat: int) -> AgentPolicy:
+def loop_of(shared: Shared, seat: int) -> Loop:
+    """What an agent has been told of its own loop."""
+    of = shared.loops
+    return Loop(of.delay[seat], of.lag[seat], Actuation(of.gain[seat], of.drift[seat]), of.trim[seat])
+
+
+def _believed_plant(s: Shared, seat: int) -> Plant:
+    limits, Ad = plant_of(s.physics, 0, seat), s.powers[seat, 0]
+    G, Bd = s.loops.G[seat], s.loops.Bd[seat]
+    return Plant(Ad, G, Bd, limits.max_control, limits.max_speed, limits.bounds, limits.dimensions, 0.0, 0.0)
+
+
+def _log(sim: Pursuit, seat: int) -> CommandLog:
+    return CommandLog(sim.commands[seat], sim.newest[seat], sim.levels[seat])
+
+
+def _is_filtered(chase: Chase | None) -> bool:
+    if chase is None:
+        return False
+    return chase.safety.is_on
+
+
+def _policy(of: SeatPolicies, seat: int, loop: Loop) -> AgentPolicy:
     own, probe, shared, dense = of.own[seat], of.probe[seat], of.shared[seat], of.dense[seat]
-    return AgentPolicy(own, probe, shared, dense, of.law[seat], of.duels[seat], of.network[seat])
+    return AgentPolicy(own, probe, shared, dense, of.law[seat], of.duels[seat], of.network[seat], loop)
 
 
 def _evasion(shared: Shared, seat: int) -> Evasion:
@@ -249,4 +305,5 @@ def _ends(array: Any, length: int) -> bool:
     return bool(array.shape[-1] == length and array.strides[-2] == 8 * length)
 
 
-callable_from_compiled(_truth, _predictor, _percept, _policy, _evasion, _clear_padding, _weighs_whole_vectors, _ends)
+callable_from_compiled(percept_of, loop_of, _believed_plant, _log, _is_filtered)
+callable_from_compiled(_truth, _predictor, _policy, _evasion, _clear_padding, _weighs_whole_vectors, _ends)

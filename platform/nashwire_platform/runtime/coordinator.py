@@ -147,6 +147,7 @@ class Coordinator(RunState):
         if hidden := self.layers.hidden:
             for seat in range(count):
                 hidden_faults.actuate(hidden, seat, tick, seat in taken, row.actions[0, seat])
+            self.world.drifts = hidden_faults.drifts(hidden, tick)
         reported = [taken[seat].state or None if seat in taken else None for seat in range(count)]
         self.world.step(tick, row.actions[0], row.presence[0], reported)
         row.states[0] = self.world.state

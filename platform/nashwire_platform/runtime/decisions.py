@@ -10,15 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Floats, Game, Ints, Mask
+from nashwire_games.interface import Arrays, Corrections, Floats, Game, Ints, Mask
 from nashwire_games.learner import Experience, Learner, Lesson, Update, as_update, blame, run_update
 from nashwire_platform.record import Layout
 from nashwire_platform.runtime.network import LOGGED
 from nashwire_schemas.messages import Json
 from nashwire_schemas.runs import Decision
+from nashwire_schemas.scenario import Fault
 
 Submit = Callable[[Callable[[], Update]], Future[Update]]
-Vet = Callable[[Experience], Mask | None]
+
+
+class Vetting(NamedTuple):
+    """What the platform makes of a lesson's experience before the learner gets it."""
+
+    excluded: Mask | None  # the agents to learn and plan without
+    corrections: Corrections | None
+    facts: dict[str, Json]  # for the history
+    faults: list[Fault]  # those at work, for the score alone
+
+
+Vet = Callable[[Experience], Vetting]
 
 
 def at_once(work: Callable[[], Update]) -> Future[Update]:
@@ -38,8 +50,10 @@ class _Pending(NamedTuple):
 class Decisions:
     """`policy` and `version` are those in force. `history` has what the store has not yet taken."""
 
-    def __init__(self, game: Game, learner: Learner, layout: Layout, submit: Submit, vet: Vet) -> None:
-        """`vet` takes each lesson's experience, and gives the agents to learn and plan without."""
+    def __init__(
+        self, game: Game, learner: Learner, layout: Layout, submit: Submit, vet: Vet, faults: list[Fault]
+    ) -> None:
+        """`vet` takes each lesson's experience. `faults` are those at work in the first tick."""
         self._vet = vet
         self._game, self.learner, self._layout, self._submit = game, learner, layout, submit
         self._interval = max(1, round(game.scenario.learner.interval / game.dt))
@@ -56,7 +70,7 @@ class Decisions:
         self.version, self.accepted, self.rejected = -1, 0, 0
         with blame(learner, "to give its first policy"):
             first = as_update(learner.first())
-        self._adopt(0, 0, self._assessed(replace(first, policy=first.policy or {}), 0, np.array(self._team)))
+        self._adopt(0, 0, self._assessed(replace(first, policy=first.policy or {}), 0, np.array(self._team), faults))
 
     @property
     def busy(self) -> bool:
@@ -77,10 +91,10 @@ class Decisions:
     def consider(self, tick: int, team: Mask, *, urgent_only: bool = False) -> None:
         """Set a lesson if one is called for. A change of team is urgent."""
         if self._pending is None and (team.tolist() != self._team or (tick >= self._next and not urgent_only)):
-            lesson = self._lesson(tick, team, None)
+            lesson, vetting = self._lesson(tick, team, None)
             self._team = team.tolist()
             self._next = (tick // self._interval + 1) * self._interval
-            result = self._submit(lambda: self._learn(lesson))
+            result = self._submit(lambda: self._learn(lesson, vetting))
             self._pending = _Pending(tick, tick + self._game.scenario.learner.lag, lesson.team, result)
 
     def holds_up(self, tick: int) -> Future[Update] | None:
@@ -93,8 +107,9 @@ class Decisions:
         if pending is None or tick < pending.due or self.busy:
             return None
         self._pending, update = None, pending.result.result()
+        self.accepted += update.policy is not None and _differ(update.policy, self.policy)
+        self.rejected += update.rejected
         self._adopt(pending.asked, tick, update)
-        self.accepted, self.rejected = self.accepted + (update.policy is not None), self.rejected + update.rejected
         return None if update.policy is None else pending.team
 
     def finish(self, tick: int, team: Mask, outcome: str) -> None:
@@ -102,7 +117,7 @@ class Decisions:
         if pending := self._pending:
             self._pending = None
             self._adopt(pending.asked, tick, pending.result.result())
-        self._adopt(tick, tick, self._learn(self._lesson(tick, team, outcome)))
+        self._adopt(tick, tick, self._learn(*self._lesson(tick, team, outcome)))
 
     def save(self) -> tuple[dict[str, Json], dict[str, Arrays]]:
         """All that `load` needs. The learner must not be `busy`."""
@@ -137,7 +152,7 @@ class Decisions:
         with blame(self.learner, "to load its state"):
             self.learner.load(arrays["learner"])
 
-    def _lesson(self, tick: int, team: Mask, outcome: str | None) -> Lesson:
+    def _lesson(self, tick: int, team: Mask, outcome: str | None) -> tuple[Lesson, Vetting]:
         game, (arrivals, experience), rows, since = self._game, self._gathered(), self.rows, self.since
         self._batches, self.rows, self.since = [], [rows[-1][-1:]], tick
         if (arrivals != experience.ticks).any():
@@ -145,28 +160,32 @@ class Decisions:
             order = np.argsort(np.where(arrivals == LOGGED, tick, arrivals), kind="stable")
             arrived, later = np.split(order, [np.count_nonzero((arrivals >= 0) & (arrivals < tick))])
             later.sort()
-            self._batches = [(arrivals[later], Experience._make(column[later] for column in experience))]
-            experience = Experience._make(column[arrived] for column in experience)
+            self._batches = [(arrivals[later], experience.of(later))]
+            experience = experience.of(arrived)
 
-        if (excluded := self._vet(experience)) is not None:
-            team, trusted = team & ~excluded, ~excluded[experience.seats]
-            experience = Experience._make(column[trusted] for column in experience)
+        excluded, corrections, *_ = vetting = self._vet(experience)
+        if excluded is not None:
+            team, corrections = team & ~excluded, corrections and corrections.of(~excluded, experience.seats)
+            experience = experience.of(~excluded[experience.seats])
 
         def rewards() -> Floats:
             return game.rewards(since, self._layout.parts(np.concatenate(rows)))
 
         setting = tick, game.dt, game.scenario.seed, game.agents
-        return Lesson(*setting, team.copy(), experience, self.policy, outcome, rewards)
+        return Lesson(
+            *setting, team.copy(), experience, self.policy, outcome, rewards, corrections=corrections
+        ), vetting
 
-    def _learn(self, lesson: Lesson) -> Update:
+    def _learn(self, lesson: Lesson, vetting: Vetting) -> Update:
         update = run_update(self.learner, lesson)
-        return update if lesson.done else self._assessed(update, lesson.tick, lesson.team)
+        update = replace(update, metrics=update.metrics | vetting.facts) if vetting.facts else update
+        return update if lesson.done else self._assessed(update, lesson.tick, lesson.team, vetting.faults)
 
-    def _assessed(self, update: Update, tick: int, team: Mask) -> Update:
+    def _assessed(self, update: Update, tick: int, team: Mask, faults: list[Fault]) -> Update:
         """The game scores each policy, so that no learner needs to know the answer."""
         if update.policy is None:
             return update
-        return replace(update, metrics=update.metrics | self._game.policies.assess(update.policy, tick, team))
+        return replace(update, metrics=update.metrics | self._game.policies.assess(update.policy, tick, team, faults))
 
     def _adopt(self, asked: int, tick: int, update: Update) -> None:
         if update.policy is not None:
@@ -192,6 +211,11 @@ class Decisions:
             times, parts = zip(*self._batches, strict=True)
             self._batches = [(np.concatenate(times), Experience(*map(np.concatenate, zip(*parts, strict=True))))]
         return self._batches[0]
+
+
+def _differ(policy: Arrays, other: Arrays) -> bool:
+    """Whether two policies differ in any number."""
+    return policy.keys() != other.keys() or not all(np.array_equal(policy[name], other[name]) for name in policy)
 
 
 def _with_next_message(arrivals: Ints, seats: Ints) -> Ints:

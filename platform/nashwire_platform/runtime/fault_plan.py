@@ -69,6 +69,10 @@ class FaultPlan:
         """The next tick after this at which a fault starts or ends."""
         return min((edge for edge in self._edges if edge > tick), default=None)
 
+    def at_work(self, tick: int) -> list[Fault]:
+        """The faults that have begun by this tick and have not ended, whether or not a periodic one is on."""
+        return [fault for fault, start, stop in self._spans if start <= tick and (stop is None or tick < stop)]
+
     def save(self) -> dict[str, Json]:
         with self._lock:
             faults = [fault.model_dump(exclude_none=True) for fault in self.faults]
@@ -94,8 +98,10 @@ class FaultPlan:
         self.in_force = self.faults
         self.by_seat = link_faults_by_seat(self._game, self.faults)
         self._edges: dict[int, list[tuple[str, Fault]]] = {}
+        self._spans: list[tuple[Fault, int, int | None]] = []
         for fault in self.faults:
             disturbance = fault.in_ticks(self._game.dt)
+            self._spans.append((fault, disturbance.start, disturbance.stop))
             if disturbance.stop != disturbance.start:
                 self._edges.setdefault(disturbance.start, []).append(("fault", fault))
                 if disturbance.stop is not None:
@@ -112,16 +118,20 @@ def check_fault(game: Game, fault: Fault) -> None:
             raise InputError(f"faults.kind: {fault.kind} is for games whose agents move and sense a body of their own")
         if set(seats) & set(game.scenario.external_seats(game.agents)):
             raise InputError(f"faults.agent: an outside device has a real body, so it can have no {fault.kind} fault")
-        if fault.bias is not None and len(fault.bias) != game.sensed_size:
-            raise InputError(f"faults.bias has {len(fault.bias)} entries. Give {game.sensed_size}, as a state has")
+        for key, entries in ("bias", fault.bias), ("drift", fault.drift):
+            if entries is not None and len(entries) != game.sensed_size:
+                raise InputError(f"faults.{key} has {len(entries)} entries. Give {game.sensed_size}, as a state has")
+        if fault.drift and game.bodies:
+            game.bodies.check_drift(seats, fault.drift)
 
 
 def _worded(fault: Fault) -> str:
     wordings = ("{:g} s delay", fault.delay), ("{:g} s jitter", fault.jitter), ("{:.0%} loss", fault.loss)
-    amounts = [wording.format(amount) for wording, amount in wordings if amount]
+    amounts = [wording.format(amount) for wording, amount in (*wordings, ("{:g} s", fault.lag)) if amount]
     if fault.kind in HIDDEN_KINDS or not amounts:
         amounts = [fault.kind, *amounts]
-    amounts += [f"gain {fault.gain:g}"] if fault.gain is not None else [f"by {fault.bias}"] if fault.bias else []
+    added = fault.bias or fault.drift
+    amounts += [f"gain {fault.gain:g}"] if fault.gain is not None else [f"by {added}"] if added else []
     amounts += [f"{fault.duty:.0%} of each {fault.period:g} s"] if fault.duty and fault.period else []
     remarks = [fault.direction] * (fault.direction != "both") + ["platform"] * (fault.link == "platform")
     return ", ".join(amounts) + "".join(f" ({remark})" for remark in remarks)

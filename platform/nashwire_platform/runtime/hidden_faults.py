@@ -1,6 +1,7 @@
 """Faults inside an agent's own loop, which it does not know of. The platform applies them, plain or compiled.
 
-Its actuators get its command late, weakened or not at all, its sensor is biased, or what it tells others is false.
+Its actuators get its command late, weakened, slowly or not at all, its body drifts, its sensor is biased, or what it
+tells others is false.
 The record holds the control that was applied, and the learner gets the one that was commanded.
 """
 
@@ -10,36 +11,39 @@ from typing import NamedTuple
 import numpy as np
 
 from nashwire_broker.link_model import DELAY, Row, Table, fault_rows, holds, longest_delay, ring_length
+from nashwire_games.actuator import follow
 from nashwire_games.interface import Floats, Game
 from nashwire_games.vectors import Vector
 from nashwire_schemas.scenario import HIDDEN_KINDS, Fault
 
-INPUT_DELAY, ACTUATOR, STUCK, BIAS, FALSE_DATA = range(len(HIDDEN_KINDS))
+INPUT_DELAY, ACTUATOR, STUCK, BIAS, FALSE_DATA, LAG, DRIFT = range(len(HIDDEN_KINDS))
 
 
 class HiddenFaults(NamedTuple):
-    """In a batch, the last two have one more axis, for the worlds."""
+    """In a batch, the last three have one more axis, for the worlds."""
 
     faults: Table  # those of a seat reach from its entry of `firsts` to the next
     firsts: Row
     kinds: Row  # (faults,)
     gains: Floats  # (faults,)
-    biases: Floats  # (faults, sensed_size)
+    lags: Floats  # (faults,): in ticks
+    biases: Floats  # (faults, sensed_size): what each adds to a state, or to its rate
     commands: Floats  # (ring, agents, action_size)
     applied: Floats  # (agents, action_size): in the last tick
+    levels: Floats  # (agents, action_size): of each actuator, as that tick ended
 
 
-OWN = "commands", "applied"
+OWN = "commands", "applied", "levels"
 TABLES = "faults", "firsts", "kinds"
 
 
 def select(batch: HiddenFaults, index: int) -> HiddenFaults:
     """One world's part of a batch."""
-    return HiddenFaults(*batch[:5], batch.commands[index], batch.applied[index])
+    return HiddenFaults(*batch[:6], batch.commands[index], batch.applied[index], batch.levels[index])
 
 
 def reset(hidden: HiddenFaults) -> None:
-    hidden.commands[:], hidden.applied[:] = 0.0, 0.0
+    hidden.commands[:], hidden.applied[:], hidden.levels[:] = 0.0, 0.0, 0.0
 
 
 def afflicts(hidden: HiddenFaults, seat: int) -> bool:
@@ -48,18 +52,20 @@ def afflicts(hidden: HiddenFaults, seat: int) -> bool:
 
 
 def actuate(hidden: HiddenFaults, seat: int, tick: int, acts: bool, action: Vector) -> None:
-    """Turn a command into the control that is applied. Delays add up, and gains multiply."""
-    mask, delay, gain, stuck = len(hidden.commands) - 1, 0, 1.0, False
+    """Turn a command into the control that is applied. Delays add up, as lags do, and gains multiply."""
+    mask, delay, gain, lag, stuck = len(hidden.commands) - 1, 0, 1.0, 0.0, False
     for index in range(hidden.firsts[seat], hidden.firsts[seat + 1]):
         if holds(hidden.faults[index], tick):
             delay += hidden.faults[index][DELAY]
             gain *= hidden.gains[index] if hidden.kinds[index] == ACTUATOR else 1.0
+            lag += float(hidden.lags[index])
             stuck |= hidden.kinds[index] == STUCK
     for i in range(len(action)):
         hidden.commands[tick & mask, seat, i] = action[i]
         late = hidden.commands[(tick - delay) & mask, seat, i] if delay <= min(tick, mask) else 0.0
         if not stuck:
-            hidden.applied[seat, i] = gain * late if acts else 0.0
+            applied, level = follow(hidden.levels[seat, i], gain * late, lag) if acts else (0.0, 0.0)
+            hidden.applied[seat, i], hidden.levels[seat, i] = applied, level
         action[i] = hidden.applied[seat, i] if acts else 0.0
 
 
@@ -73,6 +79,11 @@ def falsify(hidden: HiddenFaults, seat: int, tick: int, reading: Vector) -> None
     _add_biases(hidden, seat, tick, FALSE_DATA, reading)
 
 
+def add_drift(hidden: HiddenFaults, seat: int, tick: int, rates: Vector) -> None:
+    """Add what this tick's faults add to the rate of an agent's state."""
+    _add_biases(hidden, seat, tick, DRIFT, rates)
+
+
 def _add_biases(hidden: HiddenFaults, seat: int, tick: int, kind: int, state: Vector) -> None:
     """Add the bias of each fault of this kind that the seat has in this tick."""
     for i in range(len(state)):
@@ -81,6 +92,15 @@ def _add_biases(hidden: HiddenFaults, seat: int, tick: int, kind: int, state: Ve
             if hidden.kinds[index] == kind and holds(hidden.faults[index], tick):
                 total += float(hidden.biases[index, i])
         state[i] += total
+
+
+def drifts(hidden: HiddenFaults | None, tick: int) -> dict[int, list[float]]:
+    """For `World.drifts`: what is added to the rate of each body that drifts in this tick."""
+    found: dict[int, list[float]] = {}
+    if hidden is not None and DRIFT in hidden.kinds:
+        for seat in range(len(hidden.applied)):
+            add_drift(hidden, seat, tick, found.setdefault(seat, [0.0] * hidden.biases.shape[1]))
+    return found
 
 
 def new_hidden_faults(game: Game, faults: Sequence[Fault]) -> HiddenFaults | None:
@@ -98,7 +118,9 @@ def new_hidden_faults(game: Game, faults: Sequence[Fault]) -> HiddenFaults | Non
         np.cumsum([0, *map(len, by_seat)]),
         np.array([HIDDEN_KINDS.index(fault.kind) for fault in found]),
         np.array([1.0 if fault.gain is None else fault.gain for fault in found]),
-        np.array([fault.bias or [0.0] * game.sensed_size for fault in found]),
+        np.array([(fault.lag or 0.0) / game.dt for fault in found]),
+        np.array([fault.bias or fault.drift or [0.0] * game.sensed_size for fault in found]),
         np.zeros((ring, *shape)),
+        np.zeros(shape),
         np.zeros(shape),
     )

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nashwire_games import interface
+from nashwire_games import actuator, interface
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
 from nashwire_platform.runtime import batch, simulator, tick
 from nashwire_platform.runtime.layers import Layers
 from nashwire_platform.runtime.simulator import CONTROLLED, Seats, Simulator
 
-SOURCES = [Path(str(part.__file__)) for part in (simulator, tick, batch, *tick.LAYERS, interface)]
+SOURCES = [Path(str(part.__file__)) for part in (simulator, tick, batch, *tick.LAYERS, interface, actuator)]
 
 
 class Kernel(ABC):

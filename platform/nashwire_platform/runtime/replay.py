@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nashwire_games.interface import ACTED, Game, Trajectory
 from nashwire_platform.record import Chunk, Layout, Record, common_columns, remapped
+from nashwire_platform.runtime import hidden_faults
 from nashwire_schemas.runs import RunHeader
 
 
@@ -47,6 +48,7 @@ class _Stepper:
         self._world, self._recorded = game.world(), game.world()
         self._external, self._seats = game.scenario.external_seats(game.agents), len(game.agents)
         self._old, self._new = common_columns(header.state_columns, game.state_columns())
+        self._hidden = hidden_faults.new_hidden_faults(game, [fault for fault in game.scenario.faults if fault.drift])
         self._decided = list(game.decided_columns)
         self._action_columns = header.action_columns, game.action_columns()
 
@@ -60,6 +62,7 @@ class _Stepper:
                 self._world.state[self._decided] = self._recorded.state[self._decided]
                 for seat in self._external:  # what an outside device reported is the truth, and cannot be computed
                     reported[seat] = (presence[row, seat] == ACTED and self._recorded.body(seat)) or None
+                self._world.drifts = hidden_faults.drifts(self._hidden, first + row - 1)
                 self._world.step(first + row - 1, actions[row], presence[row], reported)
             computed = self._world.state[self._new]
             if state[self._old].tobytes() != computed.tobytes():

@@ -8,14 +8,12 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from nashwire_broker.link_model import HELD, NEVER, OFFERED
-from nashwire_games.attributes import load_attributes, save_attributes
 from nashwire_games.connectivity import cut_off
 from nashwire_games.interface import (
     Arrays,
     Floats,
     Game,
     Ints,
-    Mask,
     Trajectory,
     split_policy,
 )
@@ -23,13 +21,14 @@ from nashwire_games.learner import Experience, Learner
 from nashwire_platform.record import Chunk, Layout, Record
 from nashwire_platform.runtime import layers
 from nashwire_platform.runtime.channel import BYTES_PER_NUMBER, backlog
-from nashwire_platform.runtime.decisions import Decisions, Submit, at_once
+from nashwire_platform.runtime.decisions import Decisions, Submit, Vetting, at_once
 from nashwire_platform.runtime.fault_plan import FaultPlan
 from nashwire_platform.runtime.membership import Membership
 from nashwire_platform.runtime.network import ACCUSED, NUMBERS, PRESENT, SENT, Network
 from nashwire_schemas.errors import NashwireError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.runs import Event
+from nashwire_schemas.scenario import Fault
 
 Checkpoint = tuple[dict[str, Json], dict[str, Arrays]]
 
@@ -55,13 +54,12 @@ class RunState:
         self.errors: list[str] = []
         self.dropped: dict[str, int] = {}  # refused messages, by reason
         self.faults = FaultPlan(game, self.tell)
-        self.decisions = Decisions(game, learner, self.layout, submit, self._vet)
+        self.decisions = Decisions(game, learner, self.layout, submit, self._vet, self.faults.at_work(0))
         self.members = Membership(game.agents, lambda tick: wall_clock() if wall_clock else tick * game.dt, self.tell)
         self.compiled = False
-        self.layers, self._monitor = (
-            layers.new_layers(game, self.belief),
-            game.bodies.monitor() if game.bodies else None,
-        )
+        self.layers = layers.new_layers(game, self.belief)
+        self._monitor = game.bodies.monitor(split_policy(self.decisions.policy)[0]) if game.bodies else None
+        self._estimates: dict[str, Json] = {}  # by agent, as the history last stated them
         self.memory: Arrays = {}  # the agents', from a checkpoint or for the next
         self.recall: Callable[[], Arrays] | None = None  # a local runner's way to get that at any tick
         self._behaviours = game.scenario.behaviours_by_seat(game.agents)
@@ -132,12 +130,15 @@ class RunState:
                     decisions.finish(self.tick, self.belief.team, self.outcome)
                 except NashwireError as error:
                     self.errors.append(str(error))
-            decisions.metrics["played"] = {"versions": versions, "policies": policies, "team": self.belief.team}
+            played = {"versions": versions, "policies": policies, "team": self.belief.team, "faults": self._last_faults}
+            decisions.metrics["played"] = played
 
     def result(self, trajectory: Trajectory) -> dict[str, Json]:
         """The results of a run that has ended or was stopped. It calls `finish`."""
         self.finish()
         decisions, figures = self.decisions, self.game.summary(trajectory, self.decisions.metrics)
+        if self._monitor:
+            figures["estimates"] = self._monitor.estimates(self._last_faults, self.tick - 1)
         return {
             "ticks": self.tick,
             "outcome": self.outcome,
@@ -147,6 +148,11 @@ class RunState:
             **self.traffic,
             **(figures if self.has_played else dict.fromkeys(figures)),
         }
+
+    @property
+    def _last_faults(self) -> list[Fault]:
+        """Those at work in the tick that was played last."""
+        return self.faults.at_work(max(self.tick - 1, 0))
 
     @property
     def has_played(self) -> bool:
@@ -198,11 +204,12 @@ class RunState:
             "faults": self.faults.save(),
             "members": self.members.save(),
             "views": [[slot, *kept] for slot, kept in self._views.items() if self.network.expiry[slot] >= self.tick],
+            "estimates": self._estimates,
             "counts": [list(self.errors), list(self.failed)],
         }
         memory = self.recall() if self.recall else self.memory
         world = {"state": self.world.state.copy()}
-        arrays["monitor"] = save_attributes(self._monitor) if self._monitor else {}
+        arrays["monitor"] = self._monitor.save() if self._monitor else {}
         return notes, arrays | {"world": world, "layers": layers.saved(self.layers), "memory": memory}
 
     def restore(self, checkpoint: Checkpoint, chunks: Iterable[Chunk]) -> None:
@@ -210,7 +217,7 @@ class RunState:
         notes, arrays = checkpoint
         self.tick = self._remembered_at = self._resumed_at = notes["tick"]
         self.compiled, self.memory, self.world.state[:] = notes["compiled"], arrays["memory"], arrays["world"]["state"]
-        self.errors, self.failed = notes["counts"]
+        (self.errors, self.failed), self._estimates = notes["counts"], notes["estimates"]
         self._views = {slot: (tick, view) for slot, tick, view in notes["views"]}
         self.decisions.load(notes["decisions"], arrays)
         self.faults.load(notes["faults"])
@@ -218,7 +225,7 @@ class RunState:
         setting = self.game, self.faults, self.tick
         self.layers = layers.restored(self.layers, arrays["layers"], *setting, compiled=self.compiled)
         if self._monitor:
-            load_attributes(self._monitor, arrays["monitor"])
+            self._monitor.load(arrays["monitor"])
         self.world.adopt(split_policy(self.decisions.policy)[0])
         self.record, self.decisions.rows, since = Record(), [], self.decisions.since
         for chunk in chunks:
@@ -231,14 +238,15 @@ class RunState:
     def _connect(self) -> None:
         self.layers = layers.with_faults(self.layers, self.game, self.faults, self.tick, compiled=self.compiled)
 
-    def _vet(self, experience: Experience) -> Mask | None:
-        """The agents that stand accused, or that the graph keeps from every opponent."""
+    def _vet(self, experience: Experience) -> Vetting:
+        """It excludes the agents that stand accused, and those that the graph keeps from every opponent."""
         known, links = self.layers.graph, self.network.links
         excluded = cut_off(known.linked, self.game.sides) if known and len(known.firsts) else None
         if self._monitor is None:
-            return excluded
-        heard = experience if excluded is None else (column[~excluded[experience.seats]] for column in experience)
-        accused = self._monitor.check(*heard)
+            return Vetting(excluded, None, {}, self._last_faults)
+        accused, revised, corrections = self._monitor.check(experience, excluded)
+        for seat, words in revised.items():
+            self.tell("estimated", self.game.agents[seat], words)
         for seat in sorted({*accused, *np.flatnonzero(np.asarray(links)[:, ACCUSED]).tolist()}):
             if links[seat][ACCUSED] != (seat in accused):
                 self.tell("accused" if seat in accused else "cleared", self.game.agents[seat], accused.get(seat, ""))
@@ -247,7 +255,10 @@ class RunState:
             excluded = np.zeros(len(links), bool) if excluded is None else excluded
             excluded[list(accused)], self.belief.team[list(accused)] = True, False
             self.members.follow(self.network, self.tick)
-        return excluded
+        faults, stated = self._last_faults, self._estimates
+        self._estimates = now = self._monitor.estimates(faults, self.tick - 1)
+        news = {} if now is stated else {name: now[name] for name in now if now[name] != stated.get(name)}
+        return Vetting(excluded, corrections, {"estimates": news} if news else {}, faults)
 
     def _prepare(self) -> tuple[bool, bool]:
         """Before a tick, land what is due. Says whether there is a new policy, and whether the faults have changed."""

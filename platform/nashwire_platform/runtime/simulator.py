@@ -82,6 +82,9 @@ class Simulator(Protocol):
     def saturate(self, seat: int, action: Floats) -> None:
         """Cut a command to the agent's limits, as its own process does before it reports."""
 
+    def set_drift(self, seat: int, drift: Vector) -> None:
+        """As `World.drifts`, for the next `move`."""
+
     def body(self, seat: int, out: Vector) -> None:
         """Write the agent's true state."""
 

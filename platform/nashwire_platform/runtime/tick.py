@@ -11,6 +11,7 @@ from numba.extending import overload
 
 from nashwire_broker import link_model
 from nashwire_broker.link_model import HELD, NEVER, QUIET, SIGHT
+from nashwire_games.actuator import follow
 from nashwire_games.compiling import JIT_OPTIONS, callable_from_compiled
 from nashwire_games.interface import ACTED, Floats, Ints
 from nashwire_games.vectors import zeros
@@ -106,9 +107,14 @@ def guard(sim: Simulator, net: Network, seats: Seats, tick: int) -> None:
 
 def move(sim: Simulator, hidden: HiddenFaults | None, actions: Floats, presence: Floats, tick: int) -> None:
     if hidden is not None:
+        drift = zeros(hidden.biases.shape[1])
         for seat in range(len(actions)):
             sim.saturate(seat, actions[seat])
             hidden_faults.actuate(hidden, seat, tick, presence[seat] == ACTED, actions[seat])
+            for i in range(len(drift)):
+                drift[i] = 0.0
+            hidden_faults.add_drift(hidden, seat, tick, drift)
+            sim.set_drift(seat, drift)
     sim.move(tick, actions, presence)
     if hidden is not None:
         _sense_through_faults(sim, hidden, tick + 1)
@@ -193,7 +199,7 @@ def _copy(source: Any, target: Any) -> Any:
     return by_entry
 
 
-callable_from_compiled(open_tick, _sense_through_faults, decide, guard, move, report)
+callable_from_compiled(open_tick, _sense_through_faults, decide, guard, move, report, follow)
 for _module in LAYERS:  # only those that are called get compiled
     _own = [part for part in vars(_module).values() if isfunction(part) and part.__module__ == _module.__name__]
     callable_from_compiled(*(part for part in _own if part is not copy))

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.control.compensation import Actuation, usable_gain
 from nashwire_games.pursuit.control.feedback import add_dense_feedback, add_feedback, flee
 from nashwire_games.pursuit.control.guidance import guide
 from nashwire_games.pursuit.control.policy import FLEEING, NASH, RANDOM, SCRIPTED, AgentPolicy, Evasion
 from nashwire_games.pursuit.control.safety import Constraints, filter_control
 from nashwire_games.pursuit.control.situation import ABSENT, Situation, read_view
 from nashwire_games.pursuit.draws import PROBING_NOISE, RANDOM_EVASION
+from nashwire_games.pursuit.geometry import add_to
 from nashwire_games.pursuit.motion import Moment, phase_at
 from nashwire_games.pursuit.prediction import Predictor
 from nashwire_games.pursuit.view import View
@@ -19,10 +21,10 @@ _PROBE_TICKS = 5  # for how long each value of the probing noise is held: white 
 
 
 class Percept(NamedTuple):
-    """What an agent knows in one tick."""
+    """What an agent knows in one tick, of the tick in which its command will take effect."""
 
-    sensed: Vector  # its own state, through its sensor
-    frame: View  # the newest that has reached it. Numba allows no field to be called `view`
+    sensed: Vector  # its own state then, as it foresees that from its sensor
+    frame: View  # the newest that has reached it, with its age then. Numba allows no field to be called `view`
     predictor: Predictor
 
 
@@ -48,6 +50,7 @@ def decide(
             u[i] = evasion.effort * normal(moment.seed, RANDOM_EVASION, evasion.number, moment.tick // evasion.hold, i)
     elif connected:
         _react(chase, policy, evasion, moment.seat, percept, situation, u)
+        add_to(u, policy.loop.trim)
         for i in range(len(u) if evasion.play == NASH and policy.probe > 0.0 else 0):
             u[i] += policy.probe * normal(moment.seed, PROBING_NOISE, moment.seat, moment.tick // _PROBE_TICKS, i)
 
@@ -66,6 +69,8 @@ def _react(
     if chase is not None:  # noqa: SIM102 - see `chase`
         if chase.guidance.by_duels:
             guide(chase, policy, evasion, predictor, seat, sensed, view, situation, u)
+            for i in range(len(u)):  # duels are solved for nominal actuators, so a weak one is asked for more
+                u[i] /= usable_gain(policy.loop.actuation)
             return
     if evasion.play == FLEEING:
         flee(evasion.effort, predictor, sensed, view, u)
@@ -79,6 +84,7 @@ def guard(
     chase: Chase | None,
     seat: int,
     percept: Percept,
+    actuation: Actuation,
     situation: Situation,
     constraints: Constraints,
     kept_side: float,
@@ -97,4 +103,4 @@ def guard(
             situation.unseen[other] = ABSENT
     elif chase.safety.teammates_collide:
         read_view(chase, percept.predictor, percept.frame, -1, situation)
-    return filter_control(chase, situation, constraints, seat, percept.sensed, kept_side, u)
+    return filter_control(chase, situation, constraints, seat, percept.sensed, actuation, kept_side, u)

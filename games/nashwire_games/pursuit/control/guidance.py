@@ -56,6 +56,9 @@ def guide(
     if 0.0 < max_speed < _length(dimensions, command):
         _rescale(dimensions, max_speed, command)
     detour(chase, seat, sensed, reach, command)
+    drift = policy.loop.actuation.drift
+    for i in range(min(dimensions, len(drift))):  # it heads into a current, so as to keep its course over the ground
+        command[i] -= drift[i]
     track(chase, seat, sensed, Setpoint(command, reach + chase.objective.capture_radius, chase.dt), u)
 
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from nashwire_games.pursuit.control.compensation import Loop
 from nashwire_games.vectors import Integers, Matrices, Matrix, Vector
 
 LINEAR_LAW, EXACT_LAW, CRITIC_LAW = range(3)  # how an agent plays a policy of duels; a policy file's array `law`
@@ -20,6 +21,7 @@ class AgentPolicy(NamedTuple):
     law: int
     duels: Matrices  # (kinds, m, n): its gain in the game of one against one with each kind of opponent
     network: Vector  # the weights of the neural critic
+    loop: Loop  # how its own body answers its commands
 
 
 class Evasion(NamedTuple):

@@ -13,8 +13,10 @@ vehicle stays put.
 import math
 from typing import NamedTuple
 
+from nashwire_games.actuator import LEAST_GAIN
 from nashwire_games.pursuit.chase import Chase
-from nashwire_games.pursuit.geometry import Point
+from nashwire_games.pursuit.control.compensation import Actuation, usable_gain
+from nashwire_games.pursuit.geometry import Point, add_to
 from nashwire_games.pursuit.vehicles import dispatch
 from nashwire_games.pursuit.vehicles.fleet import clip_control, derivative
 from nashwire_games.vectors import Vector, zeros
@@ -47,11 +49,15 @@ class Response(NamedTuple):
     gains: tuple[Vector, Vector, Vector]  # (3, m)
 
 
-def refuge_of(chase: Chase, seat: int, x: Vector, side: float) -> Refuge:
-    """The refuge of a vehicle in the state x. `side` is the way that it would circle, if it cannot stop."""
+def refuge_of(chase: Chase, seat: int, x: Vector, side: float, gain: float) -> Refuge:
+    """The refuge of a vehicle in the state x. `side` is the way that it would circle, if it cannot stop.
+
+    With an actuator's `gain` below 1, it brakes and turns so much less.
+    """
+    strength = min(max(abs(gain), LEAST_GAIN), 1.0)
     vehicle, dimensions = chase.fleet.vehicles[seat], chase.arena.dimensions
     if vehicle.circles:
-        turn = vehicle.left_radius if side == LEFT else vehicle.right_radius
+        turn = (vehicle.left_radius if side == LEFT else vehicle.right_radius) / strength
         centre = x[0] - side * turn * math.sin(x[2]), x[1] + side * turn * math.cos(x[2]), 0.0
         return Refuge(centre, vehicle.radius + turn, (0.0, 0.0, 0.0))
     velocity = zeros(vehicle.states)
@@ -61,7 +67,7 @@ def refuge_of(chase: Chase, seat: int, x: Vector, side: float) -> Refuge:
     for i in range(dimensions):
         square += velocity[i] * velocity[i]
     if vehicle.braking > 0.0:
-        seconds = max(seconds, math.sqrt(square) / vehicle.braking)
+        seconds = max(seconds, math.sqrt(square) / (strength * vehicle.braking))
     return Refuge(_point(dimensions, 1.0, x), vehicle.radius, _point(dimensions, seconds, velocity))
 
 
@@ -70,17 +76,20 @@ def _point(dimensions: int, factor: float, x: Vector) -> Point:
     return factor * x[0], factor * x[1] if dimensions > 1 else 0.0, factor * x[2] if dimensions > 2 else 0.0
 
 
-def linearize(chase: Chase, seat: int, x: Vector, u: Vector, side: float, response: Response) -> Refuge:
-    """Write the `response` near the control u, by finite differences, and give the refuge."""
+def linearize(
+    chase: Chase, seat: int, x: Vector, u: Vector, side: float, actuation: Actuation, response: Response
+) -> Refuge:
+    """Write the `response` near the command u, by finite differences, and give the refuge."""
     vehicle, rate = chase.fleet.vehicles[seat], chase.safety.rate
-    refuge, ahead, trial = refuge_of(chase, seat, x, side), zeros(vehicle.states), zeros(vehicle.inputs)
+    refuge, ahead, trial = refuge_of(chase, seat, x, side, actuation.gain), zeros(vehicle.states), zeros(vehicle.inputs)
     for nudged in range(-1, vehicle.inputs):
         for j in range(vehicle.inputs):
-            trial[j] = u[j] + _INPUT_NUDGE if j == nudged else u[j]
+            trial[j] = usable_gain(actuation) * (u[j] + _INPUT_NUDGE if j == nudged else u[j])
         derivative(chase.fleet, seat, x, trial, ahead)
+        add_to(ahead, actuation.drift)
         for i in range(vehicle.states):
             ahead[i] = x[i] + _TIME_NUDGE / rate * ahead[i]
-        moved = refuge_of(chase, seat, ahead, side)
+        moved = refuge_of(chase, seat, ahead, side, actuation.gain)
         for i in range(3):
             speed = ((moved.centre[i] - refuge.centre[i]) + (moved.lead[i] - refuge.lead[i])) * rate / _TIME_NUDGE
             if nudged < 0:
@@ -160,15 +169,15 @@ def overrun(chase: Chase, seat: int) -> float:
     return 2.0 * vehicle.max_speed * DELAY / chase.safety.rate if vehicle.circles else 0.0
 
 
-def safer_side(chase: Chase, seat: int, x: Vector, kept: float) -> float:
+def safer_side(chase: Chase, seat: int, x: Vector, kept: float, gain: float) -> float:
     """The way that a vehicle would circle. Where teammates can collide it is always left, so that they know it.
 
     It gives up the side that it has `kept`, if that is not 0, only for one that a delayed control cannot spoil.
     """
     if chase.safety.teammates_collide or not chase.fleet.vehicles[seat].circles:
         return LEFT
-    left = clearance(chase, refuge_of(chase, seat, x, LEFT), math.inf)
-    right = clearance(chase, refuge_of(chase, seat, x, RIGHT), math.inf)
+    left = clearance(chase, refuge_of(chase, seat, x, LEFT, gain), math.inf)
+    right = clearance(chase, refuge_of(chase, seat, x, RIGHT, gain), math.inf)
     if kept != 0.0 and max(left, right) < chase.safety.margin + overrun(chase, seat):
         return kept
     return LEFT if left >= right else RIGHT

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.control.compensation import Actuation
 from nashwire_games.pursuit.control.refuge import (
     DELAY,
     LEFT,
@@ -50,15 +51,22 @@ def new_constraints(chase: Chase | None) -> Constraints:
 
 
 def filter_control(
-    chase: Chase, situation: Situation, constraints: Constraints, seat: int, x: Vector, kept_side: float, u: Vector
+    chase: Chase,
+    situation: Situation,
+    constraints: Constraints,
+    seat: int,
+    x: Vector,
+    actuation: Actuation,
+    kept_side: float,
+    u: Vector,
 ) -> float:
     """Make the control u safe for an agent in the state x. Gives its `safer_side`, which it keeps for the next tick."""
     vehicle = chase.fleet.vehicles[seat]
-    m, side = vehicle.inputs, safer_side(chase, seat, x, kept_side)
+    m, side = vehicle.inputs, safer_side(chase, seat, x, kept_side, actuation.gain)
     response = Response(zeros(3), (zeros(m), zeros(m), zeros(m)))
     clip_control(chase.fleet, seat, u)
     for _ in range(1 if vehicle.is_control_affine else _PASSES):
-        refuge = linearize(chase, seat, x, u, side, response)
+        refuge = linearize(chase, seat, x, u, side, actuation, response)
         count = _write_constraints(chase, situation, seat, refuge, response, constraints)
         if _meets_all(constraints, count, m, u):
             break
@@ -99,7 +107,7 @@ def _add_teammate(
     So such a one also has a constraint on each edge of the cone in which it may be.
     """
     rate, vehicle = chase.safety.rate, chase.fleet.vehicles[other]
-    theirs = refuge_of(chase, other, situation.states[other], LEFT)
+    theirs = refuge_of(chase, other, situation.states[other], LEFT, 1.0)
     barrier, travel = barrier_to_teammate(refuge, theirs), min(situation.unseen[other], _OLDEST) * vehicle.max_speed
     gap, away = barrier.value - travel - chase.safety.margin, barrier.normal
     count = _add(constraints, count, response, away, rate * (0.5 * gap))

@@ -3,6 +3,7 @@
 import math
 
 from nashwire_games.pursuit.chase import Chase
+from nashwire_games.pursuit.control.compensation import Actuation
 from nashwire_games.pursuit.control.refuge import LEFT, Response, fit_control, linearize
 from nashwire_games.pursuit.vehicles import dispatch
 from nashwire_games.pursuit.vehicles.fleet import integrate
@@ -47,7 +48,7 @@ def track(chase: Chase, seat: int, x: Vector, setpoint: Setpoint, u: Vector) -> 
         _search(chase, seat, x, setpoint.velocity, u)
     else:
         response = Response(zeros(3), (zeros(vehicle.inputs), zeros(vehicle.inputs), zeros(vehicle.inputs)))
-        linearize(chase, seat, x, u, LEFT, response)
+        linearize(chase, seat, x, u, LEFT, Actuation(1.0, zeros(0)), response)
         fit_control(chase, seat, response, setpoint.velocity, u)
 
 
@@ -76,7 +77,7 @@ def _search(chase: Chase, seat: int, x: Vector, velocity: Vector, u: Vector) -> 
 def _squared_miss(chase: Chase, seat: int, x: Vector, velocity: Vector, u: Vector) -> float:
     """How far holding u for the horizon would leave a vehicle from where the velocity leads, squared."""
     ahead, seconds, square = zeros(len(x)), max(_HORIZON, 2.0 * chase.dt), 0.0
-    integrate(chase.fleet, seat, x, u, seconds, 3, ahead)
+    integrate(chase.fleet, seat, x, u, zeros(0), seconds, 3, ahead)
     for i in range(chase.arena.dimensions):
         error = ahead[i] - x[i] - seconds * velocity[i]
         square += error * error

@@ -20,8 +20,16 @@ class Reference:
     def __init__(self, A: Floats, lq: LQParameters) -> None:
         self.A, self._lq, self._everyone = A, lq, np.ones(len(lq.kind), dtype=bool)
         self._teams: dict[tuple[bytes, bool], Solution] = {}  # only the last
+        self._other: dict[bytes, Reference] = {}
         # The first policy's, which the episodes of a sweep share, and the last one's.
         self._assessed: dict[tuple[bytes, bool], tuple[float, scores.Value | None]] = {}
+
+    def of_game(self, lq: LQParameters) -> "Reference":
+        """The yardstick for the same A with other weights. The last one is kept."""
+        key = lq.R.tobytes() + lq.kind.tobytes()
+        if key not in self._other:
+            self._other = {key: Reference(self.A, lq)}
+        return self._other[key]
 
     @cached_property
     def _found(self) -> Solution | NoSolution:

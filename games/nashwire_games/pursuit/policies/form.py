@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
 from nashwire_games.interface import Arrays, Floats, Ints, Policies
+from nashwire_games.pursuit.estimates import holds_estimates
+from nashwire_games.pursuit.policies.loops import SeatLoops, seat_loops
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.messages import Json
 
@@ -29,12 +31,27 @@ class PolicyForm(Policies, ABC):
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
+        self._loops: tuple[Arrays, SeatLoops] | None = None
 
     def started_from(self, starts: Floats, sensed_starts: Floats) -> Self:
         """The same form for a run with these starts, (agents, n), and these first readings of them."""
         form = copy.copy(self)
         form.starts, form.sensed_starts = starts, sensed_starts
         return form
+
+    def loops(self, policy: Arrays) -> SeatLoops:
+        """What each agent is told of its own loop. It is computed once for each policy."""
+        if self._loops is None or self._loops[0] is not policy:
+            self._loops = policy, seat_loops(self.rules, policy)
+        return self._loops[1]
+
+    def loop_share(self, policy: Arrays, seat: int) -> dict[str, Json]:
+        """One agent's part of `loops` in a message, if the policy holds estimates."""
+        if not holds_estimates(policy):
+            return {}
+        loops, m = self.loops(policy), self.rules.inputs[seat]
+        share = {name: getattr(loops, name)[seat].tolist() for name in ("delay", "lag", "gain", "drift", "G")}
+        return {"loop": share | {"trim": loops.trim[seat, :m].tolist(), "Bd": loops.Bd[seat, :, :m].tolist()}}
 
     @abstractmethod
     def room(self) -> SeatPolicies:

@@ -1,17 +1,19 @@
 """The policy of a linear-quadratic game against one evader: u = -own d - shared means, as docs/pursuit.md has it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from nashwire_games.interface import Arrays, Mask
+from nashwire_games.pursuit.assessment import assess
 from nashwire_games.pursuit.lq.nash import idle_policy
 from nashwire_games.pursuit.policies.form import PolicyForm, SeatPolicies
-from nashwire_games.pursuit.results import assess
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.messages import Json
 from nashwire_schemas.pursuit import MAX_STACKED_STATES
+from nashwire_schemas.scenario import Fault
 
 
 class Gains(PolicyForm):
@@ -71,8 +73,8 @@ class Gains(PolicyForm):
         lq = self._lq
         return {"Q": lq.Q[lq.kind[:-1]], "R": lq.R[lq.kind], "B": lq.B[lq.kind], "start": self.sensed_starts.copy()}
 
-    def assess(self, policy: Arrays, tick: int, team: Mask) -> dict[str, Json]:
-        return assess(self.rules, self.starts, policy, tick, team, evader=True)
+    def assess(self, policy: Arrays, tick: int, team: Mask, faults: Sequence[Fault] = ()) -> dict[str, Json]:
+        return assess(self.rules, self.starts, policy, tick, team, faults, evader=True)
 
     def labels(self) -> dict[str, list[list[str] | None]]:
         entries = self.rules.blueprints[0].entries

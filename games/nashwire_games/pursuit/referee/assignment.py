@@ -1,7 +1,8 @@
 """Which evader each pursuer chases: the least sum of one-against-one values, with the pursuers shared out evenly.
 
-It is made again only when a pursuer is lost or returns, or its evader is captured. Even then a pursuer's present evader
-counts as a tenth better than it is, so that a near tie turns nobody around.
+It is made again when a pursuer is lost or returns, or its evader is captured; and at intervals while an agent is known
+to be weak or late. A pursuer's present evader then counts as a tenth better than it is, so that a near tie turns nobody
+around.
 """
 
 import math
@@ -12,7 +13,7 @@ from nashwire_games.pursuit.geometry import distance
 from nashwire_games.pursuit.prediction import Predictor, predict_body
 from nashwire_games.pursuit.referee.matching import match
 from nashwire_games.pursuit.view import Pairing, Received, is_captured
-from nashwire_games.vectors import Matrix, MatrixTable, zero_integers
+from nashwire_games.vectors import Integers, Matrix, MatrixTable, Vector, zero_integers
 
 _LOYALTY = 0.1
 _ALMOST = 0.95  # an evader that is no slower than its pursuer is valued as if it had this fraction of its speed
@@ -23,6 +24,9 @@ class Assigner(NamedTuple):
     """The values that the assignment is made from, and its working space."""
 
     values: MatrixTable  # (kinds of pursuer, kinds of evader, n, n): the policy's value matrices of duels
+    speed_factors: Vector  # (agents,): the share of its top speed that each is estimated to reach
+    latencies: Vector  # (agents,): each one's estimated delay and lag together, in seconds
+    interval: Integers  # (1,): the ticks between reviews of the assignment, or 0 for none
     states: Matrix  # (agents, n): predicted for this tick
     costs: Matrix  # (pursuers, evaders)
 
@@ -32,7 +36,7 @@ def update_assignment(
 ) -> None:
     """The platform's turn before a frame: bring a chase's assignment up to date with what it has received."""
     if chase is not None:  # noqa: SIM102 - see `chase`
-        if _is_outdated(received, pairing):
+        if _is_outdated(received, pairing) or (assigner.interval[0] > 0 and tick % assigner.interval[0] == 0):
             for seat in range(len(received.team)):
                 age = tick - received.ticks[seat]
                 predict_body(chase, predictor, seat, received.states[seat], age, assigner.states[seat])
@@ -74,7 +78,8 @@ def _assign(chase: Chase, assigner: Assigner, received: Received, pairing: Pairi
 def _duel_value(chase: Chase, assigner: Assigner, pursuer: int, evader: int) -> float:
     """The value of one against one. For time and target it is that of simple motion at the two top speeds."""
     x, e, kind, total = assigner.states[pursuer], assigner.states[evader], chase.objective.kind, 0.0
-    fast, slow = chase.fleet.vehicles[pursuer].max_speed, chase.fleet.vehicles[evader].max_speed
+    fast = chase.fleet.vehicles[pursuer].max_speed * assigner.speed_factors[pursuer]
+    slow = chase.fleet.vehicles[evader].max_speed * assigner.speed_factors[evader]
     if kind not in (TIME, TARGET) or fast == 0.0 or slow == 0.0:
         P = assigner.values[chase.guidance.kinds[pursuer]][chase.guidance.kinds[evader]]
         for i in range(len(P)):
@@ -83,7 +88,8 @@ def _duel_value(chase: Chase, assigner: Assigner, pursuer: int, evader: int) -> 
         return total
     ratio, apart = min(slow / fast, _ALMOST), distance(chase.arena.dimensions, x, e)
     if kind == TIME:
-        return (apart - chase.objective.capture_radius) / (fast * (1.0 - ratio))
+        head_start = slow * assigner.latencies[pursuer]
+        return (apart + head_start - chase.objective.capture_radius) / (fast * (1.0 - ratio))
     for i in range(chase.arena.dimensions):  # the evader gets first to the points within Apollonius' circle
         offset = (e[i] - ratio * ratio * x[i]) / (1.0 - ratio * ratio) - chase.objective.target[i]
         total += offset * offset

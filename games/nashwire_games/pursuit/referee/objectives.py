@@ -11,7 +11,14 @@ from nashwire_games.pursuit.chase import OWN_COST, TARGET, TIME, Chase
 from nashwire_games.pursuit.formulas.program import evaluate
 from nashwire_games.pursuit.geometry import approach_to_point, least_distance, squared_distance
 from nashwire_games.pursuit.motion import confine_linear, confine_vehicle
-from nashwire_games.pursuit.referee.quadratic import Weights, control_term, game_cost, offset_term, write_linear_middle
+from nashwire_games.pursuit.referee.quadratic import (
+    Weights,
+    add_half_of_drift,
+    control_term,
+    game_cost,
+    offset_term,
+    write_linear_middle,
+)
 from nashwire_games.pursuit.referee.state import Motion
 from nashwire_games.pursuit.vehicles.fleet import integrate, steps_in
 from nashwire_games.pursuit.view import Pairing, is_captured
@@ -88,10 +95,14 @@ def _write_middle(chase: Chase, weights: Weights, phase: int, motion: Motion, se
         for i in range(arena.dimensions):
             middle[i] = 0.5 * (before[i] + motion.after[seat][i])
     elif vehicle.is_linear:
-        write_linear_middle(weights.half_steps, phase, motion, seat)
+        write_linear_middle(weights, phase, motion, seat)
         if is_own_cost:
             confine_linear(arena.bounds, arena.dimensions, vehicle.max_speed, middle)
-    elif integrate(chase.fleet, seat, before, motion.controls[seat], half, steps_in(half), middle):
+    elif integrate(chase.fleet, seat, before, motion.controls[seat], zeros(0), half, steps_in(half), middle):
+        if weights.drifting:
+            undisturbed = zeros(len(middle))
+            if integrate(chase.fleet, seat, middle, motion.controls[seat], zeros(0), half, steps_in(half), undisturbed):
+                add_half_of_drift(undisturbed, motion.after[seat], middle)
         confine_vehicle(chase, seat, middle)
 
 

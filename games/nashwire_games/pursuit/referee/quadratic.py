@@ -13,7 +13,7 @@ from typing import NamedTuple
 from nashwire_games.pursuit.geometry import dot
 from nashwire_games.pursuit.motion import LinearSteps, step_linear
 from nashwire_games.pursuit.referee.state import Motion
-from nashwire_games.vectors import Integers, Matrices, Matrix, Vector
+from nashwire_games.vectors import Integers, Matrices, Matrix, Vector, zeros
 
 
 class Weights(NamedTuple):
@@ -24,13 +24,14 @@ class Weights(NamedTuple):
     index_of: Integers  # (agents,): the index of each one's Q and R
     is_diagonal: bool  # whether every Q is, which saves most of the work
     half_steps: LinearSteps  # of dt / 2
+    drifting: bool  # whether the scenario lets a body drift, which the half steps know nothing of
 
 
 def linear_game_cost(weights: Weights, phase: int, dt: float, motion: Motion) -> float:
     """The cost of a tick in which every body is linear, and all pursuers chase one evader."""
     evader, total = len(motion.before) - 1, 0.0
     for seat in range(evader + 1):
-        write_linear_middle(weights.half_steps, phase, motion, seat)
+        write_linear_middle(weights, phase, motion, seat)
     for seat in range(evader):
         total += offset_term(weights, motion, seat, evader) + control_term(weights, seat, motion.controls[seat])
     return game_cost(dt, total / evader, control_term(weights, evader, motion.controls[evader]))
@@ -41,10 +42,21 @@ def game_cost(dt: float, pursuers_terms: float, evaders_term: float) -> float:
     return 0.5 * dt * (pursuers_terms - evaders_term)
 
 
-def write_linear_middle(half_steps: LinearSteps, phase: int, motion: Motion, seat: int) -> None:
+def write_linear_middle(weights: Weights, phase: int, motion: Motion, seat: int) -> None:
     """Write a linear body's state at half time, without noise or limits."""
+    half_steps, middle = weights.half_steps, motion.middle[seat]
     Ad, Bd = half_steps.Ad[phase], half_steps.Bd[phase][half_steps.B_index[seat]]
-    step_linear(Ad, Bd, motion.before[seat], motion.controls[seat], motion.middle[seat])
+    step_linear(Ad, Bd, motion.before[seat], motion.controls[seat], middle)
+    if weights.drifting:
+        undisturbed = zeros(len(middle))
+        step_linear(Ad, Bd, middle, motion.controls[seat], undisturbed)
+        add_half_of_drift(undisturbed, motion.after[seat], middle)
+
+
+def add_half_of_drift(undisturbed: Vector, after: Vector, middle: Vector) -> None:
+    """Move a body's state at half time by half of what a drift has added over the whole tick."""
+    for i in range(len(middle)):
+        middle[i] = middle[i] + 0.5 * (after[i] - undisturbed[i])
 
 
 def offset_term(weights: Weights, motion: Motion, pursuer: int, evader: int) -> float:

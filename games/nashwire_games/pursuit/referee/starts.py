@@ -139,7 +139,7 @@ def _make_room(chase: Chase, placing: Placing, seed: int, bodies: Matrix) -> boo
 
 def place(chase: Chase, seat: int, x: Vector, placed: Placed) -> None:
     """Note that a body starts in x."""
-    refuge = refuge_of(chase, seat, x, LEFT)
+    refuge = refuge_of(chase, seat, x, LEFT, 1.0)
     placed.x[seat], placed.y[seat], placed.extents[seat] = refuge.centre[0], refuge.centre[1], extent(refuge)
 
 
@@ -149,7 +149,7 @@ def has_room(chase: Chase, seat: int, bodies: Matrix, placed: Placed, needed: fl
     Most of those are passed over by one coordinate, which keeps a large team quick to place in plain Python.
     """
     refuge, pursuers = (
-        refuge_of(chase, seat, bodies[seat], safer_side(chase, seat, bodies[seat], 0.0)),
+        refuge_of(chase, seat, bodies[seat], safer_side(chase, seat, bodies[seat], 0.0, 1.0), 1.0),
         chase.fleet.pursuers,
     )
     if clearance(chase, refuge, needed) < needed:
@@ -162,7 +162,7 @@ def has_room(chase: Chase, seat: int, bodies: Matrix, placed: Placed, needed: fl
             continue
         if abs(y - ys[other]) > near + extents[other] or not can_collide(chase.fleet, seat, other):
             continue
-        if barrier_to_teammate(refuge, refuge_of(chase, other, bodies[other], LEFT)).value < needed:
+        if barrier_to_teammate(refuge, refuge_of(chase, other, bodies[other], LEFT, 1.0)).value < needed:
             return False
     return True
 

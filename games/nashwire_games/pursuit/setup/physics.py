@@ -40,6 +40,7 @@ def linear_steps(scenario: PursuitScenario, blueprints: list[Blueprint], seconds
     return LinearSteps(
         first_ticks=np.array(list(by_tick)),
         Ad=np.array([Ad for Ad, _ in steps]),
+        G=np.array([integral for _, integral in steps]),
         Bd=np.array([integral @ Bs for _, integral in steps]),
         B_index=np.array(by_seat(scenario, [index_of[id(blueprint.B)] for blueprint in blueprints])),
     )

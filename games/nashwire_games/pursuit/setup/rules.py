@@ -9,6 +9,7 @@ from nashwire_games.interface import Arrays, Floats, Ints
 from nashwire_games.pursuit.chase import Chase
 from nashwire_games.pursuit.control.policy import FLEEING, FOLLOWS_POLICY
 from nashwire_games.pursuit.formulas.reading import CostSizes, read_cost
+from nashwire_games.pursuit.lq.model import state_matrices
 from nashwire_games.pursuit.lq.parameters import discretize_zoh
 from nashwire_games.pursuit.motion import Physics, Plant, phase_at, plant_of
 from nashwire_games.pursuit.referee.assignment import Assigner
@@ -28,6 +29,9 @@ from nashwire_schemas.errors import InputError
 from nashwire_schemas.formula import Formula
 from nashwire_schemas.pursuit import PursuitScenario
 from nashwire_schemas.scenario import BUILT_IN
+
+_DELAY_SECONDS, _MOST_DELAY_TICKS = 1.0, 256  # the delay that is always allowed for, unless it has too many ticks
+_MOST_LOGGED = 4096  # numbers in an agent's log of commands
 
 
 class Rules:
@@ -83,6 +87,8 @@ class Rules:
         self.shows_all = bool(self.chase or self.has_users_learner or self.external or flees or hosted)
         # The A of motion at constant velocity, which anyone may assume.
         self.kinematics = first.lq.kinematics if self.all_linear else np.zeros((self.body_size, self.body_size))
+        learns = self.has_users_learner or scenario.learner.method not in ("none", "exact")
+        self.compensates = learns if scenario.learner.compensate is None else scenario.learner.compensate
         self._transitions: dict[bytes, Floats] = {}
 
     # The world's state
@@ -122,7 +128,42 @@ class Rules:
         if seat not in self.external or B is None:
             return plant
         Ad, integral = discretize_zoh(self.kinematics, self.scenario.dt)
-        return plant._replace(Ad=Ad.tolist(), Bd=(integral @ padded(B, self.body_size, self.action_size)).tolist())
+        return plant._replace(Ad=Ad.tolist(), G=integral.tolist(), Bd=(integral @ self.B[seat]).tolist())
+
+    @cached_property
+    def B(self) -> Floats:
+        """Each linear body's B, padded to (agents, n, m). A vehicle's is 0."""
+        n, m = self.body_size, self.action_size
+        by_table = [np.zeros((n, m)) if one.B is None else padded(one.B, n, m) for one in self._blueprints_by_table]
+        return np.array(by_seat(self.scenario, by_table))
+
+    @cached_property
+    def hears_all(self) -> bool:
+        """Whether every agent hears every other for the whole run, faults aside."""
+        graph, agents = self.scenario.graph, len(self.agents)
+        if not graph.is_set:
+            return True
+        tables = graph.tables(self.agents, [int(seat >= self.pursuers) for seat in range(agents)], self.scenario.dt)
+        return not graph.range and all(table.sum() == agents * (agents - 1) for table in tables.values())
+
+    @cached_property
+    def moving(self) -> int:
+        """How many of a linear body's entries are its position's rates, in every phase."""
+        if self.all_linear:
+            return self.linear_games[0].velocities
+        p, matrices = (
+            self.referee.dimensions,
+            state_matrices(self.scenario).values() if self.scenario.dynamics.A else [],
+        )
+        return p * (
+            bool(matrices) and all(2 * p <= len(A) and np.array_equal(A[:p], np.eye(p, len(A), p)) for A in matrices)
+        )
+
+    @cached_property
+    def longest_delay(self) -> int:
+        """The longest input delay that is estimated and allowed for, in ticks."""
+        wanted = max(4 * self.linear_games[0].lq.pace, math.ceil(_DELAY_SECONDS / self.scenario.dt), 8)
+        return min(wanted, _MOST_DELAY_TICKS, max(8, _MOST_LOGGED // self.action_size), self.referee.ticks)
 
     def transition(self, policy: Arrays) -> Floats:
         """exp(model dt), by which late states are predicted. A policy with no model holds velocities constant."""
@@ -142,8 +183,8 @@ class Rules:
         R = np.array([padded(R, m, m) for R in (*pursuing.R[:-1], *(game.lq.R[-1] for game in self.linear_games))])
         index_of = self.kinds + (len(pursuing.R) - 1) * (np.arange(len(self.agents)) >= self.pursuers)
         half_steps = linear_steps(self.scenario, self._blueprints_by_table, self.scenario.dt / 2)
-        is_diagonal = not np.tril(Q, -1).any()
-        return Costs(Weights(Q, R, index_of, is_diagonal, half_steps), self._own_cost)
+        is_diagonal, drifting = not np.tril(Q, -1).any(), any(fault.drift for fault in self.scenario.faults)
+        return Costs(Weights(Q, R, index_of, is_diagonal, half_steps, drifting), self._own_cost)
 
     @cached_property
     def plain_costs(self) -> Costs:
@@ -155,7 +196,8 @@ class Rules:
         first, choosing = self.linear_games[0], self.referee.evaders > 1
         values = np.zeros(((len(first.lq.B) - 1) * choosing, len(self.linear_games), first.body_size, first.body_size))
         states, costs = np.zeros((len(self.agents), self.body_size)), np.zeros((self.pursuers, self.referee.evaders))
-        return Assigner(values, states, costs)
+        agents = len(self.agents)
+        return Assigner(values, np.ones(agents), np.zeros(agents), np.zeros(1, np.int64), states, costs)
 
     def _read_own_cost(self) -> OwnCost:
         if not isinstance(formula := self.scenario.objective, Formula):

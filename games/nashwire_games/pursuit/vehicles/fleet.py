@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nashwire_games.interface import NOT_FINITE
 from nashwire_games.pursuit.formulas.program import evaluate
-from nashwire_games.pursuit.geometry import clip_norm
+from nashwire_games.pursuit.geometry import add_to, clip_norm
 from nashwire_games.pursuit.vehicles import dispatch
 from nashwire_games.pursuit.vehicles.vehicle import PROGRAMMED, Vehicle
 from nashwire_games.vectors import Matrix, Vector, zeros
@@ -47,11 +47,14 @@ def derivative(fleet: Fleet, seat: int, x: Vector, u: Vector, rates: Vector) -> 
         dispatch.derivative(vehicle, x, u, rates)
 
 
-def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, steps: int, after: Vector) -> bool:
+def integrate(
+    fleet: Fleet, seat: int, x: Vector, u: Vector, drift: Vector, seconds: float, steps: int, after: Vector
+) -> bool:
     """Write the state after holding u for this long, by equal steps of the classical Runge-Kutta method.
 
-    The speed is cut at every stage, so the vehicle never covers more ground than its top speed allows. An entry that
-    has no finite value at any step becomes `NOT_FINITE`. Gives whether all stayed finite.
+    `drift` is added to the state's rate, and may be empty. The speed is cut at every stage, so the vehicle never drives
+    farther than its top speed allows. An entry that has no finite value at any step becomes `NOT_FINITE`. Gives whether
+    all stayed finite.
     """
     vehicle, h, finite = fleet.vehicles[seat], seconds / steps, True
     n = vehicle.states
@@ -64,6 +67,7 @@ def integrate(fleet: Fleet, seat: int, x: Vector, u: Vector, seconds: float, ste
         for stage in range(4):
             limit_speed(vehicle, point)
             derivative(fleet, seat, point, u, slope)
+            add_to(slope, drift)
             weight, ahead = 2.0 if 0 < stage < 3 else 1.0, 0.5 * h if stage < 2 else h
             for i in range(n):
                 total[i] += weight * slope[i]

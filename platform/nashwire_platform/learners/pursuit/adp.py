@@ -8,6 +8,7 @@ from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Lesson, Update, prefixed, under
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, best_play
+from nashwire_games.pursuit.lq.parameters import LQParameters
 from nashwire_platform.learners.pursuit.critic import Critic, bellman_error, fit_critic
 from nashwire_platform.learners.pursuit.off_policy import OffPolicyLearner
 from nashwire_platform.learners.pursuit.policy_iteration import PolicyIteration, first_value
@@ -44,10 +45,10 @@ class Adp(OffPolicyLearner):
     def fit(self, samples: Samples) -> Arrays:
         return fit_critic(samples, self.lq.B.shape[2], self._known_B())._asdict()
 
-    def play(self, estimate: Arrays, team: Mask) -> Solution:
+    def play(self, estimate: Arrays, lq: LQParameters, team: Mask) -> Solution:
         values = under(_VALUES, self.memory)
-        solve = PolicyIteration(Critic(**estimate), self.lq, values)
-        solution = best_play(solve, self.lq, team, communication=self.communication)
+        solve = PolicyIteration(Critic(**estimate), lq, values)
+        solution = best_play(solve, lq, team, communication=self.communication)
         if team.all():
             self.memory.update(prefixed(_VALUES, values))
         return solution

@@ -6,13 +6,16 @@ from typing import Self
 import numpy as np
 
 from nashwire_games.interface import Arrays, Floats, Mask
-from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed
+from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed, under
+from nashwire_games.pursuit.estimates import LOOP, Estimates
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, first_policy
 from nashwire_games.pursuit.lq.riccati import NoSolution
+from nashwire_platform.learners.pursuit.real_loop import RealLoop
 from nashwire_schemas.messages import Json
 
 CARRIED = "memory."  # begins the name of a policy's array that takes what a learner knows to the next episode
+UNSTABLE = "the fit's gains would be unstable with the estimated delay, gain and lag"
 _SHOWN_STATES = 12  # a larger value matrix is too much for a history or a chart
 
 
@@ -26,6 +29,8 @@ class PursuitLearner(Learner):
     Of the game it reads only what a learner may know: the cost, B, the start, and the walls and top speeds.
     """
 
+    follows_the_loop = False  # whether `solve` and `is_stable` depend on `loop`
+
     def __init__(self, game: LinearGame, given: Arrays | None) -> None:
         """`given` is played in place of the first policy."""
         self.lq, self.communication, self._given = game.lq, game.scenario.learner.communication, given
@@ -33,6 +38,7 @@ class PursuitLearner(Learner):
         self._at_a_limit = game.at_a_limit if game.has_limits else None
         self.everyone = np.ones(len(game.agents), dtype=bool)
         self.memory: Arrays = {"team": self.everyone}
+        self.loop = RealLoop(self.lq, Estimates.nominal(*game.starts.shape), compensated=False, by_duels=False)
 
     def first_policy(self) -> Arrays:
         """What is played while there is no estimate."""
@@ -43,8 +49,18 @@ class PursuitLearner(Learner):
         return None
 
     def learn(self, lesson: Lesson, experience: Experience) -> bool:
-        """Take in the reports of linear motion. True if there is a new estimate; `Rejected` if the old one stays."""
+        """Take in the reports of linear motion, with the controls that were applied.
+
+        True if there is a new estimate; `Rejected` if the old one stays.
+        """
         return False
+
+    def forget_from(self, tick: int) -> None:
+        """Drop what was learned from this tick on. Those reports come again, with other controls."""
+
+    def is_stable(self, policy: Arrays, team: Mask) -> bool:
+        """Whether a policy that `solve` gave is stable in the loop that is really there, if the method checks that."""
+        return True
 
     def solve(self, team: Mask) -> Solution | None:
         """What this team should play under the estimate, if there is one yet."""
@@ -71,14 +87,24 @@ class PursuitLearner(Learner):
 
     def update(self, lesson: Lesson) -> Update:
         team, experience, news, objection = self.everyone if lesson.done else lesson.team, lesson.experience, False, ""
+        loop = self.loop
+        if corrections := lesson.corrections:
+            self.loop, experience = (
+                loop.under(Estimates(**corrections.estimates)),
+                experience._replace(actions=corrections.applied),
+            )
+            if corrections.history is not None:
+                self.forget_from(corrections.doubted_from)
+                experience = corrections.history
         if self._at_a_limit:
-            linear = ~self._at_a_limit(experience.seats, experience.sensed, self._margin)
-            experience = Experience._make(column[linear] for column in experience)
+            experience = experience.of(~self._at_a_limit(experience.seats, experience.sensed, self._margin))
         try:
             news = self.learn(lesson, experience)
         except Rejected as error:
             objection = f"rejected: {error}"
-        outdated = news or not np.array_equal(team, self.memory["team"])
+        outdated = (
+            news or (self.follows_the_loop and self.loop is not loop) or not np.array_equal(team, self.memory["team"])
+        )
         if lesson.done:  # with no figures, since a run's are of what it played
             policy = self._handed_on() if outdated or self.carry() else None
             return Update(policy, note="for the next episode" if policy else "")
@@ -89,11 +115,12 @@ class PursuitLearner(Learner):
         return self._handed_on()
 
     def save(self) -> Arrays:
-        return prefixed("", self.memory)
+        return prefixed("", self.memory) | prefixed(LOOP, self.loop.estimates._asdict())
 
     def load(self, saved: Arrays) -> None:
         self.memory.clear()
-        self.memory.update(prefixed("", saved))
+        self.memory.update({name: array.copy() for name, array in saved.items() if not name.startswith(LOOP)})
+        self.loop = self.loop.under(Estimates(**under(LOOP, saved)))
 
     def _handed_on(self) -> Arrays | None:
         """The policy for the next episode. It does not probe, so that any method can play it."""
@@ -109,6 +136,8 @@ class PursuitLearner(Learner):
         if whole is None or solution is None:
             return None
         self.memory["team"] = team
+        if not self.is_stable(solution.policy, team):
+            return Update(self.first_policy(), {}, f"rejected: {UNSTABLE}, so the first policy is played", True)
         metrics: dict[str, Json] = {"game_value": whole.value(self._starts), "pursuers": int(team[:-1].sum())}
         metrics |= self._stated_value(whole.together())
         return Update(solution.policy, metrics | self.metrics(), solution.note)

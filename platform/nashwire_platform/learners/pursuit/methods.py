@@ -4,14 +4,17 @@ import numpy as np
 
 from nashwire_games.interface import Arrays
 from nashwire_games.learner import Learner, under
+from nashwire_games.pursuit.estimates import LOOP, Estimates
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import idle_policy
 from nashwire_games.pursuit.policies.duels import Duels
 from nashwire_platform.learners.pursuit.adp import Adp, QLearning
 from nashwire_platform.learners.pursuit.base import CARRIED, Exact, PursuitLearner
+from nashwire_platform.learners.pursuit.compensating import Compensating
 from nashwire_platform.learners.pursuit.neural.learner import Neural
 from nashwire_platform.learners.pursuit.paper import Paper
+from nashwire_platform.learners.pursuit.real_loop import RealLoop
 from nashwire_platform.learners.pursuit.sides import Sides
 from nashwire_platform.learners.pursuit.sysid import SystemIdentification
 from nashwire_platform.learners.pursuit.teams import Teams
@@ -32,6 +35,14 @@ _METHODS = {
 
 def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
     """Raises `InputError` if the policy does not fit, or if a method seeks a saddle point and there is none."""
+    loops = Estimates.of_policy(policy or {}, *game.starts.shape)
+    if game.scenario.learner.compensate is False:
+        loops = Estimates.nominal(*game.starts.shape)
+    played = policy and {name: array for name, array in policy.items() if not name.startswith(LOOP)}
+    return Compensating(_method(game, played or None, loops), loops, follows=game.rules.compensates)
+
+
+def _method(game: PursuitGame, policy: Arrays | None, loops: Estimates) -> Learner:
     if isinstance(game.policies, Duels):
         learner = Neural if "neural" in game.policies.methods else Teams
         return learner(game, game.policies, policy and with_critic_layouts(policy), _side)
@@ -46,13 +57,16 @@ def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
         gains = {name: array for name, array in policy.items() if not name.startswith(CARRIED)}
         policy = completed(gains, idle_policy(linear.lq) | dense)
     pursuers = _side(linear, method, policy, carried)
+    pursuers.loop = RealLoop(linear.lq, loops, compensated=game.rules.compensates, by_duels=False)
     if evader.play == "optimal":
         optimal = _side(linear, "exact", None, {})
         optimal.communication = True
         return Sides(pursuers, optimal)
     if evader.method in (None, method):
         return pursuers
-    return Sides(pursuers, _side(linear, evader.method or method, policy, under("evader.", carried)))
+    evading = _side(linear, evader.method or method, policy, under("evader.", carried))
+    evading.loop = pursuers.loop
+    return Sides(pursuers, evading)
 
 
 def _side(game: LinearGame, method: str, policy: Arrays | None, carried: Arrays) -> PursuitLearner:

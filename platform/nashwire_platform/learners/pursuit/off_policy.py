@@ -11,6 +11,7 @@ from nashwire_games.interface import Arrays, Floats, Mask
 from nashwire_games.learner import Experience, Lesson, prefixed, under
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution
+from nashwire_games.pursuit.lq.parameters import LQParameters
 from nashwire_games.pursuit.lq.riccati import NoSolution
 from nashwire_platform.learners.pursuit.base import PursuitLearner, Rejected
 from nashwire_platform.learners.pursuit.replay import Replay, Samples
@@ -23,7 +24,7 @@ _ESTIMATE = "estimate."
 class OffPolicyLearner(PursuitLearner, ABC):
     """Learns from any controls. Agents add a small probing signal until the data have shown every direction."""
 
-    knows_B = True
+    follows_the_loop, knows_B = True, True
     probe_share = 0.005  # the probing control, as a share of the one that costs as much as the first offsets
 
     def __init__(self, game: LinearGame, given: Arrays | None) -> None:
@@ -38,8 +39,8 @@ class OffPolicyLearner(PursuitLearner, ABC):
         """The method's estimate."""
 
     @abstractmethod
-    def play(self, estimate: Arrays, team: Mask) -> Solution:
-        """What this team should play under an estimate. Raises `NoSolution` if there is nothing."""
+    def play(self, estimate: Arrays, lq: LQParameters, team: Mask) -> Solution:
+        """What this team should play in the game `lq`, under an estimate. Raises `NoSolution` if there is nothing."""
 
     def observe(self, rows: Floats, estimate: Arrays) -> None:
         """Look at the newest samples, [z, rate], before they are learned from. The estimate may be empty."""
@@ -48,8 +49,11 @@ class OffPolicyLearner(PursuitLearner, ABC):
         return super().first_policy() | {"probe": self._probe}
 
     def learn(self, lesson: Lesson, experience: Experience) -> bool:
-        rows = self.replay.add(experience)
-        self.observe(rows, under(_ESTIMATE, self.memory))
+        rows = self.replay.add(experience, self.loop.estimates.drift)
+        if not lesson.done and lesson.corrections:
+            self._require_known_loops(lesson.team, lesson.corrections.explained)
+        with suppress(NoSolution):  # new gains may leave the old estimate with no solution
+            self.observe(rows, under(_ESTIMATE, self.memory))
         if not (lesson.done or self.replay.is_news(rows)):
             return True
         samples = self.replay.review(last=lesson.done)
@@ -60,6 +64,12 @@ class OffPolicyLearner(PursuitLearner, ABC):
             self._accept(samples)
             self.replay.settle(samples)
         return True
+
+    def forget_from(self, tick: int) -> None:
+        self.replay.forget_from(tick)
+
+    def is_stable(self, policy: Arrays, team: Mask) -> bool:
+        return self.loop.is_stable(policy, team)
 
     def solve(self, team: Mask) -> Solution | None:
         if not (estimate := under(_ESTIMATE, self.memory)):
@@ -92,6 +102,17 @@ class OffPolicyLearner(PursuitLearner, ABC):
             with suppress(Rejected):
                 self._accept(samples)
 
+    def _require_known_loops(self, team: Mask, explained: Mask) -> None:
+        """No fit can be trusted while it is unknown what the commands of half of the pursuers do."""
+        estimates, members = self.loop.estimates, team[:-1]
+        for known, reason in (
+            (estimates.responsive, "show no response to their commands"),
+            (explained, "fit no estimate"),
+        ):
+            if not known.all() and 2 * (members & ~known[:-1]).sum() >= max(members.sum(), 1):
+                self.replay.settle(None)
+                raise Rejected(f"the pursuers' reports {reason} yet")
+
     def _accept(self, samples: Samples) -> None:
         doubt = samples.uncertainty() / max(1.0, np.abs(samples.slope).max())
         if not doubt < _MAX_UNCERTAINTY:
@@ -106,10 +127,13 @@ class OffPolicyLearner(PursuitLearner, ABC):
 
     def solved(self, estimate: Arrays, team: Mask | None = None) -> Solution:
         """`play` for this team or the whole one, which is done once for each estimate."""
-        team = self.everyone if team is None else team
-        question = b"".join(array.tobytes() for array in (team, *(estimate[name] for name in sorted(estimate))))
+        team, weak = self.everyone if team is None else team, self.loop.game
+        parts = team, *(estimate[name] for name in sorted(estimate)), *([weak.gains] if weak else [])
+        question = b"".join(array.tobytes() for array in parts)
         if (answer := self._answers.get(whole := bool(team.all()))) is None or answer[0] != question:
-            answer = self._answers[whole] = question, self.play(estimate, team)
+            solution = self.play(estimate, weak.lq if weak else self.lq, team)
+            solution = solution._replace(policy=weak.as_commands(solution.policy)) if weak else solution
+            answer = self._answers[whole] = question, solution
         return answer[1]
 
     def _predictor(self, samples: Samples) -> Floats:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Floats
+from nashwire_games.interface import Arrays, Floats, Ints
 from nashwire_games.learner import Experience
 from nashwire_games.pursuit.lq.parameters import LQParameters
 from nashwire_platform.learners.pursuit.screening import screen
-from nashwire_platform.learners.pursuit.windows import smoothed_transitions
+from nashwire_platform.learners.pursuit.windows import Known, smoothed_transitions
 
 _FREQUENCIES = 8  # the samples that one agent gives in one window, unless a large state needs more
 _WINDOWS, _ROWS = 16, 16_000  # the most windows and samples that are kept
@@ -55,15 +55,25 @@ class Replay:
             seats=np.zeros(0, dtype=np.int64),
             reports=np.zeros((0, n + m)),
             windows=np.zeros((0, agents, self._count, 2 * n + (0 if knows_B else m))),
+            ends=np.zeros(0, dtype=np.int64),  # the last tick of each window
             # k samples that stand for all earlier episodes, and k for the one that has just ended, or zeros
             archive=np.zeros((2, len(self._units) - n, len(self._units))),
         )
 
-    def add(self, experience: Experience) -> Floats:
-        """Take in these reports, and give their samples as rows [z, rate]."""
-        memory, before = self._memory, self._memory["windows"][: len(self._memory["windows"]) - self._open()]
-        memory["windows"] = np.concatenate([before, *self._windows(experience)])
-        return self._with_slots(memory["windows"][len(before) :]).reshape(-1, len(self._units))
+    def add(self, experience: Experience, drift: Floats) -> Floats:
+        """Take in these reports, less each agent's `drift`, and give their samples as rows [z, rate]."""
+        memory, closed = self._memory, len(self._memory["windows"]) - self._open()
+        windows, ends = self._windows(experience, drift)
+        memory["windows"] = np.concatenate([memory["windows"][:closed], *windows])
+        memory["ends"] = np.concatenate([memory["ends"][:closed], np.array(ends, np.int64)])
+        return self._with_slots(memory["windows"][closed:]).reshape(-1, len(self._units))
+
+    def forget_from(self, tick: int) -> None:
+        """Drop the reports that wait, and every window that reaches this tick."""
+        memory = self._memory
+        self._keep(np.flatnonzero(memory["ends"][: len(memory["ends"]) - self._open()] < tick))
+        memory.update({name: memory[name][:0] for name in ("ticks", "seats", "reports")})
+        self.settle(None)
 
     def is_news(self, rows: Floats) -> bool:
         """Whether the rows that `add` gave disagree with the `settled` samples, or double what those show.
@@ -81,7 +91,7 @@ class Replay:
         if gathered > len(memory["covariance"]) and memory["noise"].max() > 2 * self._floor:
             return True
         if len(memory["windows"]) > self._most and not self._open():
-            memory["windows"] = memory["windows"][: self._most]
+            self._keep(slice(self._most))
         elif not self._open():
             memory["gathered"] = np.array(gathered)
         return False
@@ -102,14 +112,15 @@ class Replay:
         if verdict is not None:
             if verdict.changed:
                 samples, archive = samples[-1:], archive[:0]
-                memory.update(windows=memory["windows"][-1:], archive=0 * memory["archive"])
+                memory["archive"] = 0 * memory["archive"]
+                self._keep(slice(-1, None))
             elif (extra := len(samples) - self._open() - self._most) > 0:
-                memory["windows"] = np.delete(memory["windows"], np.argsort(verdict.leverage[:-2])[:extra], axis=0)
+                self._keep(np.delete(np.arange(len(samples)), np.argsort(verdict.leverage[:-2])[:extra]))
             rows = self._principal((samples * verdict.weights[..., None]).reshape(len(samples), -1, width))
             # Agents far from the origin give one huge row a window, whose rounding would drown the others.
             rows /= np.maximum(1.0, np.linalg.norm(rows[..., :n], axis=2, keepdims=True) / (100 * self._size))
         if last:
-            memory.update({name: memory[name][:0] for name in ("ticks", "seats", "reports", "windows")})
+            memory.update({name: memory[name][:0] for name in ("ticks", "seats", "reports", "windows", "ends")})
             memory["archive"] = np.array([self._condensed(archive), self._condensed(rows)])
         if verdict is None or last:
             return self.archived()
@@ -136,6 +147,9 @@ class Replay:
         earlier = archives[np.square(archives[:, 0]).sum(axis=(1, 2)).argmin(), :1]
         self._memory["archive"] = np.array([self._condensed(np.concatenate([earlier, archives[:, 1]])), 0 * earlier[0]])
 
+    def _keep(self, windows: Ints | slice) -> None:
+        self._memory.update(windows=self._memory["windows"][windows], ends=self._memory["ends"][windows])
+
     def _open(self) -> int:
         """1 if the last window is of reports that still wait, and will be made again with more."""
         ticks = self._memory["ticks"]
@@ -153,8 +167,8 @@ class Replay:
         flat = rows.reshape(1, -1, len(self._units))
         return self._principal(flat)[0] if flat.any() else np.zeros(self._memory["archive"].shape[1:])
 
-    def _windows(self, experience: Experience) -> list[Floats]:
-        """The samples of the reports that wait, a window at a time. If those fill none, they go on waiting."""
+    def _windows(self, experience: Experience, drift: Floats) -> tuple[list[Floats], list[int]]:
+        """The samples of the reports that wait, by window, and each one's last tick. Too few go on waiting."""
         lq, memory, n = self._lq, self._memory, self._n
         ticks, seats = np.append(memory["ticks"], experience.ticks), np.append(memory["seats"], experience.seats)
         reports = np.concatenate([memory["reports"], np.hstack([experience.sensed, experience.actions])])
@@ -162,7 +176,7 @@ class Replay:
         waiting = ticks == ticks.max() if 4 * span >= 3 * self._span else slice(None)
         memory.update(ticks=ticks[waiting], seats=seats[waiting], reports=reports[waiting])
         if not span:
-            return []
+            return [], []
         grid = np.full((len(lq.kind), span + 1, reports.shape[1]), np.nan)
         grid[seats, ticks - ticks.min()] = reports
         x, u = grid[..., :n] / lq.units, grid[..., n:]
@@ -170,12 +184,12 @@ class Replay:
             u = u / lq.control_units[lq.kind][:, None]
         pieces = max(1, span // self._span)
         edges = [span * piece // pieces for piece in range(pieces + 1)]
-        return [
-            smoothed_transitions(x[:, first : last + 1], u[:, first + 1 : last + 1], self._dt, self._count, self._B)[
-                None
-            ]
+        known = Known(self._B, drift / (lq.rate * lq.units))
+        windows = [
+            smoothed_transitions(x[:, first : last + 1], u[:, first + 1 : last + 1], self._dt, self._count, known)
             for first, last in pairwise(edges)
         ]
+        return [window[None] for window in windows], [int(ticks.min()) + edge for edge in edges[1:]]
 
     def _principal(self, windows: Floats) -> Floats:
         left, sizes, axes = np.linalg.svd(windows[..., : -self._n], full_matrices=False)

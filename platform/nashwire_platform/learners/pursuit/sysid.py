@@ -30,8 +30,12 @@ class SystemIdentification(OffPolicyLearner):
         if lesson.done:
             self.memory.update(_no_stretches(self.lq))
         else:
-            _extend_stretches(self.memory, self.lq, experience)
+            _extend_stretches(self.memory, self.lq, experience, self.loop.estimates.drift)
         return super().learn(lesson, experience)
+
+    def forget_from(self, tick: int) -> None:
+        self.memory.update(_no_stretches(self.lq))
+        super().forget_from(tick)
 
     def fit(self, samples: Samples) -> Arrays:
         A = _regression(self.memory["factor"], self.lq.dt * self.lq.rate, samples)
@@ -40,8 +44,7 @@ class SystemIdentification(OffPolicyLearner):
             self.memory.update(_no_stretches(self.lq))
         return {"A": A}
 
-    def play(self, estimate: Arrays, team: Mask) -> Solution:
-        lq = self.lq
+    def play(self, estimate: Arrays, lq: LQParameters, team: Mask) -> Solution:
         A = estimate["A"] * lq.rate * lq.units[:, None] / lq.units
         return best_play(Riccati(A, lq), lq, team, communication=self.communication)
 
@@ -58,7 +61,7 @@ def _no_stretches(lq: LQParameters) -> Arrays:
     }
 
 
-def _extend_stretches(memory: Arrays, lq: LQParameters, experience: Experience) -> None:
+def _extend_stretches(memory: Arrays, lq: LQParameters, experience: Experience, drift: Floats) -> None:
     order = np.lexsort((experience.ticks, experience.seats))
     order = order[experience.ticks[order] > memory["tick"][experience.seats[order]]]
     if not len(order):
@@ -74,7 +77,7 @@ def _extend_stretches(memory: Arrays, lq: LQParameters, experience: Experience) 
     steps[1:, :n] = x[:-1]
     steps[carried, :n] = memory["row"][seats[carried], n : 2 * n]
     steps[:, :n] = 0.5 * lq.dt * lq.rate * (steps[:, :n] + x)
-    steps[:, 2 * n :] = lq.dt * np.einsum("kab,kb->ka", lq.B[lq.kind[seats]], u) / lq.units
+    steps[:, 2 * n :] = lq.dt * (np.einsum("kab,kb->ka", lq.B[lq.kind[seats]], u) + drift[seats]) / lq.units
     steps[carried] += memory["row"][seats[carried]]
     start = np.maximum.accumulate(np.where(begins, np.arange(len(x)), 0))
     rows = _running(steps, start)

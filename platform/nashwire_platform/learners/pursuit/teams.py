@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nashwire_games.interface import NOT_FINITE, Arrays
+from nashwire_games.interface import NOT_FINITE, Arrays, Corrections, Mask
 from nashwire_games.learner import Experience, Learner, Lesson, Update, prefixed, under
 from nashwire_games.pursuit.control.policy import CRITIC_LAW, EXACT_LAW
 from nashwire_games.pursuit.critic_network import is_critic
@@ -14,6 +14,7 @@ from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.policies.duels import Duels, duel_policy
 from nashwire_platform.learners.pursuit.base import CARRIED, PursuitLearner
+from nashwire_platform.learners.pursuit.real_loop import RealLoop
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import completed
 
@@ -23,12 +24,14 @@ Build = Callable[[LinearGame, str, None, Arrays], PursuitLearner]  # from a game
 class Teams(Learner):
     """Each method that an agent plays by has its own learners. The tick, not the learner, makes the assignment.
 
-    A learner hears all pursuers and the first evader of its kind. Of vehicles it gets positions and their changes.
+    A learner hears all pursuers and the first evader of its kind. Vehicles track the gains of points whose control is
+    their velocity, of which there is nothing to learn.
     """
 
     def __init__(self, game: PursuitGame, form: Duels, given: Arrays | None, build: Build) -> None:
         """`given` is played until there is an estimate. `exact` is refused where no solution is known."""
         self.game, self.form, self._methods = game, form, np.array(form.methods)
+        self._learns = not set(form.methods) <= {"none", "exact"}
         if "exact" in form.methods:
             form.require_solution()
         self._given = given and completed(
@@ -42,38 +45,26 @@ class Teams(Learner):
             for method in dict.fromkeys(form.methods)
             for kind, linear in enumerate(game.linear_games)
         }
-        # Each agent's newest tick and position.
-        self._last = np.column_stack(
-            [np.full(len(game.agents), -2.0), np.zeros((len(game.agents), game.position_size))]
-        )
+        for learner in self._learners.values():
+            learner.loop = RealLoop(
+                learner.lq, learner.loop.estimates, compensated=game.rules.compensates, by_duels=True
+            )
 
     def first(self) -> Update:
         return Update(self._policy())
 
     def update(self, lesson: Lesson) -> Update:
-        finite = (np.abs(lesson.experience.sensed) < NOT_FINITE).all(axis=1)  # all but the last of a run that diverged
-        experience = self._as_linear(Experience._make(column[finite] for column in lesson.experience))
-        game, updates = self.game, []
-        for name, learner in self._learners.items():
-            kind = int(name.split(".")[1])
-            linear, seats = game.linear_games[kind], game.rules.seats_of(kind)
-            kept = np.isin(experience.seats, seats)
-            heard = Experience(
-                np.minimum(experience.seats[kept], len(seats) - 1),
-                experience.ticks[kept],
-                experience.sensed[kept],
-                experience.actions[kept, : linear.action_size],
+        if not self.game.rules.all_linear:
+            return (
+                Update(self._handed_on(), note="for the next episode") if lesson.done and self._learns else Update(None)
             )
-            updates.append(
-                learner.update(replace(lesson, agents=linear.agents, team=learner.everyone, experience=heard))
-            )
+        learners = self._learners.items()
+        updates = [learner.update(self._heard_by(int(name.split(".")[1]), lesson)) for name, learner in learners]
         note, rejected = next((update.note for update in updates if update.note), ""), updates[0].rejected
         if not any(update.policy for update in updates):
             return Update(None, {}, note, rejected)
-        # A vehicle's "control" is made from its change of position, so its samples fit by construction.
-        stated = updates[0].metrics if game.rules.all_linear else {}
-        metrics = {name: value for name, value in stated.items() if name == "bellman_error"}
-        return Update(self._handed_on() if lesson.done else self._policy(), metrics, note)
+        metrics = {name: value for name, value in updates[0].metrics.items() if name == "bellman_error"}
+        return Update(self._handed_on() if lesson.done else self._policy(), metrics, note, rejected)
 
     def merge(self, others: Sequence[Self]) -> Arrays | None:
         for name, learner in self._learners.items():
@@ -82,10 +73,9 @@ class Teams(Learner):
 
     def save(self) -> Arrays:
         parts = [prefixed(name, learner.save()) for name, learner in self._learners.items()]
-        return {"last": self._last.copy()} | {name: array for part in parts for name, array in part.items()}
+        return {name: array for part in parts for name, array in part.items()}
 
     def load(self, saved: Arrays) -> None:
-        self._last = saved["last"].copy()
         for name, learner in self._learners.items():
             learner.load(under(name, saved))
 
@@ -95,7 +85,16 @@ class Teams(Learner):
         for method in dict.fromkeys(self.form.methods):
             learners = [self._learners[f"{method}.{kind}."] for kind in range(len(game.linear_games))]
             rows, wholes = self._methods == method, [learner.solve(learner.everyone) for learner in learners]
-            if any(wholes):
+            solved = zip(learners, wholes, strict=True)
+            if not all(learner.is_stable(whole.policy, learner.everyone) for learner, whole in solved if whole):
+                policy["own"][rows] = policy["duels"][rows] = 0.0
+                for kind, learner in enumerate(learners):
+                    spring = learner.first_policy()["own"][:-1]
+                    pursuing = np.flatnonzero(rows[: len(spring)])
+                    policy["own"][pursuing, : spring.shape[1]] = policy["duels"][pursuing, kind, : spring.shape[1]] = (
+                        spring[pursuing]
+                    )
+            elif any(wholes):
                 learned = duel_policy(game.linear_games, game.rules.kinds, [learner.solve for learner in learners])
                 policy["own"][rows], policy["duels"][rows] = learned["own"][rows], learned["duels"][rows]
                 policy |= {"values": learned["values"]} if rows[0] else {}
@@ -115,16 +114,26 @@ class Teams(Learner):
             policy |= prefixed(CARRIED + name, learner.carry())
         return policy | {"probe": 0 * policy["probe"]}
 
-    def _as_linear(self, experience: Experience) -> Experience:
-        """Among vehicles: each position that follows another, with the velocity between them as its control."""
-        if self.game.rules.all_linear:
-            return experience
-        agents, positions = len(self._last), experience.sensed[:, : self.game.position_size]
-        seats = np.append(np.arange(agents), experience.seats)
-        rows = np.vstack([self._last, np.column_stack([experience.ticks, positions])])
-        order = np.lexsort((rows[:, 0], seats))
-        self._last = rows[order[np.diff(seats[order], append=-1) != 0]]
-        changes = np.zeros_like(rows)
-        changes[order[1:]] = np.diff(rows[order], axis=0) * (np.diff(seats[order]) == 0)[:, None]
-        follows, velocities = changes[agents:, 0] == 1, changes[agents:, 1:] / self.game.dt
-        return Experience(experience.seats[follows], experience.ticks[follows], positions[follows], velocities[follows])
+    def _heard_by(self, kind: int, lesson: Lesson) -> Lesson:
+        """The lesson of one linear game: of all pursuers and the first evader of this kind, in that game's seats."""
+        linear, seats, corrections = self.game.linear_games[kind], self.game.rules.seats_of(kind), lesson.corrections
+
+        def kept(reports: Experience) -> Mask:
+            finite = (np.abs(reports.sensed) < NOT_FINITE).all(axis=1)  # all but the last of a run that diverged
+            mask: Mask = finite & np.isin(reports.seats, seats)
+            return mask
+
+        def heard(reports: Experience) -> Experience:
+            own, ticks, sensed, actions = reports.of(kept(reports))
+            return Experience(np.minimum(own, len(seats) - 1), ticks, sensed, actions[:, : linear.action_size])
+
+        if corrections:
+            corrections = Corrections(
+                {name: array[seats] for name, array in corrections.estimates.items()},
+                corrections.applied[kept(lesson.experience), : linear.action_size],
+                corrections.explained[seats],
+                corrections.history and heard(corrections.history),
+                corrections.doubted_from,
+            )
+        team, experience = np.ones(len(seats), bool), heard(lesson.experience)
+        return replace(lesson, agents=linear.agents, team=team, experience=experience, corrections=corrections)

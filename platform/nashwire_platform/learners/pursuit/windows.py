@@ -6,18 +6,27 @@ noise, and the lowest frequencies hold nearly all of the motion. A single tick w
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from nashwire_games.interface import Floats, Mask
 
 
-def smoothed_transitions(x: Floats, u: Floats, dt: float, count: int, B: Floats | None) -> Floats:
+class Known(NamedTuple):
+    """The parts of each agent's rate that need not be learned."""
+
+    B: Floats | None  # (agents, n, m)
+    drift: Floats  # (agents, n)
+
+
+def smoothed_transitions(x: Floats, u: Floats, dt: float, count: int, given: Known) -> Floats:
     """`count` samples for each agent, each scaled so that its rate has the noise of one sensor reading.
 
     `x` is (agents, ticks + 1, n), with NaN where a report is missing, and `u` is (agents, ticks, m). Without `B` a
-    sample is [mean state, control, rate of the state]. With it, (agents, n, m), a sample is [mean state, rate - B u],
-    and the mean is exact to the order dt^4. A sample that the runs are too short for is zero.
+    sample is [mean state, control, rate of the state]. With it, a sample is [mean state, rate - B u],
+    and the mean is exact to the order dt^4. Every rate is less the drift. A sample that the runs are too short for is
+    zero.
     """
     known = ~np.isnan(x[..., 0])
     valid = known[:, 1:] & known[:, :-1]
@@ -27,12 +36,13 @@ def smoothed_transitions(x: Floats, u: Floats, dt: float, count: int, B: Floats 
         weights, slopes = np.repeat(weights, len(x), axis=0), np.repeat(slopes, len(x), axis=0)
         weights[broken], slopes[broken] = _weights(valid[broken], count)
     mean, rate = 0.5 * (x[:, 1:] + x[:, :-1]), (x[:, 1:] - x[:, :-1]) / dt
+    B, rate = given.B, rate - given.drift[:, None]
     if B is None:
         samples: Floats = dt * weights @ np.concatenate([mean, u, rate], axis=2)
         return samples
-    drift = rate - u @ B.mT
-    # The trapezoid's error is dt/12 times the change of the drift over a tick, which is summed by parts.
-    return dt * np.concatenate([weights @ mean + dt / 12 * (slopes @ drift), weights @ drift], axis=2)
+    free = rate - u @ B.mT
+    # The trapezoid's error is dt/12 times the change of this rate over a tick, which is summed by parts.
+    return dt * np.concatenate([weights @ mean + dt / 12 * (slopes @ free), weights @ free], axis=2)
 
 
 def _weights(valid: Mask, count: int) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from nashwire_games.compiling import compiler
 from nashwire_games.interface import Floats, Ints
 from nashwire_games.pursuit.chase import TARGET, Chase
 from nashwire_games.pursuit.compiled import SOURCES
+from nashwire_games.pursuit.control.compensation import Actuation
 from nashwire_games.pursuit.control.critic import Gradients, desired_velocity, trio_value
 from nashwire_games.pursuit.control.features import Scene, Trio, write_features
 from nashwire_games.pursuit.control.safety import Constraints, filter_control, new_constraints
@@ -147,9 +148,9 @@ def _hold(
         detour(chase, seat, x, reaches[member], velocity)
         track(chase, seat, x, Setpoint(velocity, math.inf, chase.dt), u)
         if chase.safety.is_on:
-            filter_control(chase, field.situation, field.constraints, seat, x, 0.0, u)
+            filter_control(chase, field.situation, field.constraints, seat, x, Actuation(1.0, zeros(0)), 0.0, u)
         clip_control(chase.fleet, seat, u)
-        integrate(chase.fleet, seat, x, u, seconds, 1, x)
+        integrate(chase.fleet, seat, x, u, zeros(0), seconds, 1, x)
         confine_vehicle(chase, seat, x)
     share = math.inf
     for member in range(2):

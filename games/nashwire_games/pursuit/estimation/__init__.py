@@ -1,0 +1,1 @@
+"""Finds how each agent's body answers its commands, from the reports alone."""

@@ -1,0 +1,129 @@
+"""What the estimator knows of the bodies: each vehicle's equations, and of a linear body B but not A."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nashwire_games.interface import NOT_FINITE, Floats, Ints, Mask
+from nashwire_games.pursuit.estimation.sums import Noise
+from nashwire_games.pursuit.setup.arrays import padded
+from nashwire_games.pursuit.setup.rules import Rules
+from nashwire_games.pursuit.vehicles.fleet import derivative, integrate, steps_in
+
+_MARGIN = 7.0  # standard deviations of a reading, by which a state must be clear of a wall or of the top speed
+_LINEAR_FLOOR, _VEHICLE_FLOOR = 1e-4, 3e-3  # the share of a tick's change by which a right model may miss it
+_NUDGE = 1e-4  # the step of a finite difference, as a share of the largest control
+
+
+class Motions(NamedTuple):
+    """Some agents' consecutive ticks."""
+
+    seats: Ints
+    states: Floats  # (seats, ticks + 1, n), with no gaps
+    applied: Floats  # (seats, ticks, m): the controls that are thought to have acted
+    drift: Floats  # (seats, n)
+
+
+class Dynamics:
+    """The models of one game's bodies. It holds nothing that changes, and nothing of a run."""
+
+    def __init__(self, rules: Rules) -> None:
+        scenario, game, n = rules.scenario, rules.linear_games[0], rules.body_size
+        vehicles = [blueprint.vehicle for blueprint in rules.blueprints]
+        self.dt, self.B, self._chase = scenario.dt, rules.B, rules.chase
+        self.is_linear = np.array([vehicle.is_linear for vehicle in vehicles])
+        self.entries = np.arange(n) < np.array([vehicle.states for vehicle in vehicles])[:, None]  # not padding
+        self.velocities = rules.moving  # so many of a linear body's entries are known to be its position's rates
+        self.kinematics = padded(np.eye(self.velocities, 2 * self.velocities, self.velocities), n, n)
+        self._all_linear, self._units = rules.all_linear, game.lq.units if rules.all_linear else np.ones(n)
+        self._sensor_variance = scenario.noise.sensor**2 + scenario.channel.quantum**2 / 4
+        self._process_variance = scenario.noise.process**2 * self.dt * (1 + self.dt**2)
+        self._bounds, self._max_speeds = np.array(rules.physics.bounds), np.array(rules.physics.max_speeds)
+        p = rules.referee.dimensions
+        spans = np.array([(p, 2 * p) if one.is_linear else (one.speed_start, one.speed_stop) for one in vehicles])
+        self._speeds = (spans[:, :1] <= np.arange(n)) & (np.arange(n) < spans[:, 1:]) & (self._max_speeds[:, None] > 0)
+        self._has_top_speeds = bool(self._speeds.any())
+
+    def is_free(self, seats: Ints, states: Floats) -> Mask:
+        """Where the equations hold, (seats, ticks, n): both states are there, and no wall or top speed interferes."""
+        margin, free = _MARGIN * self._sensor_variance**0.5, ~np.isnan(states)
+        if len(self._bounds):
+            free &= (np.abs(states[..., : len(self._bounds)]) < self._bounds - margin).all(axis=2, keepdims=True)
+        if self._has_top_speeds:
+            speeds, top = self._speeds[seats, None], self._max_speeds[seats, None, None]
+            at_top = np.linalg.norm(states * speeds, axis=2, keepdims=True) >= top * (1 - 1e-9) - margin
+            free &= ~(at_top & (speeds | (self.is_linear[seats, None, None] & (top > 0))))
+        if not self._all_linear:
+            free &= self.entries[seats, None]
+        return free[:, 1:] & free[:, :-1]
+
+    def noise(self, motions: Motions, A: Floats) -> Noise:
+        """What a right model leaves in the residuals of these motions."""
+        states, units = motions.states, self._units
+        change = np.abs(states[:, 1:] - states[:, :-1]).max(axis=1, keepdims=True)
+        step = np.abs(A * units / units[:, None]).sum(axis=1).max() * self.dt
+        floor = (_LINEAR_FLOOR + step**2 / 12) * (change / units).max(axis=2, keepdims=True) * units
+        passed_on = np.square(A * self.dt).sum(axis=1)  # how much of the readings' noise the model passes on
+        if not self._all_linear:
+            linear = self.is_linear[motions.seats, None, None]
+            floor = np.where(linear, floor, _VEHICLE_FLOOR * change + 1e-6 * change.max(axis=2, keepdims=True))
+            passed_on = np.where(linear, passed_on, 0.25 + np.square(change).sum(axis=2, keepdims=True))
+        rounding = 1e-13 * np.abs(states[:, -1:]).max(axis=2, keepdims=True) + 1e-150
+        per_tick = self._process_variance + self._sensor_variance * passed_on
+        return Noise(self._sensor_variance, per_tick, floor + rounding, self._span)
+
+    @property
+    def _span(self) -> int:
+        """Over how many ticks residuals are best summed: sensor noise cancels in a sum, and process noise does not."""
+        return int(min(max(2 * self._sensor_variance / self._process_variance, 1), 8)) if self._process_variance else 8
+
+    def residuals(self, motions: Motions, A: Floats, *, roughly: bool = False) -> Floats:
+        """Each tick's change of state, less what the model makes of it, (seats, ticks, n).
+
+        A linear body is stepped by the trapezoid rule, which is exact for the right `A` of that rule. A vehicle is
+        stepped as the world steps it, or `roughly` by the midpoint rule, which is ten times quicker.
+        """
+        seats, states, applied, drift = motions
+        middle, change = 0.5 * (states[:, 1:] + states[:, :-1]), states[:, 1:] - states[:, :-1]
+        residuals: Floats = change - self.dt * (middle @ A.T + applied @ self.B[seats].mT + drift[:, None])
+        for row in () if self._all_linear else np.flatnonzero(~self.is_linear[seats]):
+            seat = int(seats[row])
+            if roughly:
+                residuals[row] = change[row] - self.dt * (self._rates(seat, middle[row], applied[row]) + drift[row])
+            else:
+                after = self._stepped(seat, states[row, :-1], applied[row], drift[row], steps_in(self.dt))
+                residuals[row] = states[row, 1:] - after
+        return residuals
+
+    def response(self, motion: Motions) -> Floats:
+        """How each tick's change of one agent's state depends on the control that acts in it, (ticks, n, m)."""
+        seat, before, applied, drift = int(motion.seats[0]), motion.states[0, :-1], motion.applied[0], motion.drift[0]
+        if self.is_linear[seat]:
+            return np.broadcast_to(self.dt * self.B[seat], (len(applied), *self.B[seat].shape))
+        nudge, plain = _NUDGE * (np.abs(applied).max() or 1.0), self._stepped(seat, before, applied, drift, 1)
+        nudged = [self._stepped(seat, before, applied + nudge * unit, drift, 1) for unit in np.eye(applied.shape[1])]
+        return (np.stack(nudged, axis=2) - plain[..., None]) / nudge
+
+    def _rates(self, seat: int, states: Floats, controls: Floats) -> Floats:
+        assert self._chase is not None
+        fleet, rates = self._chase.fleet, _zeros(states)
+        for x, u, out in zip(states.tolist(), controls.tolist(), rates, strict=True):
+            derivative(fleet, seat, x, u, out)
+        return _finite(rates)
+
+    def _stepped(self, seat: int, states: Floats, controls: Floats, drift: Floats, steps: int) -> Floats:
+        assert self._chase is not None
+        fleet, after, added = self._chase.fleet, _zeros(states), drift.tolist() if drift.any() else []
+        for x, u, out in zip(states.tolist(), controls.tolist(), after, strict=True):
+            integrate(fleet, seat, x, u, added, self.dt, steps, out)
+        return _finite(after)
+
+
+def _zeros(like: Floats) -> list[list[float]]:
+    return [[0.0] * like.shape[1] for _ in range(len(like))]
+
+
+def _finite(rows: list[list[float]]) -> Floats:
+    """A user's model may have no value at a state that was only sensed. A 0 in its place is just one more misfit."""
+    values = np.array(rows)
+    return np.where(np.abs(values) < NOT_FINITE, values, 0.0)
