@@ -12,6 +12,7 @@ from nashwire_games.pursuit.vehicles.fleet import derivative, integrate, steps_i
 
 _MARGIN = 7.0  # standard deviations of a reading, by which a state must be clear of a wall or of the top speed
 _LINEAR_FLOOR, _VEHICLE_FLOOR = 1e-4, 3e-3  # the share of a tick's change by which a right model may miss it
+_MOST_FORCE = 3.0  # of A or of a drift, as a multiple of the largest that was seen or commanded
 _NUDGE = 1e-4  # the step of a finite difference, as a share of the largest control
 
 
@@ -35,6 +36,7 @@ class Dynamics:
         self.entries = np.arange(n) < np.array([vehicle.states for vehicle in vehicles])[:, None]  # not padding
         self.velocities = rules.moving  # so many of a linear body's entries are known to be its position's rates
         self.kinematics = padded(np.eye(self.velocities, 2 * self.velocities, self.velocities), n, n)
+        self._identity = np.eye(n)
         self._all_linear, self._units = rules.all_linear, game.lq.units if rules.all_linear else np.ones(n)
         self._sensor_variance = scenario.noise.sensor**2 + scenario.channel.quantum**2 / 4
         self._process_variance = scenario.noise.process**2 * self.dt * (1 + self.dt**2)
@@ -62,7 +64,7 @@ class Dynamics:
         states, units = motions.states, self._units
         change = np.abs(states[:, 1:] - states[:, :-1]).max(axis=1, keepdims=True)
         step = np.abs(A * units / units[:, None]).sum(axis=1).max() * self.dt
-        floor = (_LINEAR_FLOOR + step**2 / 12) * (change / units).max(axis=2, keepdims=True) * units
+        floor = (_LINEAR_FLOOR + min(step, 1.0) ** 4 / 100) * (change / units).max(axis=2, keepdims=True) * units
         passed_on = np.square(A * self.dt).sum(axis=1)  # how much of the readings' noise the model passes on
         if not self._all_linear:
             linear = self.is_linear[motions.seats, None, None]
@@ -80,12 +82,13 @@ class Dynamics:
     def residuals(self, motions: Motions, A: Floats, *, roughly: bool = False) -> Floats:
         """Each tick's change of state, less what the model makes of it, (seats, ticks, n).
 
-        A linear body is stepped by the trapezoid rule, which is exact for the right `A` of that rule. A vehicle is
+        A linear body is stepped by the trapezoid rule, which is exact for the right A of that rule. A vehicle is
         stepped as the world steps it, or `roughly` by the midpoint rule, which is ten times quicker.
         """
         seats, states, applied, drift = motions
         middle, change = 0.5 * (states[:, 1:] + states[:, :-1]), states[:, 1:] - states[:, :-1]
-        residuals: Floats = change - self.dt * (middle @ A.T + applied @ self.B[seats].mT + drift[:, None])
+        forces = applied @ self.B[seats].mT + drift[:, None]
+        residuals: Floats = change - self.dt * middle @ A.T - forces @ self.over_a_tick(A).T
         for row in () if self._all_linear else np.flatnonzero(~self.is_linear[seats]):
             seat = int(seats[row])
             if roughly:
@@ -95,11 +98,24 @@ class Dynamics:
                 residuals[row] = states[row, 1:] - after
         return residuals
 
-    def response(self, motion: Motions) -> Floats:
+    def over_a_tick(self, A: Floats) -> Floats:
+        """What the trapezoid rule adds to a linear body's state for a force that is held, up to the order (A dt)^4."""
+        step: Floats = self.dt * (self._identity - self.dt**2 / 12 * (A @ A))
+        return step
+
+    def is_plausible(self, motions: Motions, commands: Floats, A: Floats) -> bool:
+        """Whether A and the drifts are no great forces that cancel, which could explain any short stretch of motion."""
+        seats, states, _, drift = motions
+        seen = np.diff(states, axis=1) / self.dt - states[:, 1:] @ self.kinematics.T, commands @ self.B[seats].mT
+        supposed = states @ (A - self.kinematics).T, drift
+        largest, most = (max(np.abs(part / self._units).max() for part in parts) for parts in (seen, supposed))
+        return bool(most <= _MOST_FORCE * largest)
+
+    def response(self, motion: Motions, A: Floats) -> Floats:
         """How each tick's change of one agent's state depends on the control that acts in it, (ticks, n, m)."""
         seat, before, applied, drift = int(motion.seats[0]), motion.states[0, :-1], motion.applied[0], motion.drift[0]
         if self.is_linear[seat]:
-            return np.broadcast_to(self.dt * self.B[seat], (len(applied), *self.B[seat].shape))
+            return np.broadcast_to(self.over_a_tick(A) @ self.B[seat], (len(applied), *self.B[seat].shape))
         nudge, plain = _NUDGE * (np.abs(applied).max() or 1.0), self._stepped(seat, before, applied, drift, 1)
         nudged = [self._stepped(seat, before, applied + nudge * unit, drift, 1) for unit in np.eye(applied.shape[1])]
         return (np.stack(nudged, axis=2) - plain[..., None]) / nudge

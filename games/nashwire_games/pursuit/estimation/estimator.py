@@ -48,6 +48,7 @@ class Estimator:
         self.version, self._checked = 0, -1
         self.since, self.failures, self._next = (np.zeros(agents, np.int64) for _ in range(3))
         self._fitted = np.zeros(agents, np.int64)  # over how many ticks each estimate was fitted
+        self._confirmed = np.ones(agents, bool)  # whether each estimate has fitted ticks that it was not fitted to
         self._heard, self._commanded, self._lying = (np.zeros(agents, bool) for _ in range(3))
 
     def add(self, experience: Experience) -> Ints:
@@ -141,9 +142,10 @@ class Estimator:
         )
         if not self._commanded[seats].all():
             self._note_evidence(window, judged)
-        if onsets.max() >= 0 or self.failures.any():
+        if onsets.max() >= 0 or self.failures.any() or not self._confirmed.all():
             fitting = seats[judged & (onsets < 0)]
-            self.failures[fitting], self._lying[fitting], self.version = 0, False, self.version + 1
+            self.failures[fitting], self._lying[fitting], self._confirmed[fitting] = 0, False, True
+            self.version += 1
             self._explain(seats[onsets >= 0], onsets[onsets >= 0])
         if self._fitted.any():
             self._refine()
@@ -184,9 +186,9 @@ class Estimator:
         """Let these agents' ticks count from these on. Gives those for whom that is later than it was."""
         later = starts > np.maximum(self.since[seats], self._reports.oldest)
         seats, self._former = seats[later], Estimates._make(array.copy() for array in self._former)
-        self.since[seats] = starts[later]
+        self.since[seats], confirmed = starts[later], seats[self._confirmed[seats]]
         for former, present in zip(self._former, self.model.loops, strict=True):
-            former[seats] = present[seats]
+            former[confirmed] = present[confirmed]
         return seats
 
     def _search(self, seats: Ints) -> Ints:
@@ -198,7 +200,7 @@ class Estimator:
         witnesses, starts = trusted[is_linear[trusted]], np.sort(self.since[seats[is_linear[seats]]])
         for start in sorted({*starts[:1], *starts[len(starts) // 2 :][:1]}):  # A changes for all agents at once
             if found := search.other_A(self.model, witnesses, np.maximum(self.since, start)):
-                self.model = found
+                self.model, self._fitted = found, np.minimum(self._fitted, 1)  # the loops were fitted with the old A
                 self._begin_anew(np.flatnonzero(is_linear), np.full(is_linear.sum(), start))
                 seats = seats[~is_linear[seats]]
                 break
@@ -208,6 +210,7 @@ class Estimator:
         self.model, unexplained, _ = search.other_loops(self.model, seats, witnesses)
         changed = (np.column_stack(self.model.loops) != before).any(axis=1)
         self._fitted[changed], self._commanded[changed] = self._ticks_that_count()[changed], True
+        self._confirmed[changed] = False
         return unexplained
 
     def _judge_drifts(self, before: Model) -> None:
@@ -229,10 +232,16 @@ class Estimator:
         for seat in due[:_MOST_REFINED].tolist():
             self.model, self._fitted[seat] = search.refined(self.model, seat), ticks[seat]
             self.version += 1
+        is_linear, loops = self._dynamics.is_linear, self.model.loops
+        if is_linear[due].any() and (loops.drift[is_linear].any() or (self.model.A != self._dynamics.kinematics).any()):
+            seats = self._seats[is_linear[self._seats] & (self.failures[self._seats] == 0)]
+            seats = seats[np.argsort(~off_nominal[seats], kind="stable")]
+            if not len(self._evidence.misfits(found := search.together(self.model, seats), seats, self.since)):
+                self.model = found
 
     def _ticks_that_count(self) -> Ints:
         ticks: Ints = np.maximum(self._next - np.maximum(self.since, self._reports.oldest), 1)
         return ticks
 
 
-_SAVED = "version", "since", "failures", "_checked", "_next", "_fitted", "_heard", "_commanded", "_lying"
+_SAVED = "version", "since", "failures", "_checked", "_next", "_fitted", "_confirmed", "_heard", "_commanded", "_lying"

@@ -7,7 +7,7 @@ import numpy as np
 from nashwire_games.interface import Floats, Ints, Mask
 from nashwire_games.pursuit.estimates import Estimates
 from nashwire_games.pursuit.estimation.dynamics import Dynamics, Motions
-from nashwire_games.pursuit.estimation.fitting import Fit, Hypothesis, Stretch, completed, least_squares, span_of
+from nashwire_games.pursuit.estimation.fitting import Hypothesis, Stretch, Ticks, least_squares
 from nashwire_games.pursuit.estimation.reports import Reports, interpolated, lagged
 from nashwire_games.pursuit.estimation.sums import SIGMAS, Noise, first_misfits, moving_sums
 
@@ -90,6 +90,11 @@ class Evidence:
         """Those of these agents that the model does not explain."""
         return seats[self.onsets(self.window(model, seats, since), model.A) >= 0] if len(seats) else seats
 
+    def is_plausible(self, model: Model, seats: Ints, since: Ints) -> bool:
+        """As `Dynamics.is_plausible`, for these linear agents."""
+        first, motions, *_ = self.window(model, seats, since)
+        return self._dynamics.is_plausible(motions, self._reports.commands_for(seats, first), model.A)
+
     def show_response(self, window: Window, rows: Ints) -> Mask:
         """Which of these agents of a window were commanded enough for a lack of response to show."""
         (_, motions, valid, noise), dynamics = window, self._dynamics
@@ -100,19 +105,17 @@ class Evidence:
         shown: Mask = (effects / noise.deviation(noise.span, 1)[rows]).max(axis=(1, 2)) > 2 * SIGMAS
         return shown
 
-    def stretch(self, model: Model, seat: int, since: Ints, *, unknown_A: bool = False) -> Stretch:
+    def stretch(self, model: Model, seat: int, since: Ints) -> Stretch:
         """One agent's ticks as a regression. A vehicle's is linearised about the model."""
         dynamics, (first, motion, valid, noise) = self._dynamics, self.window(model, np.array([seat]), since)
-        response, commands = dynamics.response(motion), self._reports.commands_for(motion.seats, first)[0]
+        response, commands = dynamics.response(motion, model.A), self._reports.commands_for(motion.seats, first)[0]
         explained = (response @ motion.applied[0, ..., None])[..., 0] + dynamics.dt * motion.drift
         change = dynamics.residuals(motion, model.A)[0] + explained
         noise = noise._replace(per_tick=np.reshape(noise.per_tick, (1, -1)), floor=noise.floor[0])
-        stretch = Stretch(change, response, commands, valid[0], noise, dynamics.dt, at_rest=first == 0)
-        if unknown_A:
-            stretch.ignore(0.5 * (motion.states[0, 1:] + motion.states[0, :-1]), dynamics.velocities)
-        return stretch
+        middle = 0.5 * (motion.states[0, 1:] + motion.states[0, :-1])
+        return Stretch(Ticks(change, response, commands, middle, valid[0]), noise, dynamics.dt, at_rest=first == 0)
 
-    def fitted_A(self, model: Model, seats: Ints, since: Ints) -> Floats:
+    def fitted_A(self, model: Model, seats: Ints, since: Ints, again: int = 3) -> Floats:
         """The A that best explains these linear agents under the model's loops, nearest to the model's own."""
         dynamics, (_, motions, valid, noise) = self._dynamics, self.window(model, seats[-_MOST_POOLED:], since)
         middle, used = 0.5 * (motions.states[:, 1:] + motions.states[:, :-1]), valid[..., :1]
@@ -122,32 +125,9 @@ class Evidence:
         )
         A = model.A.copy()
         A[dynamics.velocities :] += least_squares(x, residuals[:, dynamics.velocities :]).T
+        if again and np.abs(dynamics.over_a_tick(A) - dynamics.over_a_tick(model.A)).max() > 1e-6 * dynamics.dt:
+            return self.fitted_A(model._replace(A=A), seats, since, again - 1)  # the controls' part depends on A too
         return A
-
-    def fitted_together(self, model: Model, fits: dict[int, Fit], since: Ints) -> Model:
-        """The model with these linear agents' `fits`, whose free parameters are fitted again together with A."""
-        dynamics, loops, blocks = self._dynamics, model.loops, []
-        for seat, fit in fits.items():
-            stretch, states = (
-                self.stretch(model, seat, since),
-                self.window(model, np.array([seat]), since).motions.states,
-            )
-            left, columns = stretch.terms(fit.asked, slope=bool(fit.asked.lag))
-            middle = 0.5 * (states[0, 1:] + states[0, :-1])
-            blocks.append([stretch.smoothed(part).T for part in (left[None], columns, middle.T[..., None])])
-        lefts, own, of_states = zip(*blocks, strict=True)  # each (n, ticks, columns)
-        basis, widths = span_of(np.concatenate(of_states, axis=1)), np.cumsum([0, *(part.shape[2] for part in own)])
-        basis[: dynamics.velocities] = 0.0
-        spread = [
-            np.pad(part, ((0, 0), (0, 0), (at, widths[-1] - at - part.shape[2])))
-            for part, at in zip(own, widths, strict=False)
-        ]
-        system = np.concatenate([np.concatenate(lefts, axis=1), np.concatenate(spread, axis=1)], axis=2)
-        system = (system - basis @ (basis.mT @ system)).reshape(-1, 1 + widths[-1])
-        values = least_squares(system[:, 1:], system[:, 0])
-        for (seat, fit), part in zip(fits.items(), np.split(values, widths[1:-1]), strict=True):
-            loops = self.assuming(loops, seat, completed(fit.asked, part, slope=bool(fit.asked.lag)))
-        return Model(self.fitted_A(Model(model.A, loops), np.array(list(fits)), since), loops)
 
     def velocity_jump(self, before: Model, after: Model, seat: int, tick: int) -> Floats:
         """The change of a linear agent's velocity that the one model leaves until this tick, and the other since."""

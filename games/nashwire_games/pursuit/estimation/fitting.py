@@ -39,39 +39,31 @@ class Fit(NamedTuple):
     squares: float  # the misfit that is left, in variances
 
 
+class Ticks(NamedTuple):
+    """What is known of one agent in consecutive ticks."""
+
+    change: Floats  # (ticks, n): the part of each change of state that is put down to the control and the drift
+    response: Floats  # (ticks, n, m): its derivative by the applied control
+    commands: Floats  # (longest delay + ticks, m)
+    states: Floats  # (ticks, n): at half time
+    valid: Mask  # (ticks, n)
+
+
 class Stretch:
     """One agent's ticks as a regression: change = response @ applied control + dt drift + noise."""
 
-    def __init__(
-        self,
-        change: Floats,
-        response: Floats,
-        commands: Floats,
-        valid: Mask,
-        noise: Noise,
-        dt: float,
-        *,
-        at_rest: bool,
-    ) -> None:
-        """`change` and `valid` are (ticks, n), `response` (ticks, n, m), and `commands` begin a longest delay earlier.
-
-        Unless the stretch begins `at_rest`, where a lagging actuator stood at its start is fitted too.
-        """
-        self.change, self.valid, self._response, self._commands, self._at_rest = (
-            change,
-            valid,
-            response,
-            commands,
-            at_rest,
-        )
+    def __init__(self, ticks: Ticks, noise: Noise, dt: float, *, at_rest: bool) -> None:
+        """Unless the stretch begins `at_rest`, where a lagging actuator stood at its start is fitted too."""
+        self.change, self._response, self._commands, self.states, self.valid = change, _, commands, _, valid = ticks
+        self._at_rest = at_rest
         self.longest_delay, self.samples = len(commands) - len(change), int(valid.sum())
         self._weights, self._span = weights(valid, noise), noise.span
         self._ignored: Floats | None = None
         self._per_drift = np.broadcast_to(dt * np.eye(change.shape[1])[:, None], (change.shape[1], *change.shape))
 
-    def ignore(self, states: Floats, first: int) -> None:
-        """Let the entries from the `first` on also change by any linear function of the `states`: an unknown A."""
-        self._ignored = span_of(self.smoothed(states.T[..., None]).T)
+    def allow_any_A(self, first: int) -> None:
+        """Let the entries from the `first` on also change by any linear function of the state."""
+        self._ignored = span_of(self.smoothed(self.states.T[..., None]).T)
         self._ignored[:first] = 0.0
 
     def smoothed(self, columns: Floats) -> Floats:

@@ -8,11 +8,13 @@ from nashwire_games.interface import Ints
 from nashwire_games.pursuit.estimates import Estimates
 from nashwire_games.pursuit.estimation.dynamics import Dynamics
 from nashwire_games.pursuit.estimation.evidence import Evidence, Model
-from nashwire_games.pursuit.estimation.fitting import PRICE, Fit, Stretch, best_fit, freed, polished
+from nashwire_games.pursuit.estimation.fitting import PRICE, Fit, Stretch, best_fit, polished
+from nashwire_games.pursuit.estimation.joint import fitted_together
 
 _MOST_SEARCHES = 8  # of single agents at a time. The others try those agents' loops, or wait their turn
 _MOST_STATES = 24  # of a linear body whose A and loop are sought together
 _UNEXPLAINED = 0.01  # the share of an agent's misfit that a new loop may leave, as with commands that were lost
+_ROUNDS = 3  # of fitting A and the lags in turn
 _LINEARISATIONS = 3  # of a vehicle
 
 
@@ -33,26 +35,39 @@ class Search:
     def other_A(self, model: Model, witnesses: Ints, since: Ints) -> Model | None:
         """The model with an A that explains all these linear agents from `since` on, if there is one."""
         trial = model._replace(A=self._evidence.fitted_A(model, witnesses, since))
-        return None if len(self._evidence.misfits(trial, witnesses, since)) else trial
+        fits = not len(self._evidence.misfits(trial, witnesses, since))
+        return trial if fits and self._evidence.is_plausible(trial, witnesses, since) else None
 
     def other_loops(self, model: Model, seats: Ints, witnesses: Ints) -> Outcome:
         """The best model for these agents. Any other A must also explain the `witnesses`, which are linear."""
         evidence, is_linear, best = self._evidence, self._dynamics.is_linear, self._explained(model, seats)
-        if not len(evidence.misfits(best.model, seats[is_linear[seats]], self._since)):
+        linear, concerned = seats[is_linear[seats]], np.append(seats, np.setdiff1d(witnesses, seats))
+        is_exact = not len(evidence.misfits(best.model, linear, self._since))
+        if is_exact and np.array_equal(best.model.loops.drift[linear], model.loops.drift[linear]):
             return best
-        concerned = np.append(seats, np.setdiff1d(witnesses, seats))
-        for together in False, True:
-            trial = (
-                self._together(model, concerned[is_linear[concerned]])
-                if together
-                else model._replace(A=self._dynamics.kinematics)
-            )
-            if trial is not None and not np.array_equal(trial.A, model.A):
-                outcome = self._explained(trial, evidence.misfits(trial, concerned, self._since))
-                best = min(best, outcome, key=lambda one: (len(one.unexplained), one.inexact))
-            if not best.inexact:
+        for each_with_own_A in (False, True)[not is_exact and len(best.unexplained) > 0 :]:
+            start, pooled = best.model, _sample(concerned[is_linear[concerned]])
+            if each_with_own_A:
+                start, pooled = self._timed(model, pooled)
+            trial = self.together(start, pooled)
+            outcome = self._explained(trial, evidence.misfits(trial, concerned, self._since))
+            if not (best := min(outcome, best, key=lambda one: (len(one.unexplained), one.inexact))).inexact:
                 break
         return best
+
+    def together(self, model: Model, seats: Ints) -> Model:
+        """The model with A fitted again, together with the loops of some of these linear agents."""
+        evidence, seats = self._evidence, _sample(seats)
+        if not len(seats) or len(model.A) > _MOST_STATES:
+            return model
+        found = model
+        for _ in range(_ROUNDS):
+            before = found = fitted_together(self._dynamics, evidence, found, self._former, seats, self._since)
+            for seat in seats[found.loops.lag[seats] > 0].tolist():
+                found = self.refined(found, seat)
+            if found is before:
+                break
+        return found if evidence.is_plausible(found, seats, self._since) else model
 
     def refined(self, model: Model, seat: int) -> Model:
         """The model with this agent's values fitted to all its ticks, if that fits them clearly better."""
@@ -107,37 +122,28 @@ class Search:
                 break
         if squares - fit.squares < PRICE * max(1.0, fit.squares / stretch.samples):
             return model if squares < 2 * stretch.samples + PRICE else None
-        return trial if _explains(fit, stretch, squares) else None
+        is_plausible = not is_linear or evidence.is_plausible(trial, np.array([seat]), since)
+        return trial if is_plausible and _explains(fit, stretch, squares) else None
 
-    def _together(self, model: Model, seats: Ints) -> Model | None:
-        """Seek the loops of a few linear agents, each with an A of its own, and then the A that they share."""
-        evidence, fits = self._evidence, dict[int, Fit]()
-        half = _MOST_SEARCHES // 2
-        for seat in (
-            dict.fromkeys([*seats[:half].tolist(), *seats[-half:].tolist()]) if len(model.A) <= _MOST_STATES else ()
-        ):
-            stretch, former = (
-                evidence.stretch(model, seat, self._since, unknown_A=True),
-                evidence.hypothesis(self._former, seat),
-            )
-            if stretch.valid[:, 0].sum() < 2 * len(model.A):
-                continue
-            fit = stretch.fit(present := evidence.hypothesis(model.loops, seat))
-            squares = fit.squares
-            if squares > 1.3 * stretch.samples + PRICE or present.gain != former.gain:
-                fit = best_fit(stretch, former, any_lag=True)
-            if _explains(fit, stretch, squares):  # its own A may have stood in for a gain
-                fits[seat] = fit._replace(asked=fit.asked._replace(gain=np.nan))
-        if not fits:
-            return None
-        free = evidence.fitted_together(model, fits, self._since)
-        # With that A, the usual search leaves out each parameter that is not needed. Then A is fitted without those.
-        loops = self._explained(
-            free._replace(loops=model.loops),
-            evidence.misfits(free._replace(loops=model.loops), np.array(list(fits)), self._since),
-        ).model.loops
-        fits = {seat: Fit(freed(loop := evidence.hypothesis(loops, seat)), loop, 0.0) for seat in fits}
-        return evidence.fitted_together(model, fits, self._since)
+    def _timed(self, model: Model, seats: Ints) -> tuple[Model, Ints]:
+        """The delays and lags of these linear agents if each had an A of its own, and those whom that explains."""
+        evidence, explained = self._evidence, []
+        for seat in seats.tolist() if len(model.A) <= _MOST_STATES else ():
+            stretch, present = evidence.stretch(model, seat, self._since), evidence.hypothesis(model.loops, seat)
+            if stretch.valid[:, 0].sum() >= 2 * len(model.A):
+                stretch.allow_any_A(self._dynamics.velocities)
+                fit = before = stretch.fit(present)
+                if fit.squares > 1.3 * stretch.samples + PRICE:
+                    fit = best_fit(stretch, evidence.hypothesis(self._former, seat), any_lag=True)
+                if _explains(fit, stretch, before.squares):
+                    model = model._replace(loops=evidence.assuming(model.loops, seat, fit.found))
+                    explained.append(seat)
+        return model, np.array(explained, np.int64)
+
+
+def _sample(seats: Ints) -> Ints:
+    """The first few and the last few."""
+    return seats if len(seats) <= _MOST_SEARCHES else np.roll(seats, _MOST_SEARCHES // 2)[:_MOST_SEARCHES]
 
 
 def _explains(fit: Fit, stretch: Stretch, squares_before: float) -> bool:
