@@ -24,6 +24,10 @@ class Motions(NamedTuple):
     applied: Floats  # (seats, ticks, m): the controls that are thought to have acted
     drift: Floats  # (seats, n)
 
+    def of(self, rows: Ints | Mask) -> "Motions":
+        """Only these agents'."""
+        return Motions(self.seats[rows], self.states[rows], self.applied[rows], self.drift[rows])
+
 
 class Dynamics:
     """The models of one game's bodies. It holds nothing that changes, and nothing of a run."""
@@ -33,7 +37,8 @@ class Dynamics:
         vehicles = [blueprint.vehicle for blueprint in rules.blueprints]
         self.dt, self.B, self._chase = scenario.dt, rules.B, rules.chase
         self.is_linear = np.array([vehicle.is_linear for vehicle in vehicles])
-        self.entries = np.arange(n) < np.array([vehicle.states for vehicle in vehicles])[:, None]  # not padding
+        self.states = [vehicle.states for vehicle in vehicles]
+        self._entries = np.arange(n) < np.array(self.states)[:, None]  # those that are no padding
         self.velocities = rules.moving  # so many of a linear body's entries are known to be its position's rates
         self.kinematics = padded(np.eye(self.velocities, 2 * self.velocities, self.velocities), n, n)
         self._identity = np.eye(n)
@@ -56,7 +61,7 @@ class Dynamics:
             at_top = np.linalg.norm(states * speeds, axis=2, keepdims=True) >= top * (1 - 1e-9) - margin
             free &= ~(at_top & (speeds | (self.is_linear[seats, None, None] & (top > 0))))
         if not self._all_linear:
-            free &= self.entries[seats, None]
+            free &= self._entries[seats, None]
         return free[:, 1:] & free[:, :-1]
 
     def noise(self, motions: Motions, A: Floats) -> Noise:

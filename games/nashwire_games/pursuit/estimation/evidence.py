@@ -1,24 +1,17 @@
-"""Sets the reports against hypotheses: each agent's loop, and the A that the linear bodies share."""
+"""Sets the reports against a model: each agent's loop, and the A that the linear bodies share."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nashwire_games.interface import Floats, Ints, Mask
-from nashwire_games.pursuit.estimates import Estimates
 from nashwire_games.pursuit.estimation.dynamics import Dynamics, Motions
-from nashwire_games.pursuit.estimation.fitting import Hypothesis, Stretch, Ticks, least_squares
-from nashwire_games.pursuit.estimation.reports import Reports, interpolated, lagged
+from nashwire_games.pursuit.estimation.model import Model
+from nashwire_games.pursuit.estimation.reports import Reports, fading, interpolated, lagged
+from nashwire_games.pursuit.estimation.stretch import Stretch, Ticks, least_squares
 from nashwire_games.pursuit.estimation.sums import SIGMAS, Noise, first_misfits, moving_sums
 
 _MOST_POOLED = 32  # agents to whose motion A is fitted
-
-
-class Model(NamedTuple):
-    """All that is estimated."""
-
-    A: Floats
-    loops: Estimates
 
 
 class Window(NamedTuple):
@@ -31,110 +24,99 @@ class Window(NamedTuple):
 
 
 class Evidence:
-    """Questions to the reports. `since`, (agents,), is always the first tick that counts for each agent."""
+    """Questions to the reports of one run. Of each agent, only the ticks for which a model holds count."""
 
     def __init__(self, dynamics: Dynamics, reports: Reports) -> None:
-        self._dynamics, self._reports = dynamics, reports
+        self.dynamics, self.reports = dynamics, reports
 
-    def hypothesis(self, loops: Estimates, seat: int) -> Hypothesis:
-        """One agent's loop, with times in ticks."""
-        dt = self._dynamics.dt
-        delay = min(round(loops.delay[seat] / dt), self._reports.longest_delay)
-        return Hypothesis(delay, float(loops.lag[seat] / dt), float(loops.gain[seat]), loops.drift[seat].copy())
-
-    def assuming(self, loops: Estimates, seats: Ints | int, hypothesis: Hypothesis) -> Estimates:
-        """A copy of the loops in which these agents have this one."""
-        changed, dt = Estimates._make(array.copy() for array in loops), self._dynamics.dt
-        changed.delay[seats], changed.lag[seats] = hypothesis.delay * dt, hypothesis.lag * dt
-        changed.gain[seats], changed.drift[seats] = hypothesis.gain, hypothesis.drift
-        return changed
-
-    def applied(self, loops: Estimates, seats: Ints, first: int) -> Floats:
+    def applied(self, model: Model, seats: Ints, first: int) -> Floats:
         """The controls that acted on these agents in each tick from `first` on, (seats, ticks, m)."""
-        reports, ticks = self._reports, self._reports.newest + 1 - first
-        applied, timing = reports.commands[seats, -ticks:], np.column_stack([loops.delay[seats], loops.lag[seats]])
+        reports, loops, ticks = self.reports, model.loops, self.reports.newest + 1 - first
+        applied, delays, lags = reports.commands[seats, -ticks:], loops.delay[seats], loops.lag[seats]
         applied[np.isnan(applied)] = 0.0
-        for delay, lag in {*map(tuple, timing[timing.any(axis=1)].tolist())}:
-            rows = np.flatnonzero((timing == (delay, lag)).all(axis=1))
-            loop, commands = self.hypothesis(loops, seats[rows[0]]), reports.commands_for(seats[rows], reports.oldest)
+        for delay, lag in set(zip(delays.tolist(), lags.tolist(), strict=True)) - {(0.0, 0.0)}:
+            rows = np.flatnonzero((delays == delay) & (lags == lag))
+            loop, commands = model.loop_of(seats[rows[0]]), reports.commands_for(seats[rows], reports.oldest)
             acting = lagged(commands.swapaxes(0, 1), loop.lag)[: commands.shape[1] - loop.delay]
             applied[rows] = acting[-ticks:].swapaxes(0, 1)
+            if lag:
+                ages = np.maximum(first + np.arange(ticks) - model.since[seats[rows], None], 0)
+                applied[rows] += fading(loop.lag, ages)[..., None] * model.excess[seats[rows], None]
         return applied * loops.gain[seats, None, None]
 
-    def window(self, model: Model, seats: Ints, since: Ints) -> Window:
-        """These agents' ticks that count."""
-        reports, starts = self._reports, since[seats]
+    def window(self, model: Model, seats: Ints, starts: Ints | None = None) -> Window:
+        """These agents' ticks that count, or those from their `starts` on."""
+        reports, starts = self.reports, model.since[seats] if starts is None else starts
         first = min(max(int(starts.min()), reports.oldest), reports.newest)
         states = reports.states_from(seats, first)
-        valid = self._dynamics.is_free(seats, states)
+        valid = self.dynamics.is_free(seats, states)
         if starts.max() > first:
             valid &= (np.arange(first, reports.newest + 1) >= starts[:, None])[..., None]
-        motions = Motions(
-            seats, interpolated(states), self.applied(model.loops, seats, first), model.loops.drift[seats]
-        )
-        return Window(first, motions, valid, self._dynamics.noise(motions, model.A))
+        motions = Motions(seats, interpolated(states), self.applied(model, seats, first), model.loops.drift[seats])
+        return Window(first, motions, valid, self.dynamics.noise(motions, model.A))
 
     def onsets(self, window: Window, A: Floats) -> Ints:
         """For each agent of a window, the tick at which it first misfits, or -1."""
-        dynamics, (first, motions, valid, noise) = self._dynamics, window
+        dynamics, (first, motions, valid, noise) = self.dynamics, window
         residuals = dynamics.residuals(motions, A, roughly=True)
         found = first_misfits(residuals, valid, noise)
         if found.max() < 0:
             return found
         if (doubted := (found >= 0) & ~dynamics.is_linear[motions.seats]).any():
-            residuals[doubted] = dynamics.residuals(Motions._make(part[doubted] for part in motions), A)
+            residuals[doubted] = dynamics.residuals(motions.of(doubted), A)
             found = first_misfits(residuals, valid, noise)
         return np.where(found < 0, -1, first + found)
 
-    def misfits(self, model: Model, seats: Ints, since: Ints) -> Ints:
+    def misfits(self, model: Model, seats: Ints) -> Ints:
         """Those of these agents that the model does not explain."""
-        return seats[self.onsets(self.window(model, seats, since), model.A) >= 0] if len(seats) else seats
+        return seats[self.onsets(self.window(model, seats), model.A) >= 0] if len(seats) else seats
 
-    def is_plausible(self, model: Model, seats: Ints, since: Ints) -> bool:
+    def is_plausible(self, model: Model, seats: Ints) -> bool:
         """As `Dynamics.is_plausible`, for these linear agents."""
-        first, motions, *_ = self.window(model, seats, since)
-        return self._dynamics.is_plausible(motions, self._reports.commands_for(seats, first), model.A)
+        first, motions, *_ = self.window(model, seats)
+        return self.dynamics.is_plausible(motions, self.reports.commands_for(seats, first), model.A)
 
     def show_response(self, window: Window, rows: Ints) -> Mask:
         """Which of these agents of a window were commanded enough for a lack of response to show."""
-        (_, motions, valid, noise), dynamics = window, self._dynamics
-        driven = Motions._make(part[rows] for part in motions)
+        (_, motions, valid, noise), dynamics = window, self.dynamics
+        driven = motions.of(rows)
         idle = driven._replace(applied=0 * driven.applied)
         without, within = (dynamics.residuals(one, dynamics.kinematics, roughly=True) for one in (idle, driven))
         effects = np.abs(moving_sums((without - within) * valid[rows], noise.span))
         shown: Mask = (effects / noise.deviation(noise.span, 1)[rows]).max(axis=(1, 2)) > 2 * SIGMAS
         return shown
 
-    def stretch(self, model: Model, seat: int, since: Ints) -> Stretch:
+    def stretch(self, model: Model, seat: int) -> Stretch:
         """One agent's ticks as a regression. A vehicle's is linearised about the model."""
-        dynamics, (first, motion, valid, noise) = self._dynamics, self.window(model, np.array([seat]), since)
-        response, commands = dynamics.response(motion, model.A), self._reports.commands_for(motion.seats, first)[0]
-        explained = (response @ motion.applied[0, ..., None])[..., 0] + dynamics.dt * motion.drift
+        dynamics, (first, motion, valid, noise) = self.dynamics, self.window(model, np.array([seat]))
+        response, commands = dynamics.response(motion, model.A), self.reports.commands_for(motion.seats, first)[0]
+        explained = np.einsum("tnm,tm->tn", response, motion.applied[0]) + dynamics.dt * motion.drift
         change = dynamics.residuals(motion, model.A)[0] + explained
-        noise = noise._replace(per_tick=np.reshape(noise.per_tick, (1, -1)), floor=noise.floor[0])
+        is_whole = not np.isnan(self.reports.commands[seat, first - self.reports.oldest :]).any()
         middle = 0.5 * (motion.states[0, 1:] + motion.states[0, :-1])
-        return Stretch(Ticks(change, response, commands, middle, valid[0]), noise, dynamics.dt, at_rest=first == 0)
-
-    def fitted_A(self, model: Model, seats: Ints, since: Ints, again: int = 3) -> Floats:
-        """The A that best explains these linear agents under the model's loops, nearest to the model's own."""
-        dynamics, (_, motions, valid, noise) = self._dynamics, self.window(model, seats[-_MOST_POOLED:], since)
-        middle, used = 0.5 * (motions.states[:, 1:] + motions.states[:, :-1]), valid[..., :1]
-        x, residuals = (
-            moving_sums(part * used, noise.span).reshape(-1, len(model.A))
-            for part in (dynamics.dt * middle, dynamics.residuals(motions, model.A))
+        ticks = Ticks(
+            change, response, commands, middle, valid[0], first, bool(0 < first == model.since[seat]), is_whole
         )
-        A = model.A.copy()
-        A[dynamics.velocities :] += least_squares(x, residuals[:, dynamics.velocities :]).T
-        if again and np.abs(dynamics.over_a_tick(A) - dynamics.over_a_tick(model.A)).max() > 1e-6 * dynamics.dt:
-            return self.fitted_A(model._replace(A=A), seats, since, again - 1)  # the controls' part depends on A too
-        return A
+        return Stretch(ticks, noise._replace(per_tick=noise.per_tick.reshape(1, -1), floor=noise.floor[0]), dynamics.dt)
 
-    def velocity_jump(self, before: Model, after: Model, seat: int, tick: int) -> Floats:
-        """The change of a linear agent's velocity that the one model leaves until this tick, and the other since."""
-        seats, since, p = np.array([seat]), np.zeros(len(self._dynamics.B), np.int64), self._dynamics.velocities
+    def with_fitted_A(self, model: Model, seats: Ints) -> Model:
+        """The model with the A that best explains these linear agents, and of those the nearest to its own."""
+        dynamics, (_, motions, valid, noise) = self.dynamics, self.window(model, seats[-_MOST_POOLED:])
+        middle, used, A = 0.5 * (motions.states[:, 1:] + motions.states[:, :-1]), valid[..., :1], model.A.copy()
+        x = moving_sums(dynamics.dt * middle * used, noise.span).reshape(-1, len(A))
+        for _ in range(4):  # the controls' part depends a little on A too
+            before, residuals = dynamics.over_a_tick(A), moving_sums(dynamics.residuals(motions, A) * used, noise.span)
+            A[dynamics.velocities :] += least_squares(x, residuals.reshape(x.shape)[:, dynamics.velocities :]).T
+            if np.abs(dynamics.over_a_tick(A) - before).max() < 1e-6 * dynamics.dt:
+                break
+        return model._replace(A=A)
+
+    def velocity_jump(self, before: Model, after: Model, seat: int) -> Floats:
+        """The change of a linear agent's velocity that is left by the one model until its change, and the other since."""
+        seats, start, p = np.array([seat]), np.zeros(1, np.int64), self.dynamics.velocities
         early, late = (
-            self._dynamics.residuals(self.window(one, seats, since).motions, one.A)[0] for one in (before, after)
+            self.dynamics.residuals(self.window(one, seats, start).motions, after.A)[0] for one in (before, after)
         )
-        split = max(0, tick - self._reports.oldest)
+        split = max(0, after.since[seat] - self.reports.oldest)
         jump: Floats = (early[:split].sum(axis=0) + late[split:].sum(axis=0))[p : 2 * p]
         return jump

@@ -1,7 +1,7 @@
 """Fits the A that linear agents share together with their gains, lags and drifts.
 
 Over a short time a force from A looks like a drift or another gain. What tells them apart is that A acts on all agents
-alike. So all are put in one regression, and each parameter that this does not need is left out again, as in `fitting`.
+alike. So all are put in one regression, and each parameter that this does not need is left out again, as in `selection`.
 """
 
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nashwire_games.interface import Floats, Ints, Mask
-from nashwire_games.pursuit.estimates import Estimates
-from nashwire_games.pursuit.estimation.dynamics import Dynamics
-from nashwire_games.pursuit.estimation.evidence import Evidence, Model
-from nashwire_games.pursuit.estimation.fitting import PRICE, Hypothesis, completed, least_squares, span_of
+from nashwire_games.pursuit.estimation.evidence import Evidence
+from nashwire_games.pursuit.estimation.model import Hypothesis, Model
+from nashwire_games.pursuit.estimation.selection import PRICE
+from nashwire_games.pursuit.estimation.stretch import Stretch, least_squares, span_of
 
 _PER_ENTRY = 4.0  # the variances that each entry of a fitted A costs, beyond one PRICE for all
 
@@ -20,6 +20,7 @@ _PER_ENTRY = 4.0  # the variances that each entry of a fitted A costs, beyond on
 class _Agent(NamedTuple):
     """One agent's rows, each (n, ticks, columns). Its gain and drift count as departures from `base`."""
 
+    stretch: Stretch
     base: Hypothesis
     left: Floats
     own: Floats  # as `Stretch.terms` has them, with the gain and every entry of the drift free
@@ -31,11 +32,9 @@ class _Choice(NamedTuple):
     values: Floats
 
 
-def fitted_together(
-    dynamics: Dynamics, evidence: Evidence, model: Model, former: Estimates, seats: Ints, since: Ints
-) -> Model:
+def fitted_together(evidence: Evidence, model: Model, seats: Ints) -> Model:
     """The simplest model for these linear agents that keeps their delays, and whether each has a lag."""
-    agents = [_rows(dynamics, evidence, model, former, seat, since) for seat in seats.tolist()]
+    dynamics, agents = evidence.dynamics, [_rows(evidence, model, seat) for seat in seats.tolist()]
     edges, n = np.cumsum([0, *(agent.own.shape[2] for agent in agents)]), len(model.A)
     padding = [((0, 0), (0, 0), (first, edges[-1] - stop)) for first, stop in zip(edges, edges[1:], strict=False)]
     system = np.concatenate(
@@ -50,27 +49,25 @@ def fitted_together(
     samples = int(np.count_nonzero(system[..., -1]))
     plain, free = (_simplest(rows, groups, samples) for rows in (system, system - basis @ (basis.mT @ system)))
     is_plain = plain.cost <= free.cost + PRICE + _PER_ENTRY * n * (n - dynamics.velocities)
-    loops = model.loops
-    for seat, agent, values in zip(
-        seats.tolist(), agents, np.split((plain if is_plain else free).values, edges[1:-1]), strict=True
-    ):
-        values[: 1 + n] += np.append(agent.base.gain, agent.base.drift)
-        loops = evidence.assuming(loops, seat, completed(_all_free(agent.base), values, slope=bool(agent.base.lag)))
-    found = Model(dynamics.kinematics, loops)
-    return found if is_plain else found._replace(A=evidence.fitted_A(found, seats, since))
+    each = np.split((plain if is_plain else free).values, edges[1:-1])
+    for seat, (stretch, base, *_), values in zip(seats.tolist(), agents, each, strict=True):
+        values[: 1 + n] += np.append(base.gain, base.drift)
+        model = model.assuming(seat, stretch.completed(_all_free(base), values, slope=bool(base.lag)))
+    model = model._replace(A=dynamics.kinematics)
+    return model if is_plain else evidence.with_fitted_A(model, seats)
 
 
 def _all_free(loop: Hypothesis) -> Hypothesis:
     return loop._replace(gain=np.nan, drift=np.full(len(loop.drift), np.nan))
 
 
-def _rows(dynamics: Dynamics, evidence: Evidence, model: Model, former: Estimates, seat: int, since: Ints) -> _Agent:
-    present, before = evidence.hypothesis(model.loops, seat), evidence.hypothesis(former, seat)
-    base = present._replace(gain=1.0 if present.gain == 1 else before.gain, drift=before.drift * (present.drift != 0))
-    stretch = evidence.stretch(model, seat, since)
-    left = stretch.terms(base, slope=False)[0] + dynamics.dt * stretch.states @ (model.A - dynamics.kinematics).T
-    own = stretch.terms(_all_free(base), slope=bool(base.lag))[1]
-    return _Agent(base, *(stretch.smoothed(part).T for part in (left[None], own, stretch.states.T[..., None])))
+def _rows(evidence: Evidence, model: Model, seat: int) -> _Agent:
+    present, former, stretch = model.loop_of(seat), model.former_loop_of(seat), evidence.stretch(model, seat)
+    base = present._replace(gain=1.0 if present.gain == 1 else former.gain, drift=former.drift * (present.drift != 0))
+    forces = model.dt * stretch.ticks.states @ (model.A - evidence.dynamics.kinematics).T
+    left, own = stretch.terms(base, slope=False)[0] + forces, stretch.terms(_all_free(base), slope=bool(base.lag))[1]
+    parts = left[None], own, stretch.ticks.states.T[..., None]
+    return _Agent(stretch, base, *(stretch.smoothed(part).T for part in parts))
 
 
 def _simplest(system: Floats, groups: list[Ints], samples: int) -> _Choice:

@@ -7,6 +7,8 @@ from nashwire_games.actuator import follow
 from nashwire_games.interface import Floats, Ints
 from nashwire_games.learner import Experience
 
+_HUGE = 1e50  # a state beyond this is of a run that has diverged
+
 
 class Reports:
     """The last column of both arrays is of the tick `newest`. A report that has not come is NaN.
@@ -38,6 +40,11 @@ class Reports:
         places = experience.seats, experience.ticks - (self.newest + 1)
         self.states[places], self.commands[places] = experience.sensed, experience.actions
 
+    def last_ticks(self) -> Ints:
+        """The tick of each agent's newest report, or -1 if it has none of those that are kept."""
+        there = ~np.isnan(self.states[:, ::-1, 0])
+        return np.where(there.any(axis=1), self.newest - there.argmax(axis=1), -1)
+
     def states_from(self, seats: Ints | slice, first: int) -> Floats:
         """The states before the tick `first`, and after it and each later one."""
         return self.states[seats, first - self.oldest :]
@@ -45,9 +52,6 @@ class Reports:
     def commands_for(self, seats: Ints | slice, first: int) -> Floats:
         """All commands that may act from the tick `first` on. One that is missing is interpolated."""
         return interpolated(self.commands[seats, first - self.oldest :])
-
-
-_HUGE = 1e50  # a state beyond this is of a run that has diverged
 
 
 def _moved_on(values: Floats, more: int, most: int) -> Floats:
@@ -70,6 +74,13 @@ def interpolated(values: Floats) -> Floats:
     low, high = (np.take_along_axis(values, np.clip(end, 0, count - 1)[..., None], axis=1) for end in (before, after))
     line: Floats = np.nan_to_num(low + ((tick - before) / np.maximum(after - before, 1))[..., None] * (high - low))
     return line
+
+
+def fading(lag: float, ages: Ints) -> Floats:
+    """What an actuator applies so many ticks after its level was off by 1, beyond what it would have applied."""
+    share, kept = follow(1.0, 0.0, lag)
+    faded: Floats = share * kept**ages
+    return faded
 
 
 def lagged(commands: Floats, lag: float) -> Floats:

@@ -1,21 +1,19 @@
-"""Seeks a model that explains the agents that misfit: first another A, then other loops, and last both at once."""
+"""Seeks a model that explains the agents that misfit: with another A, with other loops, or with both."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nashwire_games.interface import Ints
-from nashwire_games.pursuit.estimates import Estimates
-from nashwire_games.pursuit.estimation.dynamics import Dynamics
-from nashwire_games.pursuit.estimation.evidence import Evidence, Model
-from nashwire_games.pursuit.estimation.fitting import PRICE, Fit, Stretch, best_fit, polished
+from nashwire_games.pursuit.estimation.evidence import Evidence
 from nashwire_games.pursuit.estimation.joint import fitted_together
+from nashwire_games.pursuit.estimation.model import Model
+from nashwire_games.pursuit.estimation.selection import PRICE, best_fit, explains, is_tight, polished
 
 _MOST_SEARCHES = 8  # of single agents at a time. The others try those agents' loops, or wait their turn
+_MOST_FAILURES = 3  # of those searches
 _MOST_STATES = 24  # of a linear body whose A and loop are sought together
-_UNEXPLAINED = 0.01  # the share of an agent's misfit that a new loop may leave, as with commands that were lost
-_ROUNDS = 3  # of fitting A and the lags in turn
-_LINEARISATIONS = 3  # of a vehicle
+_ROUNDS = 3  # of fitting A and the lags in turn, and of linearising a vehicle
 
 
 class Outcome(NamedTuple):
@@ -26,125 +24,123 @@ class Outcome(NamedTuple):
     inexact: int  # how many it does not explain to within the noise
 
 
-class Search:
-    """`former` has the loops that held before `since`, the first tick that counts for each agent."""
+def other_A(evidence: Evidence, model: Model, witnesses: Ints) -> Model | None:
+    """The model with an A that explains all these linear agents, if there is one."""
+    trial = evidence.with_fitted_A(model, witnesses)
+    return trial if not len(evidence.misfits(trial, witnesses)) and evidence.is_plausible(trial, witnesses) else None
 
-    def __init__(self, dynamics: Dynamics, evidence: Evidence, former: Estimates, since: Ints) -> None:
-        self._dynamics, self._evidence, self._former, self._since = dynamics, evidence, former, since
 
-    def other_A(self, model: Model, witnesses: Ints, since: Ints) -> Model | None:
-        """The model with an A that explains all these linear agents from `since` on, if there is one."""
-        trial = model._replace(A=self._evidence.fitted_A(model, witnesses, since))
-        fits = not len(self._evidence.misfits(trial, witnesses, since))
-        return trial if fits and self._evidence.is_plausible(trial, witnesses, since) else None
+def other_loops(evidence: Evidence, model: Model, seats: Ints, *, thorough: bool) -> Outcome:
+    """Seek these agents' loops in turn, under the model's A. Agents often share a fault, so all try each find."""
+    waiting, failed, inexact = seats, [], 0
+    for _ in range(_MOST_SEARCHES):
+        if not len(waiting) or len(failed) == _MOST_FAILURES:
+            break
+        seat, waiting = int(waiting[0]), waiting[1:]
+        if (found := _own_loop(evidence, model, seat, thorough=thorough)) is None:
+            failed.append(seat)
+            continue
+        loop = found.loop_of(seat)._replace(excess=0.0)
+        left = evidence.misfits(found.assuming(waiting, loop), np.append(waiting, seat))
+        model, inexact = found.assuming(np.setdiff1d(waiting, left), loop), inexact + (seat in left)
+        waiting = left[left != seat]
+    unexplained = np.append(waiting, np.array(failed, np.int64))
+    return Outcome(model, unexplained, inexact + len(unexplained))
 
-    def other_loops(self, model: Model, seats: Ints, witnesses: Ints) -> Outcome:
-        """The best model for these agents. Any other A must also explain the `witnesses`, which are linear."""
-        evidence, is_linear, best = self._evidence, self._dynamics.is_linear, self._explained(model, seats)
-        linear, concerned = seats[is_linear[seats]], np.append(seats, np.setdiff1d(witnesses, seats))
-        is_exact = not len(evidence.misfits(best.model, linear, self._since))
-        if is_exact and np.array_equal(best.model.loops.drift[linear], model.loops.drift[linear]):
+
+def other_loops_and_A(evidence: Evidence, model: Model, seats: Ints, witnesses: Ints) -> Outcome:
+    """The best model for these agents. Any other A must also explain the `witnesses`, which are linear."""
+    is_linear = evidence.dynamics.is_linear
+    linear, concerned = seats[is_linear[seats]], np.append(seats, np.setdiff1d(witnesses, seats))
+    if len(linear) and not np.array_equal(model.A, model.former_A):  # for a short time, an A can pass for a fault
+        former = model._replace(A=model.former_A)
+        best = other_loops(evidence, former, evidence.misfits(former, concerned), thorough=True)
+        if not best.inexact and np.array_equal(best.model.loops.drift, model.loops.drift):
             return best
-        for each_with_own_A in (False, True)[not is_exact and len(best.unexplained) > 0 :]:
-            start, pooled = best.model, _sample(concerned[is_linear[concerned]])
-            if each_with_own_A:
-                start, pooled = self._timed(model, pooled)
-            trial = self.together(start, pooled)
-            outcome = self._explained(trial, evidence.misfits(trial, concerned, self._since))
-            if not (best := min(outcome, best, key=lambda one: (len(one.unexplained), one.inexact))).inexact:
-                break
+    best = other_loops(evidence, model, seats, thorough=True)
+    # A new drift may be the work of A, however well it fits.
+    drifts_anew = not np.array_equal(best.model.loops.drift[linear], model.loops.drift[linear])
+    if not len(linear) or not (drifts_anew or (best.inexact and len(evidence.misfits(best.model, linear)))):
         return best
+    for each_with_own_A in (True,) if len(best.unexplained) else (False, True):
+        start, pooled = best.model, _sample(concerned[is_linear[concerned]])
+        if each_with_own_A:
+            start, pooled = _timed_alone(evidence, model, pooled)
+        if (trial := refitted_together(evidence, start, pooled)) is not None:
+            outcome = other_loops(evidence, trial, evidence.misfits(trial, concerned), thorough=True)
+            best = min(outcome, best, key=lambda one: (len(one.unexplained), one.inexact))
+        if not best.inexact:
+            break
+    return best
 
-    def together(self, model: Model, seats: Ints) -> Model:
-        """The model with A fitted again, together with the loops of some of these linear agents."""
-        evidence, seats = self._evidence, _sample(seats)
-        if not len(seats) or len(model.A) > _MOST_STATES:
-            return model
-        found = model
-        for _ in range(_ROUNDS):
-            before = found = fitted_together(self._dynamics, evidence, found, self._former, seats, self._since)
-            for seat in seats[found.loops.lag[seats] > 0].tolist():
-                found = self.refined(found, seat)
-            if found is before:
-                break
-        return found if evidence.is_plausible(found, seats, self._since) else model
 
-    def refined(self, model: Model, seat: int) -> Model:
-        """The model with this agent's values fitted to all its ticks, if that fits them clearly better."""
-        evidence = self._evidence
-        stretch, present = evidence.stretch(model, seat, self._since), evidence.hypothesis(model.loops, seat)
-        if (squares := stretch.fit(present).squares) < PRICE / 8:
-            return model
-        fit = polished(stretch, present)
-        if squares - fit.squares > PRICE / 8 and _explains(fit, stretch, squares):
-            return model._replace(loops=evidence.assuming(model.loops, seat, fit.found))
+def refitted_together(evidence: Evidence, model: Model, seats: Ints) -> Model | None:
+    """The model with A fitted again, together with the loops of some of these linear agents, if that is plausible."""
+    seats = _sample(seats)
+    if not len(seats) or len(model.A) > _MOST_STATES:
+        return None
+    for _ in range(_ROUNDS):
+        before = model = fitted_together(evidence, model, seats)
+        for seat in seats[model.loops.lag[seats] > 0].tolist():
+            model = refitted(evidence, model, seat)
+        if model is before:
+            break
+    return model if evidence.is_plausible(model, seats) else None
+
+
+def refitted(evidence: Evidence, model: Model, seat: int) -> Model:
+    """The model with this agent's values fitted to all its ticks, if that fits them clearly better."""
+    stretch = evidence.stretch(model, seat)
+    if (present := stretch.fit(model.loop_of(seat))).squares < PRICE / 8:
         return model
+    fit = polished(stretch, present.found)
+    is_better = present.squares - fit.squares > PRICE / 8 and explains(fit, stretch, present)
+    return model.assuming(seat, fit.found) if is_better else model
 
-    def _explained(self, model: Model, seats: Ints) -> Outcome:
-        """Seek these agents' loops in turn, under the model's A. Agents often share a fault, so all try each find."""
-        evidence, waiting, unexplained, inexact = self._evidence, seats, [], 0
-        for _ in range(_MOST_SEARCHES):
-            if not len(waiting):
-                break
-            seat, waiting = int(waiting[0]), waiting[1:]
-            found = self._own_loop(model, seat)
-            if found is None:
-                unexplained.append(seat)
-                continue
-            model, loop = found, evidence.hypothesis(found.loops, seat)
-            inexact += len(evidence.misfits(model, np.array([seat]), self._since))
-            left = evidence.misfits(
-                model._replace(loops=evidence.assuming(model.loops, waiting, loop)), waiting, self._since
-            )
-            model, waiting = (
-                model._replace(loops=evidence.assuming(model.loops, np.setdiff1d(waiting, left), loop)),
-                left,
-            )
-        return Outcome(
-            model, np.append(waiting, unexplained).astype(np.int64), inexact + len(waiting) + len(unexplained)
-        )
 
-    def _own_loop(self, model: Model, seat: int) -> Model | None:
-        """The model with the loop that explains this agent, if any does."""
-        evidence, since, is_linear = self._evidence, self._since, self._dynamics.is_linear[seat]
-        former, stretch = evidence.hypothesis(self._former, seat), evidence.stretch(model, seat, since)
-        squares, trial = stretch.fit(evidence.hypothesis(model.loops, seat)).squares, model
-        for attempt in range(2 if is_linear else _LINEARISATIONS):
-            fit = best_fit(stretch, former, any_lag=attempt > 0)
-            trial = model._replace(loops=evidence.assuming(model.loops, seat, fit.found))
-            if not is_linear:
-                stretch = evidence.stretch(trial, seat, since)
-                fit = stretch.fit(fit.asked, free_lag=fit.asked.lag != former.lag)
-                trial = model._replace(loops=evidence.assuming(model.loops, seat, fit.found))
-            if fit.squares < 1.3 * stretch.samples + PRICE and not len(
-                evidence.misfits(trial, np.array([seat]), since)
-            ):
-                break
-        if squares - fit.squares < PRICE * max(1.0, fit.squares / stretch.samples):
-            return model if squares < 2 * stretch.samples + PRICE else None
-        is_plausible = not is_linear or evidence.is_plausible(trial, np.array([seat]), since)
-        return trial if is_plausible and _explains(fit, stretch, squares) else None
+def _own_loop(evidence: Evidence, model: Model, seat: int, *, thorough: bool) -> Model | None:
+    """The model with the loop that explains this agent, if any does."""
+    former, stretch, is_linear = (
+        model.former_loop_of(seat),
+        evidence.stretch(model, seat),
+        evidence.dynamics.is_linear[seat],
+    )
+    fit = present = stretch.fit(model.loop_of(seat))
+    for attempt in range(1 if not thorough else 2 if is_linear else _ROUNDS):
+        fit = best_fit(stretch, present, former, thorough=attempt > 0)
+        if not is_linear and fit.squares < present.squares / 2:
+            stretch = evidence.stretch(model.assuming(seat, fit.found), seat)
+            fit = stretch.fit(fit.asked, free_lag=fit.asked.lag != former.lag)
+        elif attempt:
+            break
+        if is_tight(fit, stretch):
+            break
+    if present.squares - fit.squares < PRICE * max(1.0, fit.squares / stretch.samples):
+        return model.assuming(seat, present.found) if present.squares < 2 * stretch.samples + PRICE else None
+    found = model.assuming(seat, fit.found)
+    is_sound = explains(fit, stretch, present) and (not is_linear or evidence.is_plausible(found, np.array([seat])))
+    return found if is_sound else None
 
-    def _timed(self, model: Model, seats: Ints) -> tuple[Model, Ints]:
-        """The delays and lags of these linear agents if each had an A of its own, and those whom that explains."""
-        evidence, explained = self._evidence, []
-        for seat in seats.tolist() if len(model.A) <= _MOST_STATES else ():
-            stretch, present = evidence.stretch(model, seat, self._since), evidence.hypothesis(model.loops, seat)
-            if stretch.valid[:, 0].sum() >= 2 * len(model.A):
-                stretch.allow_any_A(self._dynamics.velocities)
-                fit = before = stretch.fit(present)
-                if fit.squares > 1.3 * stretch.samples + PRICE:
-                    fit = best_fit(stretch, evidence.hypothesis(self._former, seat), any_lag=True)
-                if _explains(fit, stretch, before.squares):
-                    model = model._replace(loops=evidence.assuming(model.loops, seat, fit.found))
-                    explained.append(seat)
-        return model, np.array(explained, np.int64)
+
+def _timed_alone(evidence: Evidence, model: Model, seats: Ints) -> tuple[Model, Ints]:
+    """The delays and lags of these linear agents if each had an A of its own, and those whom that explains."""
+    explained, failures = [], 0
+    for seat in seats.tolist() if len(model.A) <= _MOST_STATES else ():
+        stretch = evidence.stretch(model, seat)
+        if stretch.ticks.valid[:, 0].sum() < 2 * len(model.A):
+            continue
+        stretch.allow_any_A(evidence.dynamics.velocities)
+        fit = present = stretch.fit(model.loop_of(seat))
+        if not is_tight(fit, stretch) and failures < _MOST_FAILURES:
+            fit = best_fit(stretch, present, model.former_loop_of(seat), thorough=True)
+        if explains(fit, stretch, present):
+            model = model.assuming(seat, fit.found)
+            explained.append(seat)
+        else:
+            failures += 1
+    return model, np.array(explained, np.int64)
 
 
 def _sample(seats: Ints) -> Ints:
     """The first few and the last few."""
     return seats if len(seats) <= _MOST_SEARCHES else np.roll(seats, _MOST_SEARCHES // 2)[:_MOST_SEARCHES]
-
-
-def _explains(fit: Fit, stretch: Stretch, squares_before: float) -> bool:
-    return fit.squares < 2 * stretch.samples + PRICE + _UNEXPLAINED * squares_before

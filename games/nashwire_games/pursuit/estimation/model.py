@@ -1,0 +1,65 @@
+"""All that the estimator holds to be true of a run."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nashwire_games.interface import Floats, Ints, Mask
+from nashwire_games.pursuit.estimates import Estimates
+
+
+class Hypothesis(NamedTuple):
+    """One agent's loop, with times in ticks. A gain or an entry of the drift is NaN where it is still to be fitted."""
+
+    delay: int
+    lag: float
+    gain: float
+    drift: Floats  # (n,)
+    excess: Floats | float = 0.0  # (m,): by how much the actuator's level differed, at the start, from the loop's own
+
+
+class Model(NamedTuple):
+    """It is never changed in place."""
+
+    dt: float
+    A: Floats  # of the linear bodies
+    loops: Estimates
+    since: Ints  # (agents,): the first tick for which each agent's loop holds
+    excess: Floats  # (agents, m): as in `Hypothesis`, at that tick
+    former: Estimates  # the loops that held before it
+    former_A: Floats  # the last A that fitted ticks that it was not fitted to
+
+    def loop_of(self, seat: int) -> Hypothesis:
+        """One agent's loop."""
+        return self._in_ticks(self.loops, seat)._replace(excess=self.excess[seat])
+
+    def former_loop_of(self, seat: int) -> Hypothesis:
+        """The loop that one agent had before."""
+        return self._in_ticks(self.former, seat)
+
+    def assuming(self, seats: Ints | int, loop: Hypothesis) -> Self:
+        """The model in which these agents have this loop."""
+        loops, excess = Estimates._make(array.copy() for array in self.loops), self.excess.copy()
+        loops.delay[seats], loops.lag[seats] = loop.delay * self.dt, loop.lag * self.dt
+        loops.gain[seats], loops.drift[seats], excess[seats] = loop.gain, loop.drift, loop.excess
+        return self._replace(loops=loops, excess=excess)
+
+    def changed_at(self, seats: Ints, ticks: Ints | int, confirmed: Mask) -> Self:
+        """The model in which these agents' loops hold only from these ticks, unless they do from later ones.
+
+        Where they were `confirmed`, (agents,), the present loops become the former ones.
+        """
+        since = self.since.copy()
+        since[seats] = np.maximum(since[seats], ticks)
+        later = since > self.since
+        former = (np.where(later & confirmed, new.T, old.T).T for new, old in zip(self.loops, self.former, strict=True))
+        return self._replace(since=since, excess=self.excess * ~later[:, None], former=Estimates._make(former))
+
+    def differs_from(self, other: Self) -> Mask:
+        """(agents,): true where the two have different loops."""
+        differs: Mask = np.count_nonzero(np.column_stack(self.loops) != np.column_stack(other.loops), axis=1) > 0
+        return differs
+
+    def _in_ticks(self, loops: Estimates, seat: int) -> Hypothesis:
+        delay, lag = round(loops.delay[seat] / self.dt), float(loops.lag[seat] / self.dt)
+        return Hypothesis(delay, lag, float(loops.gain[seat]), loops.drift[seat])
