@@ -116,6 +116,14 @@ class Monitor(ABC):
         """Take in a lesson's experience. The `excluded` agents are not compared with the others."""
 
     @abstractmethod
+    def next_glance(self, tick: int) -> int | None:
+        """The tick after this one at which it wants to `glance`, if it cannot wait for a lesson."""
+
+    @abstractmethod
+    def glance(self, experience: Experience) -> bool:
+        """Look at the experience of the next lesson so far, and say whether that lesson should be set at once."""
+
+    @abstractmethod
     def estimates(self, faults: Sequence[Fault], tick: int) -> dict[str, Json]:
         """The result `estimates`, with the truth that these faults make in this tick. It changes no estimate."""
 

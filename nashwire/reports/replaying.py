@@ -33,6 +33,8 @@ def replay(run_id: str | Mapping[str, Any]) -> dict[str, Any]:
     info = store.find(id_of(run_id), whatever_its_record=True)
     header, scenario = store.header(info.run_id), store.scenario(info.run_id)
     game, reason = _game_to_step(header, scenario)
+    if game and stepping.has_steered_drift(game, store.events(info.run_id), info.ticks):
+        game, reason = None, "a drift was injected or lifted while it ran, and the record does not hold drifts"
     header = reader_for(header, scenario).header
     damage, chunks = _damage(store, info.run_id), iter(store.unchecked_chunks(info.run_id))
     opening = list(islice(chunks, 1))

@@ -180,8 +180,8 @@ class PursuitLearning(Learning):
     """If false, each pursuer plays its own game of one against one."""
     compensate: bool | None = None
     """Whether the [estimates](delay.md) of each agent's delay, gain, lag and drift are pushed with the policy, so that
-    the agents allow for them. By default they are, unless the pursuers' method is `exact`, or `none` with no learner of
-    yours."""
+    the agents allow for them. By default they are wherever a method or a class of yours learns, and wherever the safety
+    filter is at work."""
     first_weights: Vector | None = None
     """The critic's weights that `paper` starts from. By default the published ones."""
 

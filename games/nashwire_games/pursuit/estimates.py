@@ -4,6 +4,7 @@ A command waits for `delay`, is multiplied by `gain`, and passes a first-order `
 rate. Nominal values are 0, 1, 0 and zeros.
 """
 
+import operator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -55,6 +56,13 @@ class Estimates(NamedTuple):
     def responsive(self) -> Mask:
         """(agents,): true where commands have an effect to speak of."""
         return np.abs(self.gain) >= LEAST_GAIN
+
+    def differ_from(self, other: Self) -> Mask:
+        """(agents,): true where the two differ."""
+        if all(map(operator.is_, self, other)):
+            return np.zeros(len(self.gain), bool)
+        differ: Mask = np.count_nonzero(np.column_stack(self) != np.column_stack(other), axis=1) > 0
+        return differ
 
     def of_agent(self, seat: int, n: int) -> dict[str, Json]:
         """Those of one agent with n states, as the results have them. A command with no effect has no delay or lag."""

@@ -8,8 +8,8 @@ from nashwire_games.attributes import load_attributes, save_attributes
 from nashwire_games.interface import Arrays, Corrections, Findings, Mask, Monitor
 from nashwire_games.learner import Experience, prefixed, under
 from nashwire_games.pursuit.detector import Detector
-from nashwire_games.pursuit.estimates import in_words
-from nashwire_games.pursuit.estimation.estimator import Estimator
+from nashwire_games.pursuit.estimates import Estimates, in_words
+from nashwire_games.pursuit.estimation.estimator import FEWEST_TICKS, Estimator
 from nashwire_games.pursuit.estimation.truth import true_loops
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.messages import Json
@@ -21,12 +21,14 @@ class PursuitMonitor(Monitor):
 
     def __init__(self, rules: Rules, estimator: Estimator, detector: Detector | None) -> None:
         self._rules, self._estimator, self._detector = rules, estimator, detector
+        self._taught = estimator.model.loops  # those of the last lesson
         self._stated: tuple[object, dict[str, Json]] = None, {}
 
     def check(self, experience: Experience, excluded: Mask | None) -> Findings:
         estimator, detector = self._estimator, self._detector
-        revised = estimator.add(experience)
+        estimator.add(experience)
         loops, applied = estimator.model.loops, estimator.applied(experience)
+        revised, self._taught = np.flatnonzero(loops.differ_from(self._taught)), loops
         doubted_from, history = estimator.history(revised) if len(revised) else (0, None)
         to_play_by = estimator.to_play_by()._asdict()
         corrections = Corrections(to_play_by, applied, estimator.failures == 0, history, doubted_from)
@@ -45,6 +47,19 @@ class PursuitMonitor(Monitor):
         news = {seat: in_words(loops.of_agent(seat, n)) for seat, n in zip(revised.tolist(), sizes, strict=True)}
         return Findings(accused, news, corrections)
 
+    def next_glance(self, tick: int) -> int | None:
+        """The safety filter needs to know of a delay as early as can be. So it glances until all have responded."""
+        rules = self._rules
+        is_filtered = rules.chase is not None and rules.chase.safety.is_on and rules.compensates
+        if not is_filtered or tick > rules.longest_delay or self._estimator.has_seen_all_respond:
+            return None
+        return tick + FEWEST_TICKS
+
+    def glance(self, experience: Experience) -> bool:
+        self._estimator.add(experience, at_once=True)
+        loops = self._estimator.model.loops
+        return bool(loops.differ_from(self._taught).any() or not loops.responsive.all())
+
     def estimates(self, faults: Sequence[Fault], tick: int) -> dict[str, Json]:
         rules, estimator = self._rules, self._estimator
         hidden = [fault for fault in faults if fault.shapes_the_loop and fault.is_on(tick, rules.scenario.dt)]
@@ -58,9 +73,14 @@ class PursuitMonitor(Monitor):
 
     def save(self) -> Arrays:
         detector = save_attributes(self._detector) if self._detector else {}
-        return prefixed("estimator/", self._estimator.save()) | prefixed("detector/", detector)
+        return (
+            prefixed("estimator/", self._estimator.save())
+            | prefixed("detector/", detector)
+            | prefixed("taught/", self._taught._asdict())
+        )
 
     def load(self, saved: Arrays) -> None:
         self._estimator.load(under("estimator/", saved))
+        self._taught = Estimates(**under("taught/", saved))
         if self._detector:
             load_attributes(self._detector, under("detector/", saved))

@@ -22,10 +22,11 @@ def for_environment(
         raise InputError("scatter.position: some seeds would start an agent outside the bounds. Lower it")
     if learning:
         return game, policy
-    learner, changes = PursuitLearning(method="none"), dict[str, str | None](method=None)
+    learner, changes = PursuitLearning(method="none", compensate=False), dict[str, str | None](method=None)
     if game.rules.by_duels:
         exact = policy is None and not why_unsolved(game.rules)
-        learner = PursuitLearning(method="exact" if exact else "none", communication=scenario.learner.communication)
+        method, communication = "exact" if exact else "none", scenario.learner.communication
+        learner = learner.model_copy(update={"method": method, "communication": communication})
     else:
         (evader,), reference = scenario.evader_entries().values(), game.linear.references[0]
         if evader.play == "optimal" and last in seats:

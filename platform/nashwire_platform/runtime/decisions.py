@@ -1,6 +1,7 @@
 """The decision service: it hands experience to the learner, and says when each result lands.
 
-One lesson is out at a time. It is set at each interval and when the team changes, and its policy holds `lag` ticks on.
+One lesson is out at a time. It is set at each interval, when the team changes, and when a glance of the monitor calls
+for one. Its policy holds `lag` ticks on.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nashwire_games.interface import Arrays, Corrections, Floats, Game, Ints, Mask
+from nashwire_games.interface import Arrays, Corrections, Floats, Game, Ints, Mask, Monitor
 from nashwire_games.learner import Experience, Learner, Lesson, Update, as_update, blame, run_update
 from nashwire_platform.record import Layout
 from nashwire_platform.runtime.network import LOGGED
@@ -58,6 +59,8 @@ class Decisions:
         self._game, self.learner, self._layout, self._submit = game, learner, layout, submit
         self._interval = max(1, round(game.scenario.learner.interval / game.dt))
         self._next, self._team = self._interval, [True] * len(game.agents)
+        self._monitor: Monitor | None = None
+        self._glance: int | None = None  # the tick of its next
         self._batches: list[tuple[Ints, Experience]] = []  # reports, each with the tick at which it arrives
         self._reports: list[tuple[int, int, int, list[float], list[float]]] = []
         self.rows: list[Floats] = []  # of the record, from row `since` on
@@ -77,6 +80,10 @@ class Decisions:
         """Whether the learner is at work, in another thread."""
         return self._pending is not None and not self._pending.result.done()
 
+    def let_glance(self, monitor: Monitor) -> None:
+        """Show this monitor the experience between lessons, whenever it asks."""
+        self._monitor, self._glance = monitor, monitor.next_glance(0)
+
     def hear(self, arrival: int, seat: int, tick: int, sensed: list[float], action: list[float]) -> None:
         """Take a report that the links deliver as tick `arrival` closes."""
         self._reports.append((arrival, seat, tick, sensed, action))
@@ -85,12 +92,14 @@ class Decisions:
         self._batches.append((arrivals, experience))
 
     def next_tick(self) -> int:
-        """When a lesson is next set or lands, if the team stays as it is."""
-        return self._pending.due if self._pending else self._next
+        """When a lesson is next set or lands, or the monitor glances, if the team stays as it is."""
+        return self._pending.due if self._pending else min(self._next, self._glance or self._next)
 
     def consider(self, tick: int, team: Mask, *, urgent_only: bool = False) -> None:
         """Set a lesson if one is called for. A change of team is urgent."""
-        if self._pending is None and (team.tolist() != self._team or (tick >= self._next and not urgent_only)):
+        if self._pending is not None:
+            return
+        if team.tolist() != self._team or (not urgent_only and (self._glanced(tick) or tick >= self._next)):
             lesson, vetting = self._lesson(tick, team, None)
             self._team = team.tolist()
             self._next = (tick // self._interval + 1) * self._interval
@@ -152,17 +161,28 @@ class Decisions:
         with blame(self.learner, "to load its state"):
             self.learner.load(arrays["learner"])
 
-    def _lesson(self, tick: int, team: Mask, outcome: str | None) -> tuple[Lesson, Vetting]:
-        game, (arrivals, experience), rows, since = self._game, self._gathered(), self.rows, self.since
-        self._batches, self.rows, self.since = [], [rows[-1][-1:]], tick
-        if (arrivals != experience.ticks).any():
-            arrivals = _with_next_message(arrivals, experience.seats)
-            order = np.argsort(np.where(arrivals == LOGGED, tick, arrivals), kind="stable")
-            arrived, later = np.split(order, [np.count_nonzero((arrivals >= 0) & (arrivals < tick))])
-            later.sort()
-            self._batches = [(arrivals[later], experience.of(later))]
-            experience = experience.of(arrived)
+    def _glanced(self, tick: int) -> bool:
+        """Let the monitor glance, if that is due, and say whether it calls for a lesson."""
+        if self._monitor is None or self._glance is None or tick < self._glance:
+            return False
+        is_urgent = self._monitor.glance(self._arrived(tick)[0])
+        self._glance = self._monitor.next_glance(tick)
+        return is_urgent
 
+    def _arrived(self, tick: int) -> tuple[Experience, list[tuple[Ints, Experience]]]:
+        """The reports that have arrived before this tick and are in no lesson yet, and a batch of any others."""
+        arrivals, experience = self._gathered()
+        if (arrivals == experience.ticks).all():
+            return experience, []
+        arrivals = _with_next_message(arrivals, experience.seats)
+        order = np.argsort(np.where(arrivals == LOGGED, tick, arrivals), kind="stable")
+        arrived, later = np.split(order, [np.count_nonzero((arrivals >= 0) & (arrivals < tick))])
+        later.sort()
+        return experience.of(arrived), [(arrivals[later], experience.of(later))]
+
+    def _lesson(self, tick: int, team: Mask, outcome: str | None) -> tuple[Lesson, Vetting]:
+        game, rows, since = self._game, self.rows, self.since
+        (experience, self._batches), self.rows, self.since = self._arrived(tick), [rows[-1][-1:]], tick
         excluded, corrections, *_ = vetting = self._vet(experience)
         if excluded is not None:
             team, corrections = team & ~excluded, corrections and corrections.of(~excluded, experience.seats)
@@ -229,4 +249,4 @@ def _with_next_message(arrivals: Ints, seats: Ints) -> Ints:
     return resolved
 
 
-_PLAIN = "version", "accepted", "rejected", "since", "_next", "_team"  # the attributes that are saved as they are
+_PLAIN = "version", "accepted", "rejected", "since", "_next", "_team", "_glance"  # saved as they are

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from nashwire_games.interface import ACTED, Game, Trajectory
 from nashwire_platform.record import Chunk, Layout, Record, common_columns, remapped
 from nashwire_platform.runtime import hidden_faults
-from nashwire_schemas.runs import RunHeader
+from nashwire_platform.runtime.fault_plan import FaultPlan
+from nashwire_schemas.runs import Event, RunHeader
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,18 @@ def replay(header: RunHeader, chunks: Iterable[Chunk], game: Game | None) -> Rep
             differences = differences or [count]
         count += len(rows)
     return Replay(record.digest, max(count - 1, 0), not differences, differences[0] if differences else None)
+
+
+def has_steered_drift(game: Game, events: Iterable[Event], ticks: int) -> bool:
+    """Whether the log of a run of so many ticks shows other drifts than its scenario declares."""
+    declared: set[Event] = set()
+    tick: int | None = 0
+    plan = FaultPlan(game, lambda *told: declared.add(Event(tick or 0, *told)))
+    while tick is not None and tick < ticks:
+        plan.turn(tick)
+        tick = plan.next_edge(tick)
+    logged = (event for event in events if event.kind in ("fault", "healed") and event.tick < ticks)
+    return any(event.detail.startswith("drift") for event in declared.symmetric_difference(logged))
 
 
 class _Stepper:

@@ -59,6 +59,8 @@ class RunState:
         self.compiled = False
         self.layers = layers.new_layers(game, self.belief)
         self._monitor = game.bodies.monitor(split_policy(self.decisions.policy)[0]) if game.bodies else None
+        if self._monitor:
+            self.decisions.let_glance(self._monitor)
         self._estimates: dict[str, Json] = {}  # by agent, as the history last stated them
         self.memory: Arrays = {}  # the agents', from a checkpoint or for the next
         self.recall: Callable[[], Arrays] | None = None  # a local runner's way to get that at any tick

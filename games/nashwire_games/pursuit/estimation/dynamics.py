@@ -29,6 +29,13 @@ class Motions(NamedTuple):
         return Motions(self.seats[rows], self.states[rows], self.applied[rows], self.drift[rows])
 
 
+class Freedom(NamedTuple):
+    """In which parts of some agents' ticks the equations of motion hold."""
+
+    valid: Mask  # (seats, ticks, n): both states are there, and no wall or top speed interferes
+    cut: Floats | None  # (seats, ticks, n): the direction, or 0, along which a linear body's top speed interferes
+
+
 class Dynamics:
     """The models of one game's bodies. It holds nothing that changes, and nothing of a run."""
 
@@ -51,18 +58,28 @@ class Dynamics:
         self._speeds = (spans[:, :1] <= np.arange(n)) & (np.arange(n) < spans[:, 1:]) & (self._max_speeds[:, None] > 0)
         self._has_top_speeds = bool(self._speeds.any())
 
-    def is_free(self, seats: Ints, states: Floats) -> Mask:
-        """Where the equations hold, (seats, ticks, n): both states are there, and no wall or top speed interferes."""
-        margin, free = _MARGIN * self._sensor_variance**0.5, ~np.isnan(states)
+    def freedom(self, seats: Ints, states: Floats) -> Freedom:
+        """Where the equations hold between these states, (seats, ticks + 1, n)."""
+        margin, there = _MARGIN * self._sensor_variance**0.5, ~np.isnan(states)
         if len(self._bounds):
-            free &= (np.abs(states[..., : len(self._bounds)]) < self._bounds - margin).all(axis=2, keepdims=True)
-        if self._has_top_speeds:
-            speeds, top = self._speeds[seats, None], self._max_speeds[seats, None, None]
-            at_top = np.linalg.norm(states * speeds, axis=2, keepdims=True) >= top * (1 - 1e-9) - margin
-            free &= ~(at_top & (speeds | (self.is_linear[seats, None, None] & (top > 0))))
+            there &= (np.abs(states[..., : len(self._bounds)]) < self._bounds - margin).all(axis=2, keepdims=True)
         if not self._all_linear:
-            free &= self._entries[seats, None]
-        return free[:, 1:] & free[:, :-1]
+            there &= self._entries[seats, None]
+        valid = there[:, 1:] & there[:, :-1]
+        if not self._has_top_speeds:
+            return Freedom(valid, None)
+        speeds, top, linear = (
+            self._speeds[seats, None],
+            self._max_speeds[seats, None, None],
+            self.is_linear[seats, None, None],
+        )
+        velocity = np.nan_to_num(states) * speeds
+        speed = np.linalg.norm(velocity, axis=2, keepdims=True)
+        at_top = (top > 0) & (speed >= top * (1 - 1e-9) - margin)
+        # A vehicle's speed is cut all through a tick. A linear body's is cut at the end, which leaves its direction.
+        valid &= ~np.where(linear, at_top[:, 1:] & ~speeds, (at_top[:, 1:] | at_top[:, :-1]) & speeds)
+        cut = (at_top & linear & (speed > 0))[:, 1:]
+        return Freedom(valid, velocity[:, 1:] / np.where(cut, speed[:, 1:], np.inf) if cut.any() else None)
 
     def noise(self, motions: Motions, A: Floats) -> Noise:
         """What a right model leaves in the residuals of these motions."""
@@ -75,7 +92,7 @@ class Dynamics:
             linear = self.is_linear[motions.seats, None, None]
             floor = np.where(linear, floor, _VEHICLE_FLOOR * change + 1e-6 * change.max(axis=2, keepdims=True))
             passed_on = np.where(linear, passed_on, 0.25 + np.square(change).sum(axis=2, keepdims=True))
-        rounding = 1e-13 * np.abs(states[:, -1:]).max(axis=2, keepdims=True) + 1e-150
+        rounding = 1e-13 * np.abs(states[:, -1:]).max(axis=2, keepdims=True) + 1e-40
         per_tick = self._process_variance + self._sensor_variance * passed_on
         return Noise(self._sensor_variance, per_tick, floor + rounding, self._span)
 

@@ -1,7 +1,8 @@
 """Estimates each agent's delay, gain, lag and drift from its reports, and follows them when they change.
 
 Most of the time it only checks that the newest ticks fit its model. When an agent misfits, it seeks a model for all
-the ticks since that agent's last change, and then one for only those since the misfit began. It is told no fault and no A.
+the ticks since that agent's last change, and then one for only those since the misfit began.
+It is told no fault and no A.
 """
 
 import numpy as np
@@ -19,7 +20,7 @@ from nashwire_schemas.messages import Json
 
 _STRIDES = 8, 64  # the least and the most ticks between checks
 _KEPT_STRIDES, _KEPT_REPORTS = 5, 40_000  # of the reports that are kept. A large team keeps at least two strides
-_FEWEST_TICKS = 6  # from which a loop is sought
+FEWEST_TICKS = 6  # from which a loop is sought
 _PATIENCE = 4  # after so many failed searches running, an agent is searched only in every such check
 _MOST_REFITTED = 8  # agents in a check
 _SAVED = "version", "failures", "_checked", "_next", "_fitted", "_confirmed", "_heard", "_commanded", "_lying"
@@ -55,9 +56,8 @@ class Estimator:
         self._heard, self._commanded = np.zeros(agents, bool), np.zeros(agents, bool)  # enough to show a misfit
         self._lying = np.zeros(agents, bool)  # whether each misstates its velocity
 
-    def add(self, experience: Experience) -> Ints:
-        """Take in these reports, and give the seats whose estimates have changed."""
-        before = self.model
+    def add(self, experience: Experience, *, at_once: bool = False) -> None:
+        """Take in these reports, some perhaps for the second time. A few are judged only with more, unless `at_once`."""
         while len(experience.ticks) and len(self._seats):
             last = max(self._checked, int(experience.ticks.min()) - 1) + 3 * self._stride // 2
             if experience.ticks.max() <= last:
@@ -65,21 +65,26 @@ class Estimator:
             else:
                 now, experience = experience.of(experience.ticks <= last), experience.of(experience.ticks > last)
             self._reports.add(now)
-            if 4 * (self._reports.newest - self._checked) >= 3 * self._stride:
+            if self._reports.newest - self._checked >= (1 if at_once else 0.75 * self._stride):
                 self._check()
-        return self._seats[:0] if self.model is before else np.flatnonzero(self.model.differs_from(before))
+
+    @property
+    def has_seen_all_respond(self) -> bool:
+        """Whether every agent has been commanded, and has responded as the estimates foretold."""
+        return bool((self._commanded & self._confirmed)[self._seats].all())
 
     def to_play_by(self) -> Estimates:
         """The estimates for the learner and the agents.
 
-        An agent that has not responded since the start may be dead or only late. For as long as it may be late, it is
-        taken to be about to respond, since no choice of controls matters if it is dead.
+        An agent that does not respond may be dead or only late. For as long as it may be late, it is taken to respond
+        within the next few ticks, since no choice of controls matters if it is dead.
         """
         loops = self.model.loops
         if (responsive := loops.responsive).all():
             return loops
-        late = ~responsive & (self.model.since == 0) & (self._next <= self._reports.longest_delay)
-        delay, gain = np.where(late, self._next * self.model.dt, loops.delay), np.where(late, 1.0, loops.gain)
+        waited = self._next - self.model.since + FEWEST_TICKS
+        late = ~responsive & (waited <= self._reports.longest_delay)
+        delay, gain = np.where(late, waited * self.model.dt, loops.delay), np.where(late, 1.0, loops.gain)
         return Estimates(delay, gain, loops.lag * ~late, loops.drift)
 
     def of_agent(self, seat: int) -> dict[str, Json]:
@@ -144,7 +149,11 @@ class Estimator:
             self._note_evidence(window, judged)
         fitting, misfits = seats[judged & (onsets < 0)], seats[onsets >= 0]
         self.version += bool(len(misfits) or self.failures.any())
-        self.failures[fitting], self._lying[fitting], self._confirmed[fitting] = 0, False, True
+        self.failures[fitting], self._lying[fitting], self._confirmed[fitting] = (
+            0,
+            False,
+            self.model.loops.responsive[fitting],
+        )
         if len(misfits):
             self._explain(misfits, onsets[onsets >= 0])
         elif self.model.former_A is not self.model.A:
@@ -180,23 +189,23 @@ class Estimator:
             self.model = self.model.changed_at(seats, starts[seats], self._confirmed)
             seats = self._seek_loops(self._seek_A(seats, self.model.since), thorough=True)
         self._judge_drifts(before)
-        revised = self.model.differs_from(before)
+        revised = self.model.loops.differ_from(before.loops)
         self._fitted[revised], self._commanded[revised] = self._ticks_that_count()[revised], True
         self._confirmed &= ~revised & (self.failures == 0)
 
     def _seek_A(self, seats: Ints, starts: Ints) -> Ints:
-        """Adopt an A that holds from about these agents' `starts`, (agents,), if there is one. Gives the agents left."""
+        """Adopt any A that holds from about these agents' `starts`, (agents,). Gives the agents that are left."""
         is_linear = self._dynamics.is_linear
         ticks = np.sort(starts[seats[is_linear[seats]]])
         for start in sorted({*ticks[:1], *ticks[len(ticks) // 2 :][:1]}):  # A changes for all agents at once
             changed = self.model.changed_at(np.flatnonzero(is_linear), start, self._confirmed)
-            if start <= self._checked - _FEWEST_TICKS and (
+            if start <= self._checked - FEWEST_TICKS and (
                 found := search.other_A(self._evidence, changed, self._witnesses(seats))
             ):
                 self.model, self.failures[seats[is_linear[seats]]] = found, 0
                 self._confirmed[seats] |= ~found.loops.off_nominal[seats] & is_linear[seats]
                 self._fitted = np.minimum(self._fitted, 1)  # the loops were fitted with the old A
-                return seats[~is_linear[seats]]
+                return np.compress(~is_linear[seats], seats)
         return seats
 
     def _seek_loops(self, seats: Ints, *, thorough: bool) -> Ints:
@@ -204,7 +213,7 @@ class Estimator:
         if not len(seats):
             return seats
         evidence = self._evidence
-        seats = seats[evidence.window(self.model, seats).valid.any(axis=2).sum(axis=1) >= _FEWEST_TICKS]
+        seats = seats[evidence.window(self.model, seats).valid.any(axis=2).sum(axis=1) >= FEWEST_TICKS]
         left = evidence.misfits(self.model, seats)
         if len(left) and thorough:
             self.model, left, _ = search.other_loops_and_A(evidence, self.model, left, self._witnesses(seats))
@@ -217,7 +226,7 @@ class Estimator:
         """The linear agents that any A must explain: these, and all that fit."""
         trusted = self.failures == 0
         trusted[suspects] = True
-        return self._seats[(trusted & self._dynamics.is_linear)[self._seats]]
+        return np.intersect1d(self._seats, np.flatnonzero(trusted & self._dynamics.is_linear))
 
     def _judge_drifts(self, before: Model) -> None:
         """Take back a drift of the position that began with a jump of the velocity, which is then misstated."""
@@ -242,7 +251,7 @@ class Estimator:
                 evidence, self.model, seats[np.argsort(~off_nominal[seats], kind="stable")]
             )
             if found and not len(evidence.misfits(found, seats)):
-                self._fitted = np.maximum(self._fitted, found.differs_from(self.model) * ticks)
+                self._fitted = np.maximum(self._fitted, found.loops.differ_from(self.model.loops) * ticks)
                 self.model = found
 
     def _ticks_that_count(self) -> Ints:

@@ -9,7 +9,7 @@ from nashwire_games.pursuit.estimation.dynamics import Dynamics, Motions
 from nashwire_games.pursuit.estimation.model import Model
 from nashwire_games.pursuit.estimation.reports import Reports, fading, interpolated, lagged
 from nashwire_games.pursuit.estimation.stretch import Stretch, Ticks, least_squares
-from nashwire_games.pursuit.estimation.sums import SIGMAS, Noise, first_misfits, moving_sums
+from nashwire_games.pursuit.estimation.sums import SIGMAS, Noise, across, first_misfits, moving_sums
 
 _MOST_POOLED = 32  # agents to whose motion A is fitted
 
@@ -21,6 +21,7 @@ class Window(NamedTuple):
     motions: Motions
     valid: Mask  # (seats, ticks, n)
     noise: Noise
+    cut: Floats | None  # as in `Freedom`
 
 
 class Evidence:
@@ -49,16 +50,16 @@ class Evidence:
         reports, starts = self.reports, model.since[seats] if starts is None else starts
         first = min(max(int(starts.min()), reports.oldest), reports.newest)
         states = reports.states_from(seats, first)
-        valid = self.dynamics.is_free(seats, states)
+        valid, cut = self.dynamics.freedom(seats, states)
         if starts.max() > first:
             valid &= (np.arange(first, reports.newest + 1) >= starts[:, None])[..., None]
         motions = Motions(seats, interpolated(states), self.applied(model, seats, first), model.loops.drift[seats])
-        return Window(first, motions, valid, self.dynamics.noise(motions, model.A))
+        return Window(first, motions, valid, self.dynamics.noise(motions, model.A), cut)
 
     def onsets(self, window: Window, A: Floats) -> Ints:
         """For each agent of a window, the tick at which it first misfits, or -1."""
-        dynamics, (first, motions, valid, noise) = self.dynamics, window
-        residuals = dynamics.residuals(motions, A, roughly=True)
+        dynamics, (first, motions, valid, noise, cut) = self.dynamics, window
+        residuals = across(dynamics.residuals(motions, A, roughly=True), cut)
         found = first_misfits(residuals, valid, noise)
         if found.max() < 0:
             return found
@@ -78,30 +79,44 @@ class Evidence:
 
     def show_response(self, window: Window, rows: Ints) -> Mask:
         """Which of these agents of a window were commanded enough for a lack of response to show."""
-        (_, motions, valid, noise), dynamics = window, self.dynamics
+        (_, motions, valid, noise, cut), dynamics = window, self.dynamics
         driven = motions.of(rows)
         idle = driven._replace(applied=0 * driven.applied)
         without, within = (dynamics.residuals(one, dynamics.kinematics, roughly=True) for one in (idle, driven))
-        effects = np.abs(moving_sums((without - within) * valid[rows], noise.span))
+        effects = np.abs(
+            moving_sums(across(without - within, cut if cut is None else cut[rows]) * valid[rows], noise.span)
+        )
         shown: Mask = (effects / noise.deviation(noise.span, 1)[rows]).max(axis=(1, 2)) > 2 * SIGMAS
         return shown
 
-    def stretch(self, model: Model, seat: int) -> Stretch:
-        """One agent's ticks as a regression. A vehicle's is linearised about the model."""
-        dynamics, (first, motion, valid, noise) = self.dynamics, self.window(model, np.array([seat]))
+    def stretch(self, model: Model, seat: int, *, for_A: bool = False) -> Stretch:
+        """One agent's ticks as a regression. A vehicle's is linearised about the model.
+
+        One that is `for_A` has only the ticks in which every equation holds.
+        """
+        dynamics, (first, motion, valid, noise, cut) = self.dynamics, self.window(model, np.array([seat]))
         response, commands = dynamics.response(motion, model.A), self.reports.commands_for(motion.seats, first)[0]
         explained = np.einsum("tnm,tm->tn", response, motion.applied[0]) + dynamics.dt * motion.drift
         change = dynamics.residuals(motion, model.A)[0] + explained
         is_whole = not np.isnan(self.reports.commands[seat, first - self.reports.oldest :]).any()
+        valid, cut = (valid & valid[..., :1], None) if for_A else (valid, cut)
         middle = 0.5 * (motion.states[0, 1:] + motion.states[0, :-1])
         ticks = Ticks(
-            change, response, commands, middle, valid[0], first, bool(0 < first == model.since[seat]), is_whole
+            change,
+            response,
+            commands,
+            middle,
+            valid[0],
+            cut if cut is None else cut[0],
+            first,
+            bool(0 < first == model.since[seat]),
+            is_whole,
         )
         return Stretch(ticks, noise._replace(per_tick=noise.per_tick.reshape(1, -1), floor=noise.floor[0]), dynamics.dt)
 
     def with_fitted_A(self, model: Model, seats: Ints) -> Model:
         """The model with the A that best explains these linear agents, and of those the nearest to its own."""
-        dynamics, (_, motions, valid, noise) = self.dynamics, self.window(model, seats[-_MOST_POOLED:])
+        dynamics, (_, motions, valid, noise, _) = self.dynamics, self.window(model, seats[-_MOST_POOLED:])
         middle, used, A = 0.5 * (motions.states[:, 1:] + motions.states[:, :-1]), valid[..., :1], model.A.copy()
         x = moving_sums(dynamics.dt * middle * used, noise.span).reshape(-1, len(A))
         for _ in range(4):  # the controls' part depends a little on A too
@@ -112,7 +127,7 @@ class Evidence:
         return model._replace(A=A)
 
     def velocity_jump(self, before: Model, after: Model, seat: int) -> Floats:
-        """The change of a linear agent's velocity that is left by the one model until its change, and the other since."""
+        """The change of a linear agent's velocity that one model leaves until its change, and the other since."""
         seats, start, p = np.array([seat]), np.zeros(1, np.int64), self.dynamics.velocities
         early, late = (
             self.dynamics.residuals(self.window(one, seats, start).motions, after.A)[0] for one in (before, after)

@@ -1,9 +1,10 @@
 """Fits the A that linear agents share together with their gains, lags and drifts.
 
 Over a short time a force from A looks like a drift or another gain. What tells them apart is that A acts on all agents
-alike. So all are put in one regression, and each parameter that this does not need is left out again, as in `selection`.
+alike. So all are put in one regression, and each parameter that it does not need is left out, as in `selection`.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ def fitted_together(evidence: Evidence, model: Model, seats: Ints) -> Model:
     """The simplest model for these linear agents that keeps their delays, and whether each has a lag."""
     dynamics, agents = evidence.dynamics, [_rows(evidence, model, seat) for seat in seats.tolist()]
     edges, n = np.cumsum([0, *(agent.own.shape[2] for agent in agents)]), len(model.A)
-    padding = [((0, 0), (0, 0), (first, edges[-1] - stop)) for first, stop in zip(edges, edges[1:], strict=False)]
+    padding = [((0, 0), (0, 0), (first, edges[-1] - stop)) for first, stop in pairwise(edges)]
     system = np.concatenate(
         [np.dstack([np.pad(agent.own, pad), agent.left]) for agent, pad in zip(agents, padding, strict=True)], axis=1
     )
@@ -62,7 +63,11 @@ def _all_free(loop: Hypothesis) -> Hypothesis:
 
 
 def _rows(evidence: Evidence, model: Model, seat: int) -> _Agent:
-    present, former, stretch = model.loop_of(seat), model.former_loop_of(seat), evidence.stretch(model, seat)
+    present, former, stretch = (
+        model.loop_of(seat),
+        model.former_loop_of(seat),
+        evidence.stretch(model, seat, for_A=True),
+    )
     base = present._replace(gain=1.0 if present.gain == 1 else former.gain, drift=former.drift * (present.drift != 0))
     forces = model.dt * stretch.ticks.states @ (model.A - evidence.dynamics.kinematics).T
     left, own = stretch.terms(base, slope=False)[0] + forces, stretch.terms(_all_free(base), slope=bool(base.lag))[1]
@@ -71,7 +76,7 @@ def _rows(evidence: Evidence, model: Model, seat: int) -> _Agent:
 
 
 def _simplest(system: Floats, groups: list[Ints], samples: int) -> _Choice:
-    """Regress the last column on the others, and leave out groups of those for as long as one is not worth its price."""
+    """Regress the last column on the others, and leave out groups of those while one is not worth its price."""
     rows = np.asarray(np.linalg.qr(system.reshape(-1, system.shape[2]), mode="r"))
     columns, target = rows[:, :-1] / np.maximum(np.linalg.norm(rows[:, :-1], axis=0), 1e-300), rows[:, -1]
     kept: Mask = columns.any(axis=0)

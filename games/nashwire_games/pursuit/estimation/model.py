@@ -55,11 +55,6 @@ class Model(NamedTuple):
         former = (np.where(later & confirmed, new.T, old.T).T for new, old in zip(self.loops, self.former, strict=True))
         return self._replace(since=since, excess=self.excess * ~later[:, None], former=Estimates._make(former))
 
-    def differs_from(self, other: Self) -> Mask:
-        """(agents,): true where the two have different loops."""
-        differs: Mask = np.count_nonzero(np.column_stack(self.loops) != np.column_stack(other.loops), axis=1) > 0
-        return differs
-
     def _in_ticks(self, loops: Estimates, seat: int) -> Hypothesis:
         delay, lag = round(loops.delay[seat] / self.dt), float(loops.lag[seat] / self.dt)
         return Hypothesis(delay, lag, float(loops.gain[seat]), loops.drift[seat])

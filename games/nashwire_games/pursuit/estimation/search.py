@@ -32,7 +32,7 @@ def other_A(evidence: Evidence, model: Model, witnesses: Ints) -> Model | None:
 
 def other_loops(evidence: Evidence, model: Model, seats: Ints, *, thorough: bool) -> Outcome:
     """Seek these agents' loops in turn, under the model's A. Agents often share a fault, so all try each find."""
-    waiting, failed, inexact = seats, [], 0
+    waiting, failed, inexact = seats, list[int](), 0
     for _ in range(_MOST_SEARCHES):
         if not len(waiting) or len(failed) == _MOST_FAILURES:
             break
@@ -126,7 +126,7 @@ def _timed_alone(evidence: Evidence, model: Model, seats: Ints) -> tuple[Model, 
     """The delays and lags of these linear agents if each had an A of its own, and those whom that explains."""
     explained, failures = [], 0
     for seat in seats.tolist() if len(model.A) <= _MOST_STATES else ():
-        stretch = evidence.stretch(model, seat)
+        stretch = evidence.stretch(model, seat, for_A=True)
         if stretch.ticks.valid[:, 0].sum() < 2 * len(model.A):
             continue
         stretch.allow_any_A(evidence.dynamics.velocities)

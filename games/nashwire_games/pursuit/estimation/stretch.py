@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nashwire_games.interface import Floats, Mask
 from nashwire_games.pursuit.estimation.model import Hypothesis
 from nashwire_games.pursuit.estimation.reports import fading, lagged
-from nashwire_games.pursuit.estimation.sums import Noise, moving_sums, weights
+from nashwire_games.pursuit.estimation.sums import Noise, across, moving_sums, weights
 
 _LEAST_LAG = 0.1  # ticks
 _SETTLED = 0.01  # a step of the lag by less than this share is the last
@@ -35,6 +35,7 @@ class Ticks(NamedTuple):
     commands: Floats  # (longest delay + ticks, m)
     states: Floats  # (ticks, n): at half time
     valid: Mask  # (ticks, n)
+    cut: Floats | None  # (ticks, n): as in `Freedom`
     first: int  # the number of the first tick
     follows_a_change: bool  # then it is not known where a lagging actuator stood at the start, and that is fitted too
     is_whole: bool  # false if any command was lost, and is interpolated
@@ -57,7 +58,7 @@ class Stretch:
 
     def smoothed(self, columns: Floats) -> Floats:
         """The weighted moving sums of some columns, (columns, ticks, n), without their part that is ignored."""
-        sums: Floats = moving_sums(columns * self.ticks.valid, self._span) * self._weights
+        sums: Floats = moving_sums(across(columns, self.ticks.cut) * self.ticks.valid, self._span) * self._weights
         return sums if self._ignored is None else (sums.T - self._ignored @ (self._ignored.mT @ sums.T)).T
 
     def terms(self, loop: Hypothesis, *, slope: bool) -> tuple[Floats, Floats]:
@@ -96,7 +97,7 @@ class Stretch:
             lag = min(
                 max(lag + float(values[-1]) / (gain or 1.0), lag / 3, _LEAST_LAG), 3 * lag, self.longest_delay / 2
             )
-        return Hypothesis(asked.delay, lag, gain, drift, excess / (gain or 1.0) if len(excess) else 0.0)
+        return Hypothesis(asked.delay, lag, gain, drift, excess / gain if len(excess) and abs(gain) > 1e-6 else 0.0)
 
     def fit(self, asked: Hypothesis, *, free_lag: bool = False) -> Fit:
         """The least-squares values of the free parameters. With `free_lag`, `asked.lag` is only where that starts."""
@@ -147,6 +148,7 @@ def span_of(columns: Floats) -> Floats:
 
 def least_squares(columns: Floats, target: Floats) -> Floats:
     """The least factors of the columns that come nearest to the target, whatever their units."""
-    sizes = np.maximum(np.sqrt(np.einsum("kc,kc->c", columns, columns)), 1e-300)
+    sizes = np.sqrt(np.einsum("kc,kc->c", columns, columns))
+    sizes[sizes < 1e-30] = np.inf  # such a column explains nothing
     factors: Floats = (np.linalg.lstsq(columns / sizes, target, rcond=1e-9)[0].T / sizes).T
     return factors

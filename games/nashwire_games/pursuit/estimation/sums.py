@@ -27,6 +27,11 @@ class Noise(NamedTuple):
         return deviation
 
 
+def across(values: Floats, direction: Floats | None) -> Floats:
+    """The values without their part along each tick's `direction`, which is a unit vector or 0."""
+    return values if direction is None else values - direction * (values * direction).sum(axis=-1, keepdims=True)
+
+
 def moving_sums(values: Floats, span: int) -> Floats:
     """Each tick's value, with those of the `span` - 1 ticks before it."""
     sums = np.cumsum(values, axis=-2)

@@ -88,7 +88,8 @@ class Rules:
         # The A of motion at constant velocity, which anyone may assume.
         self.kinematics = first.lq.kinematics if self.all_linear else np.zeros((self.body_size, self.body_size))
         learns = self.has_users_learner or scenario.learner.method not in ("none", "exact")
-        self.compensates = learns if scenario.learner.compensate is None else scenario.learner.compensate
+        is_filtered = self.chase is not None and self.chase.safety.is_on
+        self.compensates = learns or is_filtered if scenario.learner.compensate is None else scenario.learner.compensate
         self._transitions: dict[bytes, Floats] = {}
 
     # The world's state

@@ -52,9 +52,7 @@ class Compensating(Learner):
         self.method.load(under("method/", saved))
 
     def _joined(self, update: Update, loops: Estimates) -> Update:
-        is_news = any(
-            new is not old and not np.array_equal(new, old) for new, old in zip(loops, self._loops, strict=True)
-        )
+        is_news = loops.differ_from(self._loops).any()
         self._policy, self._loops = update.policy or self._policy, loops
         if update.policy is None and not is_news:
             return update

@@ -36,7 +36,7 @@ _METHODS = {
 def build_learner(game: PursuitGame, policy: Arrays | None) -> Learner:
     """Raises `InputError` if the policy does not fit, or if a method seeks a saddle point and there is none."""
     loops = Estimates.of_policy(policy or {}, *game.starts.shape)
-    if game.scenario.learner.compensate is False:
+    if not game.rules.compensates and game.scenario.learner.method != "none":  # `none` plays a policy as it is
         loops = Estimates.nominal(*game.starts.shape)
     played = policy and {name: array for name, array in policy.items() if not name.startswith(LOOP)}
     return Compensating(_method(game, played or None, loops), loops, follows=game.rules.compensates)

@@ -24,7 +24,7 @@ class RealLoop:
 
     def under(self, estimates: Estimates) -> "RealLoop":
         """The same game under these estimates; this very object if they are its own."""
-        if all(new is old or np.array_equal(new, old) for new, old in zip(estimates, self.estimates, strict=True)):
+        if not estimates.differ_from(self.estimates).any():
             return self
         return RealLoop(self._lq, estimates, compensated=self.compensated, by_duels=self.by_duels)
 
