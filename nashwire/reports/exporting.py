@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, count, takewhile
+from itertools import chain, count, islice, takewhile
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_type_hints
@@ -17,6 +17,7 @@ from nashwire.reports.output import chosen, write_all
 from nashwire.reports.reader import Reader
 from nashwire.reports.tables import FORMATS, Parts, table_writers
 from nashwire_games.interface import Floats
+from nashwire_platform.estimates import all_revisions, without_estimates
 from nashwire_platform.store import Store
 from nashwire_schemas.runs import AgentState, RunInfo
 
@@ -38,14 +39,21 @@ def export(run_id: str, folder: Path | None, formats: Sequence[str], *, force: b
 
 def _tables(store: Store, info: RunInfo, reader: Reader) -> dict[str, Parts]:
     run, header, brief = info.run_id, reader.header, asdict(info)
-    result = brief.pop("result") or {}
+    result = without_estimates(brief.pop("result") or {})
     brief |= {"release": header.release, "rules_version": header.rules_version}
     run_columns = _columns_of(RunInfo) | {"release": str, "rules_version": int}
     del run_columns["result"], run_columns["compiling"], brief["compiling"]
 
+    def pages(read: Callable[..., list[Any]]) -> Iterator[list[Any]]:
+        return takewhile(bool, (read(run, start, _PAGE_ROWS) for start in count(0, _PAGE_ROWS)))
+
     def paged(read: Callable[..., list[Any]], row: Callable[..., dict[str, Any]]) -> Iterator[_Rows]:
-        pages = takewhile(bool, (read(run, start, _PAGE_ROWS) for start in count(0, _PAGE_ROWS)))
-        return ([row(entry, info.dt) for entry in page] for page in pages)
+        return ([row(entry, info.dt) for entry in page] for page in pages(read))
+
+    def estimates() -> Iterator[_Rows]:
+        revisions = all_revisions(chain.from_iterable(pages(store.decisions)), info.result, info.ticks)
+        rows = chain.from_iterable(stored.estimate_rows(revision, info.dt) for revision in revisions)
+        return iter(lambda: list(islice(rows, _PAGE_ROWS)), [])
 
     def moving(name: str) -> Iterator[pa.Table]:
         for first, rows in _blocks(store, info, reader.layout.width):
@@ -59,7 +67,7 @@ def _tables(store: Store, info: RunInfo, reader: Reader) -> dict[str, Parts]:
         "agents": partial(table, _columns_of(AgentState), lambda: iter([list(map(asdict, store.agents(run)))])),
         "events": partial(table, stored.EVENT_COLUMNS, partial(paged, store.events, stored.event_row)),
         "decisions": partial(table, stored.DECISION_COLUMNS, partial(paged, store.decisions, stored.decision_row)),
-    }
+    } | ({"estimates": partial(table, stored.ESTIMATE_COLUMNS, estimates)} if any(estimates()) else {})
 
 
 def _blocks(store: Store, info: RunInfo, width: int) -> Iterator[tuple[int, Floats]]:

@@ -19,6 +19,7 @@ Draw: TypeAlias = Callable[[Figure], None]
 
 _LANES = {
     "policy pushed": ("|", style.PINK),
+    "estimated": ("D", style.ORANGE),
     "returned": ("o", style.GREEN),
     "lost": ("x", style.RED),
     "healed": ("^", style.BLUE),
@@ -88,10 +89,11 @@ def _timeline(run: StoredRun, figure: Figure) -> None:
     axes, end = figure.add_subplot(), run.times[-1]
     ticks = {kind: [event.tick for event in run.event_list if event.kind == kind] for kind in _LANES}
     ticks["policy pushed"] = [decision.tick for decision in run.decisions if decision.version is not None]
-    for lane, (kind, (marker, colour)) in enumerate(_LANES.items()):
+    lanes = {kind: look for kind, look in _LANES.items() if kind != "estimated" or ticks[kind]}
+    for lane, (kind, (marker, colour)) in enumerate(lanes.items()):
         axes.plot(np.multiply(ticks[kind], run.info.dt), [lane] * len(ticks[kind]), marker, color=colour, markersize=5)
-    axes.set_yticks(range(len(_LANES)), _LANES)
-    axes.set(xlabel="time (s)", xlim=(-0.02 * end, 1.02 * end), ylim=(-0.5, len(_LANES) - 0.5))
+    axes.set_yticks(range(len(lanes)), lanes)
+    axes.set(xlabel="time (s)", xlim=(-0.02 * end, 1.02 * end), ylim=(-0.5, len(lanes) - 0.5))
 
 
 def plotter(run: StoredRun) -> Plotter:

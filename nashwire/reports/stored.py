@@ -1,6 +1,7 @@
 """A stored run in memory, as arrays and columns."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from nashwire.reports.reader import TIME_DECIMALS, Reader, reader_for, stored_kit
 from nashwire_games.interface import Arrays, Floats, Game, Trajectory
+from nashwire_platform.estimates import Loop, Revision, all_revisions, without_estimates
 from nashwire_platform.record import header_of
 from nashwire_platform.store import Store
 from nashwire_schemas.errors import InputError
@@ -62,19 +64,26 @@ class StoredRun:
     def __repr__(self) -> str:
         return f"<StoredRun {self.info.run_id} of {self.info.name!r}: {len(self.times) - 1:,} ticks>"
 
+    @cached_property
+    def revisions(self) -> list[Revision]:
+        return list(all_revisions(self.decisions, self.result, len(self.times) - 1))
+
     def table(self, name: str = "states") -> dict[str, Any]:
         """A table of `nashwire export` as a dict of columns, which `pandas.DataFrame` takes.
 
         Args:
-            name: "states", with a row for each agent and tick, or "ticks", "events" or "decisions".
+            name: "states", with a row for each agent and tick, or "ticks", "events", "decisions" or "estimates".
         """
         from nashwire.reports.motion import TABLES
 
         if name in TABLES:
             table = TABLES[name](self.reader, self.info.dt, 0, self.trajectory)
             return {column: table[column].to_numpy() for column in table.column_names}
+        if name == "estimates":
+            rows = [row for revision in self.revisions for row in estimate_rows(revision, self.info.dt)]
+            return _columns(ESTIMATE_COLUMNS, rows)
         if name not in ("events", "decisions"):
-            raise InputError(f"there is no table called {name!r}. Use states, ticks, events or decisions")
+            raise InputError(f"there is no table called {name!r}. Use states, ticks, events, decisions or estimates")
         return self.events if name == "events" else self.learning
 
     def dataset(self) -> Arrays:
@@ -92,7 +101,7 @@ class StoredRun:
 
     def metric(self, name: str) -> tuple[list[float], list[Json]]:
         """The times at which the learner stated this figure, and its values. `learning` has all the names."""
-        names = dict.fromkeys(name for decision in self.decisions for name in decision.facts)
+        names = dict.fromkeys(name for decision in self.decisions for name in without_estimates(decision.facts))
         if name not in names:
             raise InputError(f"the learner stated nothing called {name!r}. It stated {', '.join(names) or 'nothing'}")
         return self.stated(name)
@@ -104,6 +113,7 @@ class StoredRun:
 
 EVENT_COLUMNS = {"time": float, "tick": int, "kind": str, "agent": str, "detail": str}
 DECISION_COLUMNS = {"time": float, "asked": int, "tick": int, "version": int, "note": str}
+ESTIMATE_COLUMNS = {"time": float, "tick": int, "agent": str, "quantity": str, "estimate": float, "truth": float}
 
 
 def event_row(event: Event | Decision, dt: float, columns: Iterable[str] = EVENT_COLUMNS) -> dict[str, Any]:
@@ -111,8 +121,26 @@ def event_row(event: Event | Decision, dt: float, columns: Iterable[str] = EVENT
 
 
 def decision_row(decision: Decision, dt: float) -> dict[str, Any]:
-    metrics = {f"metric_{name}" if name in DECISION_COLUMNS else name: value for name, value in decision.facts.items()}
+    facts = without_estimates(decision.facts)
+    metrics = {f"metric_{name}" if name in DECISION_COLUMNS else name: value for name, value in facts.items()}
     return event_row(decision, dt, DECISION_COLUMNS) | metrics
+
+
+def estimate_rows(revision: Revision, dt: float) -> list[dict[str, Any]]:
+    """A row for each quantity of each agent that was revised."""
+    clock, rows = {"time": round(revision.tick * dt, TIME_DECIMALS), "tick": revision.tick}, []
+    for agent, estimate in revision.agents.items():
+        found, true = _quantities(estimate), _quantities(estimate.truth) if estimate.truth else {}
+        rows += [
+            clock | {"agent": agent, "quantity": name, "estimate": found.get(name), "truth": true.get(name)}
+            for name in found | true
+        ]
+    return rows
+
+
+def _quantities(loop: Loop) -> dict[str, float | None]:
+    drift = {f"drift_{entry}": rate for entry, rate in enumerate(loop.drift or (), 1)}
+    return {"delay": loop.delay, "gain": loop.gain, "lag": loop.lag} | drift
 
 
 def _columns(fixed: Iterable[str], rows: list[dict[str, Any]]) -> dict[str, list[Any]]:

@@ -1,7 +1,9 @@
 """The figures and the animation of a pursuit run."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle
+from textwrap import fill
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +12,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from nashwire.games.pursuit.arena import draw_arena, draw_assignment, draw_headings
+from nashwire.games.pursuit.estimates_plot import draw_estimates
 from nashwire.games.pursuit.reader import PursuitReader
 from nashwire.reports.plotter import Draw, Plotter
 from nashwire.reports.stored import StoredRun
@@ -52,6 +55,8 @@ class PursuitPlotter(Plotter):
         figures["distances"] = lambda figure: self.draw_distances(figure.add_subplot())
         if self.run.stated("nash_distance")[0]:
             figures["learning"] = self._learning_figure
+        if self.run.revisions:
+            figures["estimates"] = partial(draw_estimates, self.run)
         if (orders := self._orders) is not None:
             figures["assignment"] = lambda figure: draw_assignment(
                 figure.add_subplot(), self.run, orders, self._pursuers
@@ -192,8 +197,10 @@ class PursuitPlotter(Plotter):
         for (name, label), look in zip(labels.items(), CURVES, strict=False):
             if self.run.stated(name)[0]:
                 self.draw_metric(axes, name, FLOOR, label=label, **look)
-        times, unbounded = self.run.stated("exploitable_without_bound")
-        if any(unbounded):
+        self._draw_last_score(axes)
+        scored = [each for each in self.run.decisions if "exploitable_without_bound" in each.facts]
+        times = [each.tick * self.run.info.dt for each in scored]
+        if any(unbounded := [bool(each.facts["exploitable_without_bound"]) for each in scored]):
             look = {
                 "step": "post",
                 "color": RED,
@@ -205,6 +212,17 @@ class PursuitPlotter(Plotter):
         axes.set_ylabel("share")
         logarithmic(axes)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+
+    def _draw_last_score(self, axes: Axes) -> None:
+        """The result's exploitability where the history ends without one, or else why there is none."""
+        result = self.run.result or {}
+        stated = [each.facts["exploitability"] for each in self.run.decisions if "exploitability" in each.facts]
+        if reason := result.get("why_no_exploitability"):
+            axes.set_xlabel(f"{TIME}\n{fill(f'No exploitability at the end, since {reason}.', 45)}")
+        elif (share := result.get("exploitability")) is not None and stated[-1:] == [None]:
+            point, note = (self.run.times[-1], max(share, FLOOR)), f"exploitability at the end: {share:.2g}"
+            axes.plot(*point, "o", color=BLUE, markersize=4)
+            axes.annotate(note, point, (-5, 0), textcoords="offset points", ha="right", va="center", color=BLUE)
 
     def _draw_regrets(self, axes: Axes) -> None:
         regrets = [(self.run.result or {})[f"{side}_regret"] for side in ("pursuer", "evader")]

@@ -10,7 +10,7 @@ from nashwire_schemas.messages import Json
 
 
 class PursuitReader(Reader):
-    text_figures = "captor", "value_matrix", "assignment", "captures"
+    text_figures = "captor", "value_matrix", "assignment", "captures", "why_no_exploitability"
     truth_figures = ("exploitable_without_bound",)
 
     @cached_property

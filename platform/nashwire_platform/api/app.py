@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 from starlette.routing import compile_path
 
-from nashwire_platform.api import control, graph, live, metrics, reading, watching
+from nashwire_platform.api import control, estimates, graph, live, metrics, reading, watching
 from nashwire_platform.api.common import Problem, problem
 from nashwire_platform.api.guard import Guard
 from nashwire_platform.api.limits import Throttle
@@ -41,7 +41,7 @@ def create_app(hub: Hub, token: str | None) -> FastAPI:
     app.state.hub = hub
     app.add_middleware(Guard, token=token)
     app.add_middleware(Throttle)
-    for module in reading, watching, graph, control, live, metrics:
+    for module in reading, watching, graph, estimates, control, live, metrics:
         app.include_router(module.router)
     add_pages(app)
 

@@ -2,6 +2,7 @@
 
 import { gameOf } from "../games/index.js";
 import { read, Refused, runPath, sleep, Unreachable } from "./api.js";
+import { Estimates } from "./estimates.js";
 import { FrameCache } from "./frame-cache.js";
 import { Graph } from "./graph.js";
 
@@ -13,7 +14,9 @@ export const isUnfinished = (info) => ["waiting", "running", "paused"].includes(
 export class RunData {
   events = [];
   decisions = [];
+  earlier = []; // the episodes before this one, where the page has followed an arena
   revision = 0; // counts the refreshes
+  #estimates = new Estimates();
   #news = Promise.resolve();
 
   static async open(id) {
@@ -36,6 +39,11 @@ export class RunData {
   /** The last that can be drawn. The state in which a run diverged has no place on any scale. */
   get lastTick() {
     return Math.max(0, this.info.ticks - (this.info.result?.outcome === "diverged" ? 1 : 0));
+  }
+
+  get estimates() {
+    this.#estimates.update(this);
+    return this.#estimates;
   }
 
   /** Adds the overview, which a run opens without. */
@@ -118,10 +126,10 @@ export class RunData {
     return this.decisions.findLast((decision) => decision.tick <= tick && name in decision.facts);
   }
 
-  /** [time, value] for each decision that has this metric. */
-  history(name) {
+  /** [time, value] for each decision that has this metric. With `gaps`, also for those that state it as null. */
+  history(name, { gaps } = {}) {
     return this.decisions
-      .filter(({ facts }) => facts[name] != null)
+      .filter(({ facts }) => (gaps ? name in facts : facts[name] != null))
       .map(({ tick, facts }) => [tick * this.info.dt, facts[name]]);
   }
 }

@@ -2,6 +2,7 @@
 
 import { toast } from "../dom.js";
 import { change, read, Refused, sleep, Unreachable, visible } from "./api.js";
+import { earlierThan } from "./episodes.js";
 import { RunData, isUnfinished } from "./run-data.js";
 
 const RETRY_MS = 700;
@@ -58,7 +59,8 @@ export class RunFollower {
     const info = (await read("api/live")).find(({ arena }) => arena === this.target.arena);
     this.problem = info ? "" : `Nothing is playing in the arena “${this.target.arena}”.`;
     if (info && isUnfinished(info)) {
-      this.run = await RunData.open(info.run_id);
+      const run = await RunData.open(info.run_id);
+      this.run = Object.assign(run, { earlier: earlierThan(run, this.run) });
       if (this.run.live) await this.run.follow(this.signal);
     } else {
       await sleep(info ? NEXT_EPISODE_MS : RETRY_MS);

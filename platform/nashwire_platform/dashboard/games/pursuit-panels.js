@@ -20,19 +20,30 @@ function distances({ game }) {
   return { series, log: true, level: game.radius > 0 && { value: game.radius, name: "capture" } };
 }
 
-const errors = (run, name) => run.history(name).map(([time, value]) => [time, Math.max(value, FLOOR)]);
+const errors = (run, name, options) =>
+  run.history(name, options).map(([time, value]) => [time, value === null ? null : Math.max(value, FLOOR)]);
+
+const shareWords = (share) => number(share < FLOOR ? 0 : share, 2);
+
+/** What to say where an update has no exploitability. Only the result has the reason, or a figure under delay. */
+function withoutShare({ info: { result }, live }) {
+  if (!result) return live && "none for this loop until the run ends";
+  if (result.exploitable_without_bound) return "without bound at the end";
+  if (result.exploitability != null) return `${shareWords(result.exploitability)} at the end`;
+  return result.why_no_exploitability && `none, since ${result.why_no_exploitability}`;
+}
 
 function exploitability(run, tick) {
   const { pursuer_regret: pursuers, evader_regret: evader } = run.info.result ?? {};
   const share = run.metric("exploitable_without_bound", tick) ? "without bound" : run.metric("exploitability", tick);
   const notes = [
-    typeof share === "number" ? number(share < FLOOR ? 0 : share, 2) : share,
+    typeof share === "number" ? shareWords(share) : (share ?? withoutShare(run)),
     pursuers != null && `regret: pursuers ${number(pursuers)}, evader ${number(evader)}`,
   ];
   return {
     series: [
-      { name: "share of the value that a best reply adds", points: errors(run, "exploitability") },
-      { name: "gains' distance from Nash", points: errors(run, "nash_distance") },
+      { name: "share of the value that a best reply adds", points: errors(run, "exploitability", { gaps: true }) },
+      { name: "gains' distance from Nash", points: errors(run, "nash_distance", { gaps: true }) },
     ],
     log: true,
     steps: true,

@@ -1,5 +1,6 @@
 // Two runs side by side under one playhead, with their results and the keys in which they differ.
 
+import { estimatesIn, offNominal, sizeOf } from "../data/estimates.js";
 import { RunData } from "../data/run-data.js";
 import { animate, Playhead } from "../data/playhead.js";
 import { fill, h, setText, table } from "../dom.js";
@@ -38,6 +39,18 @@ function sideBySide(title, tables, keep, name) {
   return panel(title, keys.length ? table(headings, body) : h("p", { class: "quiet" }, "None.")).element;
 }
 
+/** The results of both runs. Of their estimates only those stay that are not nominal in either, and they come last. */
+function resultsOf(runs) {
+  const results = runs.map(({ info }) => info.result);
+  const found = results.map((result) => new Map(estimatesIn(result)));
+  const struck = found.flatMap((map) => [...map].flatMap(([agent, loop]) => offNominal(loop).map((name) => [agent, name])));
+  return results.map((result, index) => {
+    if (!found[index].size) return result;
+    const rows = struck.map(([agent, name]) => [`estimated ${name} of ${agent}`, sizeOf(found[index].get(agent), name)]);
+    return Object.fromEntries([...Object.entries(result).filter(([key]) => key !== "estimates"), ...rows]);
+  });
+}
+
 const pair = (...cards) => h("div", { class: "pair" }, cards);
 
 export async function showComparison(page, signal, ids) {
@@ -59,7 +72,7 @@ export async function showComparison(page, signal, ids) {
   });
   const curves = runs.map(({ game }) => game.progress());
   const chart = curves[0] && curves[0].title === curves[1]?.title && new Chart(curves[0].title);
-  const [results, scenarios] = [runs.map(({ info }) => info.result), runs.map(({ scenario }) => scenario)];
+  const [results, scenarios] = [resultsOf(runs), runs.map(({ scenario }) => scenario)];
   const named = (key) => capital(words(key));
   fill(
     page,

@@ -1,8 +1,9 @@
-// One run, live or replayed: the picture, the network, the events and the learning.
+// One run, live or replayed: the picture, the network, the events, the estimates and the learning.
 
 import { animate, LivePlayhead, Playhead } from "../data/playhead.js";
 import { RunFollower } from "../data/run-follower.js";
 import { fill, h, refill, setStatus, setText } from "../dom.js";
+import { EstimatePanels } from "../parts/estimates.js";
 import { Network } from "../parts/network.js";
 import { Stage, tickAt } from "../parts/stage.js";
 import { Timeline } from "../parts/timeline.js";
@@ -26,6 +27,7 @@ class RunPage {
     );
     this.network = new Network(follower);
     this.timeline = new Timeline();
+    this.estimates = new EstimatePanels();
     this.liveTransport = liveTransport(follower);
     [this.title, this.status, this.about] = [h("h1"), h("span"), h("p", { class: "quiet" })];
     [this.subtitle, this.readout] = [h("span", { class: "quiet grow" }), h("span", { class: "readout" })];
@@ -42,6 +44,7 @@ class RunPage {
       this.errors,
       h("div", { class: "run" }, picture, h("div", { class: "side" }, this.network.element, this.timeline.log)),
       this.learning,
+      this.estimates.element,
     ];
   }
 
@@ -88,7 +91,15 @@ class RunPage {
     setStatus(this.status, run.info.status);
     refill(this.about, run.game.about + hint, () => [`${run.game.about} `, hint && h("strong", {}, hint)]);
     setText(this.readout, this.stage.describe(run, tick));
-    for (const part of [this.timeline, ...this.panels, this.network]) part.update(run, tick);
+    for (const part of [this.timeline, ...this.panels, this.estimates, this.network]) part.update(run, tick);
+    this.#placeEstimates();
+  }
+
+  /** They come before the learning only while they have something to show. */
+  #placeEstimates() {
+    const [{ element, isStriking }, { learning }] = [this.estimates, this];
+    if (isStriking && element.nextSibling !== learning) element.after(learning);
+    if (!isStriking && element.nextSibling === learning) element.before(learning);
   }
 }
 

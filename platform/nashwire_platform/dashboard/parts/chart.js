@@ -13,11 +13,11 @@ const stroke = (index) => ({
   "stroke-dasharray": DASHES[index] || null,
 });
 
-function verticalAxis(values, log) {
+function verticalAxis(values, log, least = 0) {
   const lift = log ? (value) => Math.log10(Math.max(value, LOG_FLOOR)) : (value) => value;
   const lifted = values.map(lift).filter(Number.isFinite);
   let low = lifted.reduce((a, b) => Math.min(a, b), log ? Infinity : 0);
-  let high = lifted.reduce((a, b) => Math.max(a, b), log ? -Infinity : 0);
+  let high = lifted.reduce((a, b) => Math.max(a, b), log ? -Infinity : least);
   [low, high] = log ? [Math.floor(low), Math.ceil(high)] : [low * 1.1, high * 1.1];
   if (high <= low) high = low + 1;
   const marks = niceTicks(low, high, log ? Math.min(4, high - low) : 5).map((at) => (log ? 10 ** at : at));
@@ -31,41 +31,49 @@ export class Chart {
     this.element = h("div", { class: "chart" }, this.plot, this.legend);
   }
 
-  /** `series` are {name, points}. `steps` holds each value until the next. `level` is a named horizontal line. */
-  draw({ series, log, steps, level, empty = "Nothing yet." }, end, now) {
+  /**
+   * `series` are {name, points}, in which a null leaves a gap. `steps` holds each value until the next.
+   * `level` is a named horizontal line, and a linear axis reaches at least `least`.
+   * Time runs from `begin`, with a vertical line at each of `breaks`.
+   */
+  draw({ series, log, steps, level, least, begin = 0, breaks = [], empty = "Nothing yet." }, end, now) {
     const { width, height } = this.plot.getBoundingClientRect();
-    const values = series.flatMap(({ points }) => points.map(([, value]) => value));
+    const values = series.flatMap(({ points }) => points.map(([, value]) => value)).filter(Number.isFinite);
     refill(this.legend, series.map(({ name }) => name).join(), () =>
       series.map(({ name }, index) =>
         h("span", {}, svg("svg", {}, svg("path", { d: "M1 4H21", ...stroke(index) })), name),
       ),
     );
-    if (!width || !values.some(Number.isFinite))
+    if (!width || !values.length)
       return fill(this.plot, svg("text", { x: "50%", y: "50%", "text-anchor": "middle" }, empty));
-    const axis = verticalAxis(level ? [...values, level.value] : values, log);
-    const x = (time) => (LEFT + (time / end) * (width - LEFT - RIGHT)).toFixed(1);
+    const axis = verticalAxis(level ? [...values, level.value] : values, log, least);
+    const x = (time) => (LEFT + (Math.max(0, time - begin) / (end - begin)) * (width - LEFT - RIGHT)).toFixed(1);
     const y = (value) => (height - BOTTOM - axis.share(value) * (height - TOP - BOTTOM)).toFixed(1);
     const rule = (value, kind) => svg("line", { class: kind, x1: LEFT, x2: x(end), y1: y(value), y2: y(value) });
-    const path = (points) =>
-      points
-        .map(([time, value], index) =>
-          !index ? `M${x(time)} ${y(value)}` : steps ? `H${x(time)}V${y(value)}` : `L${x(time)} ${y(value)}`,
-        )
-        .join("") + (steps && points.length ? `H${x(Math.max(now, points.at(-1)[0]))}` : "");
+    const upright = (time, kind) => svg("line", { class: kind, x1: x(time), x2: x(time), y1: TOP, y2: height - BOTTOM });
+    const piece = ([time, value], index, points) => {
+      const [joined, known] = [points[index - 1]?.[1], value].map(Number.isFinite);
+      const held = steps && joined ? `H${x(time)}` : "";
+      if (!known) return held;
+      return held ? `${held}V${y(value)}` : `${joined ? "L" : "M"}${x(time)} ${y(value)}`;
+    };
+    const path = (points) => {
+      const inView = points.slice(Math.max(0, points.findLastIndex(([time]) => time < begin)));
+      return [...inView, [Math.max(now, points.at(-1)?.[0]), null]].map(piece).join("");
+    };
     fill(
       this.plot,
       axis.marks.map((value) => [
         rule(value, "rule"),
         svg("text", { x: LEFT - 5, y: y(value), dy: 4, "text-anchor": "end" }, number(value)),
       ]),
-      niceTicks(0, end, width / 80).map((time) =>
+      niceTicks(begin, end, width / 80).map((time) =>
         svg("text", { x: x(time), y: height - 3, "text-anchor": "middle" }, `${number(time, 5)} s`),
       ),
       level && [rule(level.value, "now"), svg("text", { x: LEFT + 4, y: y(level.value), dy: -4 }, level.name)],
-      svg("line", { class: "now", x1: x(now), x2: x(now), y1: TOP, y2: height - BOTTOM }),
-      series.map(({ points }, index) =>
-        svg("path", { d: path(points.filter(([, value]) => Number.isFinite(value))), ...stroke(index) }),
-      ),
+      breaks.filter((time) => time > begin).map((time) => upright(time, "rule")),
+      upright(now, "now"),
+      series.map(({ points }, index) => svg("path", { d: path(points), ...stroke(index) })),
     );
   }
 }

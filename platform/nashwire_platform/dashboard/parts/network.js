@@ -5,6 +5,7 @@ import { bytes, faultName, milliseconds, number, percent, whole } from "../forma
 import { panel } from "./chart.js";
 
 const LISTED = 66; // of a larger team, the table has the first, the last, and those in trouble
+const INPUT_DELAY = { kind: "input_delay", delay: 0.3 }; // well past what the published game's gains can bear
 const HEADINGS = [
   ["Agent"],
   ["Status"],
@@ -22,22 +23,27 @@ const LINK_FAULTS = [
 
 /** The faults to choose from. Those after `LINK_FAULTS` are on an agent, and never on an edge. */
 function faultMenu({ edges, bodySize }) {
-  const along = (metres) => Array.from({ length: bodySize }, (_, entry) => (entry ? 0 : metres));
+  const along = (amount) => Array.from({ length: bodySize }, (_, entry) => (entry ? 0 : amount));
   const bodily = () => [
     { kind: "actuator", gain: 0.5 },
+    { kind: "lag", lag: 0.2 },
+    { kind: "drift", drift: along(0.5) },
     { kind: "bias", bias: along(1) },
     { kind: "false_data", bias: along(5) },
     { kind: "partition", link: "platform" },
   ];
-  return [...LINK_FAULTS, { kind: "input_delay", delay: 0.2 }, { kind: "stuck" }, ...(edges ? bodily() : [])];
+  const late = [{ kind: "input_delay", delay: 0.2 }, INPUT_DELAY];
+  return [...LINK_FAULTS, ...late, { kind: "stuck" }, ...(edges ? bodily() : [])];
 }
 
-function faultWords({ kind, delay, jitter, loss, gain, bias, period, duty, link, direction = "both" }) {
+function faultWords({ kind, delay, jitter, loss, gain, lag, drift, bias, period, duty, link, direction = "both" }) {
   const amounts = [
     delay && `${number(delay * 1000)} ms ${kind === "input_delay" ? "input delay" : "delay"}`,
     jitter && `${number(jitter * 1000)} ms jitter`,
     loss && `${percent(loss)} loss`,
     gain !== undefined && `actuator at ${percent(gain)}`,
+    lag && `${number(lag * 1000)} ms lag`,
+    drift && `drift of ${number(Math.hypot(...drift))}`,
     bias && `${faultName(kind)} of ${number(Math.hypot(...bias))}`,
   ];
   const remarks = [
@@ -115,8 +121,9 @@ export class Network {
       messages !== undefined && `${whole(messages)} messages, ${bytes(size)} ${run.live ? "so far" : "in all"}`;
     setText(this.traffic, [run.game.edges && graphWords(run.game.edges(frame)), sent].filter(Boolean).join(" · "));
     this.#menu = faultMenu(run.game);
+    const first = run.game.edges ? INPUT_DELAY : LINK_FAULTS[1];
     refill(this.kind, this.#menu.length, () =>
-      this.#menu.map((fault, index) => new Option(faultWords(fault), index, false, index === 1)),
+      this.#menu.map((fault, index) => new Option(faultWords(fault), index, false, fault === first)),
     );
     this.#offerEdges();
     this.form.hidden = !this.follower.controllable;

@@ -21,6 +21,11 @@ const KINDS = {
   returned: { lane: 1, glyph: "●", words: ({ agent }) => `${agent} is back` },
   accused: { lane: 1, glyph: "!", words: ({ agent, detail }) => `${agent} is accused: ${detail}` },
   cleared: { lane: 1, glyph: "○", words: ({ agent }) => `${agent} is cleared` },
+  estimated: {
+    lane: 1,
+    glyph: "≈",
+    words: ({ agent, alike, detail }) => `Estimate of ${agent}${alike ? ` and ${alike} more` : ""}: ${detail}`,
+  },
   policy: { lane: 2, glyph: "◆", words: ({ detail }) => detail },
   kept: { lane: 2, glyph: "◇", words: ({ detail }) => `Policy kept, ${detail}` },
   assigned: { lane: 2, glyph: "→", words: ({ agent, detail }) => `${agent} is assigned ${detail}` },
@@ -41,8 +46,20 @@ function fromDecision({ tick, version, note, facts }) {
   return { tick, kind: "policy", detail: `Policy ${version} pushed${team}${note ? `: ${note}` : ""}` };
 }
 
+/** The events, with one for all the agents that get the same estimate in a tick. */
+function merged(events) {
+  const firsts = new Map();
+  return events.flatMap((event) => {
+    if (event.kind !== "estimated") return event;
+    const key = `${event.tick} ${event.detail}`;
+    if (!firsts.has(key)) return firsts.set(key, { ...event, alike: 0 }).get(key);
+    firsts.get(key).alike++;
+    return [];
+  });
+}
+
 function entriesOf(run) {
-  return [...run.events, ...run.decisions.flatMap(fromDecision)]
+  return [...merged(run.events), ...run.decisions.flatMap(fromDecision)]
     .sort((a, b) => a.tick - b.tick)
     .map((event) => ({ ...event, ...(KINDS[event.kind] ?? OTHER) }));
 }
@@ -93,6 +110,6 @@ export class Timeline {
       const glyph = h("span", { class: entry.kind, "aria-hidden": "true" }, entry.glyph);
       return h("li", {}, h("time", {}, seconds(entry.tick * dt, dt)), glyph, h("span", {}, entry.words(entry)));
     };
-    refill(this.list, `${run.id} ${shown.length}`, () => shown.slice(-LISTED).reverse().map(item));
+    refill(this.list, [run.id, run.events.length, shown.length].join(), () => shown.slice(-LISTED).reverse().map(item));
   }
 }
