@@ -77,6 +77,12 @@ def status_of(page, agent):
     return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=agent, exact=True)).locator(".status")
 
 
+def estimates_of(page, agent):
+    """The cells of its delay, gain, lag and drift."""
+    rows = page.get_by_role("group", name="Estimates").get_by_role("row")
+    return rows.filter(has=page.get_by_role("rowheader", name=agent, exact=True)).locator("td")
+
+
 def clock(page):
     return float(re.match(r"[\d.]+", page.locator(".clock").inner_text() or "0")[0])
 

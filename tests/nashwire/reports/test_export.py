@@ -53,6 +53,7 @@ def test_a_match_is_exported_with_its_ball_and_score(match, tmp_path):
     export("latest", tmp_path, ["csv"], force=False)
     last = rows(tmp_path / "ticks.csv")[-1]
     assert ([int(last["score_left"]), int(last["score_right"])], last["play_mode"]) == (match["score"], "time_over")
+    assert not (tmp_path / "estimates.csv").exists()
     starts = {row["agent"]: float(row["x"]) for row in rows(tmp_path / "states.csv")[:6]}
     assert (starts["left-1"], starts["right-1"], starts["right-3"]) == (-50, 50, 15)
 
@@ -81,7 +82,7 @@ def test_the_parquet_files_of_different_runs_have_one_schema(chase, tmp_path):
     escaped = library.run("pursuit", mode="lockstep", set={"duration": 0.5})
     for run in chase, escaped:
         export(run["run_id"], tmp_path / run["run_id"], ["parquet"], force=False)
-    for name in "agents", "events", "run", "states", "ticks", "decisions":
+    for name in "agents", "events", "run", "states", "ticks", "decisions", "estimates":
         both = concat_tables(parquet.read_table(path) for path in tmp_path.glob(f"*/{name}.parquet"))
         assert "null" not in map(str, both.schema.types)
 

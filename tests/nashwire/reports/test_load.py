@@ -37,6 +37,7 @@ def test_a_loaded_match_has_its_players_and_ball(match):
     run = nashwire.load("latest")
     assert run.states[0, [0, 3], run.entries.index("x")].tolist() == [-50, 50]
     assert [run.shared["score_left"][-1], run.shared["score_right"][-1]] == match["score"]
+    assert run.table("estimates") == {name: [] for name in ("time", "tick", "agent", "quantity", "estimate", "truth")}
 
 
 @pytest.mark.slow
@@ -79,8 +80,8 @@ def test_reading_builds_no_game_and_takes_a_scenario_that_is_refused_today(chase
     monkeypatch.setattr(PursuitGame, "__init__", lambda *_: pytest.fail("the game was built"))
     run = nashwire.load("latest")
     assert run.reader.pictures(run.trajectory.states[:1])[0]["bodies"][1][0] == 10
-    assert len(export("latest", tmp_path, ["csv"], force=False)) == 6
-    assert len(plot("latest", tmp_path, ["svg"], None, force=False)) == 4
+    assert len(export("latest", tmp_path, ["csv"], force=False)) == 7
+    assert len(plot("latest", tmp_path, ["svg"], None, force=False)) == 5
     assert "captured the evader" in CliRunner().invoke(app, ["runs", "show", "latest"]).stdout
 
 

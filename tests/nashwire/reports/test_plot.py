@@ -20,7 +20,7 @@ def texts(path):
 def test_each_figure_is_written_in_each_format_and_the_name_stays_text(chase, tmp_path):
     out = tmp_path / "out"
     nashwire("plot", chase["run_id"], "--out", out, "--format", "png", "--format", "svg", "--format", "pdf")
-    for name in "paths", "distances", "learning", "timeline":
+    for name in "paths", "distances", "learning", "estimates", "timeline":
         assert np.asarray(Image.open(out / f"{name}.png").convert("L")).std() > 10
         assert (out / f"{name}.pdf").read_bytes().startswith(b"%PDF")
         assert r"=1+$\frac{$ \x, seed 1" in texts(out / f"{name}.svg")
@@ -112,6 +112,7 @@ def test_other_shapes_of_game_are_drawn(scenario, keys, label, tmp_path):
     library.run(scenario, mode="local", set=keys)
     plot("latest", tmp_path, ["svg"], None, force=False)
     assert label in texts(tmp_path / "paths.svg")
+    assert "input delay (s)" in texts(tmp_path / "estimates.svg")
 
 
 def test_the_shot_map_and_the_pass_network_show_what_the_result_counts():

@@ -60,6 +60,7 @@ def test_a_run_that_is_stopped_before_its_first_tick_has_no_figures(serve, mosqu
     assert (stopped["status"], stopped["conclusion"]) == ("stopped", ["No tick was played."])
     assert (stopped["result"]["ticks"], stopped["result"][figure]) == (0, None)
     assert api.run(run)["result"] == stopped["result"]
+    assert api.json(f"/api/runs/{run}/estimates") == {"agents": {}, "history": [], "next": None}
 
 
 @pytest.mark.slow
@@ -82,6 +83,22 @@ def test_the_graph_and_its_traffic_are_given_live_and_stored(api):
     assert graph["changes"] == [{"tick": 0, "edges": star}, {"tick": 50_000, "edges": None}]
     assert [(fault["ends"], fault["stop"]) for fault in graph["faults"]] == [([[0, 2], [3]], None)]
     assert api.json(f"{path}/news")["traffic"] == news["traffic"]
+
+
+@pytest.mark.slow
+def test_the_estimates_are_given_live_and_stored(api):
+    late = {"agent": "pursuer-1", "kind": "input_delay", "delay": 0.1}
+    run = api.start(scenario="pursuit", mode="lockstep", set=ENDLESS | {"faults": [late]})
+    path = f"/api/runs/{run}/estimates"
+    live = until(lambda: (answer := api.json(path))["agents"] and answer)
+    assert (live["agents"]["pursuer-1"]["delay"], live["agents"]["pursuer-1"]["truth"]["delay"]) == (0.1, 0.1)
+    metrics = dict(line.rsplit(" ", 1) for line in api.get("/metrics").text.splitlines())
+    series = 'nashwire_agent_input_delay_seconds{{agent="pursuer-{}",arena="{}",source="{}"}}'
+    for source in "estimate", "truth":
+        assert [float(metrics[series.format(number, run, source)]) for number in (1, 2)] == [0.1, 0]
+    result, stored = api.post(f"/api/runs/{run}/stop").json()["result"], api.json(path)
+    assert stored["agents"] == result["estimates"]
+    assert stored["history"][0] == live["history"][0]
 
 
 @pytest.mark.slow
@@ -135,6 +152,7 @@ def test_bad_requests_are_explained(api, tmp_path):
     assert "body.speed" in refusal(scenario="pursuit", speed=float("nan"))
     for leaf in "", "/agents", "/events", "/state", "/stream", "/trajectory", "/policies", "/policies/0", "/faults":
         assert api.get(f"/api/runs/nothing{leaf}").status_code == 404
+    assert api.get("/api/runs/nothing/estimates").status_code == 404
 
 
 def test_every_answer_has_a_type(api):

@@ -7,9 +7,10 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from nashwire.registry import kit
 from nashwire_schemas.scenario import HIDDEN_KINDS
 from support import ENDLESS, sets, until
-from support.dashboard import await_motion, clock, find, is_still, pixels, status_of
+from support.dashboard import await_motion, clock, estimates_of, find, is_still, pixels, status_of
 
 # Slow ticks and a patient platform, so that a loaded machine loses no agent by itself.
 CALM = {"dt": 0.05, "network.lost_after": 1.0}
@@ -90,8 +91,9 @@ def test_every_fault_on_offer_is_accepted_and_can_be_lifted(serve, visit):
     expect(page.locator(".traffic")).to_contain_text("6 edges ·")
     page.get_by_role("button", name="Pause").click()
     page.get_by_label("Whose link").select_option("pursuer-2")
-    page.get_by_label("The edge's other end").select_option("evader")
     menu = page.get_by_label("Fault", exact=True)
+    menu.select_option(label="200 ms delay")
+    page.get_by_label("The edge's other end").select_option("evader")
     offered = menu.locator("option").all_inner_texts()
     for count, words in enumerate(offered, 1):
         menu.select_option(label=words)
@@ -102,6 +104,7 @@ def test_every_fault_on_offer_is_accepted_and_can_be_lifted(serve, visit):
     assert {fault["kind"] for fault in faults if fault["agent"] == "pursuer-2"} == {"partition", *HIDDEN_KINDS}
     page.get_by_role("button", name="Resume").click()
     expect(page.get_by_role("list", name="Events")).to_contain_text("Fault on pursuer-2: false data")
+    assert {"200 ms lag", "drift of 0.5"} < set(offered)
     page.get_by_role("button", name="Lift pursuer-2: 200 ms input delay").click()
     expect(page.locator(".chips button")).to_have_count(len(offered) - 1)
 
@@ -196,6 +199,20 @@ def test_the_page_follows_an_arena_and_a_crash_outlasts_its_episode(serve, spawn
     episode = await_next_episode()
     api.await_status(episode["run_id"], "finished")
     assert "fault" not in [event["kind"] for event in api.json(f"/api/runs/{episode['run_id']}/events")]
+
+
+@pytest.mark.slow
+def test_one_click_adds_a_delay_whose_estimate_settles_while_the_team_goes_on_capturing(serve, spawn, mosquitto, visit):
+    scenario, keys = kit("pursuit").demo
+    api = serve("platform", scenario, "--repeat", "--mode", "lockstep", "--broker", mosquitto.url, *sets(keys))
+    page = visit(api, expected=["409"])
+    page.get_by_role("button", name="Add fault").click()  # before the agents come, so that it begins at a known tick
+    expect(page.get_by_role("button", name="Lift all: 300 ms input delay")).to_be_visible()
+    spawn("agent", "pursuer-1", "pursuer-2", "pursuer-3", "evader", "--stay", "--broker", mosquitto.url)
+    for agent in "pursuer-1", "pursuer-3":
+        expect(estimates_of(page, agent).first).to_have_text("300 (300)")
+    expect(page.locator(".panels").first).to_contain_text(re.compile(r"([2-9]) of \1 ended in a capture"))
+    expect(page.get_by_role("img", name="Recent episodes").locator("path")).to_have_attribute("d", re.compile("M.*M"))
 
 
 @pytest.mark.slow

@@ -11,7 +11,17 @@ from scipy.spatial import KDTree
 
 import nashwire
 from support import NASHWIRE, ROOT, Api, Process, free_port, nashwire_json, until
-from support.dashboard import await_playback, brightness, clock, find, is_still, picture, pixels, status_of
+from support.dashboard import (
+    await_playback,
+    brightness,
+    clock,
+    estimates_of,
+    find,
+    is_still,
+    picture,
+    pixels,
+    status_of,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +34,12 @@ GRAPH = {
     "graph": {"shape": "line", "range": 9.0, "changes": [{"at": 2.0, "shape": "complete"}]},
     "faults": [{"edge": ["pursuer-2", "pursuer-[13]"], "kind": "partition", "at": 1.0, "until": 1.5}],
 }
+LOOPS = [
+    {"agent": "pursuer-[23]", "kind": "input_delay", "delay": 0.1, "at": 0.5},
+    {"agent": "pursuer-1", "kind": "actuator", "gain": 0.5},
+]
 RUNS = {
+    "late": ("pursuit", {"faults": LOOPS, "duration": 1.5, "capture_radius": 0.0}),
     "graph": ("pursuit", GRAPH),
     "teams": ("pursuit-teams", {}),
     "guards": ("pursuit-guards", {"duration": 1.0}),
@@ -111,6 +126,7 @@ def test_a_replay_shows_the_graph_of_each_tick(api, visit):
         until(lambda cut=cut: (len(pixels(page, "alarm")) > 0) == bool(cut))
         seen.add((len(edges), cut))
     assert len(seen) > 3
+    expect(page.get_by_text("none, since the agents hear each other over a graph")).to_be_visible()
 
 
 def test_an_accused_agent_is_shown_until_it_is_cleared(api, visit):
@@ -131,6 +147,36 @@ def test_the_panels_lead_with_exploitability_and_regret(api, visit):
     expect(first).to_contain_text(f"pursuers {result['pursuer_regret']:.3g}, evader {result['evader_regret']:.3g}")
     for name, curves in ("Weights of the value function", 6), ("Bellman error", 1):
         expect(page.get_by_role("img", name=name).locator("path[d*=H]")).to_have_count(curves)
+
+
+def test_the_estimates_follow_the_playhead_beside_the_truth(api, visit):
+    page = visit(api, f"#/run/{api.ids['late']}")
+    unknown = "\N{EN DASH}"
+    for tick, delay in (10, f"{unknown} (0)"), (45, "0 (0)"), (60, "0 (100)"), (150, "100 (100)"), (49, "0 (0)"):
+        page.get_by_role("slider").fill(str(tick))
+        expect(estimates_of(page, "pursuer-2").first).to_have_text(delay)
+    expect(estimates_of(page, "pursuer-1")).to_have_text(["0 (0)", "0.5 (0.5)", "0 (0)", "0 (0)"])
+    expect(page.locator(".panels").first).to_contain_text("Estimate over time")
+
+    def last_steps():
+        """Where each curve of the chart last changes its height, as a share of the run."""
+        chart = page.get_by_role("img", name="Estimate over time")
+        left, right = (float(chart.locator(".rule").first.get_attribute(end)) for end in ("x1", "x2"))
+        found = []
+        for path in chart.locator("path").evaluate_all("paths => paths.map((path) => path.getAttribute('d'))"):
+            points = np.array(re.findall(r"([\d.]+)[ V]([\d.]+)", path), dtype=float)
+            found += [(x - left) / (right - left) for x in points[1:][np.diff(points[:, 1]) != 0, 0][-1:]]
+        return found
+
+    expect(page.get_by_label("Whose estimate")).to_have_value("pursuer-2")
+    assert last_steps() == pytest.approx([81 / 150, 50 / 150], abs=0.002)
+    page.get_by_label("Whose estimate").select_option("pursuer-1")
+    assert last_steps() == []
+    page.get_by_role("slider").press("End")
+    expect(page.get_by_role("list", name="Events")).to_contain_text("Estimate of pursuer-2 and 1 more: 0.1 s late")
+    expect(page.get_by_label("Whose estimate")).to_have_value("pursuer-1")
+    expect(page.locator(".timeline .estimated")).not_to_have_count(0)
+    expect(page.get_by_text(f"{api.results['late']['exploitability']:.2g} at the end")).to_be_visible()
 
 
 def test_vehicles_obstacles_and_the_assignment_are_drawn_where_they_are(api, visit):
@@ -205,6 +251,7 @@ def test_goals_are_in_the_timeline(api, visit):
     page.get_by_role("slider").press("End")
     expect(page.locator(".timeline .goal")).to_have_count(left + right)
     expect(page.locator(".timeline .goal").last).to_contain_text(f"Goal, {left} : {right}")
+    expect(page.get_by_role("heading", name="Estimates")).to_have_count(0)
 
 
 def test_a_match_is_fetched_in_pages_and_shows_each_cycle(api, visit):
@@ -246,6 +293,7 @@ def test_the_soccer_learners_figures_are_shown(api, visit):
 def test_a_crowd_is_drawn_and_its_table_stays_short(api, visit):
     page = visit(api, f"#/run/{api.ids['crowd']}", reduced_motion="reduce")
     expect(page.get_by_text("201 of 201 up, 66 listed")).to_be_visible()
+    expect(page.get_by_text("66 of 201 listed")).to_be_visible()
     assert clock(page) == 0
     first = picture(page)
     page.get_by_role("button", name="Play").click()
@@ -272,6 +320,9 @@ def test_two_runs_are_compared(api, visit):
     expect(cells("Cost")).to_have_text([f"{api.results[key]['cost']:.6g}" for key in ("crash", "markup")])
     expect(cells("learner.method")).to_have_text(["adp", "paper"])
     expect(cells("dt")).to_have_count(0)
+    page.goto(f"http://127.0.0.1:{api.port}/#/compare/{api.ids['late']}/{api.ids['crash']}")
+    expect(cells("Estimated delay of pursuer-2")).to_have_text(["0.1", "0"])
+    expect(page.get_by_role("rowheader", name="Estimate")).to_have_count(3)
 
 
 def test_a_name_with_markup_stays_text(api, visit):
@@ -295,6 +346,7 @@ def test_every_page_fits_and_is_legible(api, visit, width, scheme):
     pages = {
         f"#/run/{ids['crash']}": "Exploitability",
         f"#/run/{ids['match']}": "soccer",
+        f"#/run/{ids['late']}": "Estimates",
         f"#/compare/{ids['crash']}/{ids['markup']}": "Results",
         "#/runs": "All runs",
     }
