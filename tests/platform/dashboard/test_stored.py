@@ -126,7 +126,7 @@ def test_a_replay_shows_the_graph_of_each_tick(api, visit):
         until(lambda cut=cut: (len(pixels(page, "alarm")) > 0) == bool(cut))
         seen.add((len(edges), cut))
     assert len(seen) > 3
-    expect(page.get_by_text("none, since the agents hear each other over a graph")).to_be_visible()
+    expect(page.get_by_text("none at the end, since the agents hear each other over a graph")).to_be_visible()
 
 
 def test_an_accused_agent_is_shown_until_it_is_cleared(api, visit):

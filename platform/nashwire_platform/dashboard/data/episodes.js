@@ -11,7 +11,7 @@ export function episodeOf(run) {
     stop: start + run.info.ticks * run.info.dt,
     estimates: run.estimates,
     progress: run.game.progress(),
-    outcome: run.info.result?.outcome,
+    result: run.info.result,
   };
 }
 

@@ -27,10 +27,10 @@ const shareWords = (share) => number(share < FLOOR ? 0 : share, 2);
 
 /** What to say where an update has no exploitability. Only the result has the reason, or a figure under delay. */
 function withoutShare({ info: { result }, live }) {
-  if (!result) return live && "none for this loop until the run ends";
+  if (!result) return live && "none for this loop during play";
   if (result.exploitable_without_bound) return "without bound at the end";
   if (result.exploitability != null) return `${shareWords(result.exploitability)} at the end`;
-  return result.why_no_exploitability && `none, since ${result.why_no_exploitability}`;
+  return result.why_no_exploitability && `none at the end, since ${result.why_no_exploitability}`;
 }
 
 function exploitability(run, tick) {

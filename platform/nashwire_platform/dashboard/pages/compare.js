@@ -39,14 +39,16 @@ function sideBySide(title, tables, keep, name) {
   return panel(title, keys.length ? table(headings, body) : h("p", { class: "quiet" }, "None.")).element;
 }
 
-/** The results of both runs. Of their estimates only those stay that are not nominal in either, and they come last. */
+/** The results of both runs. Only the estimates that are not nominal in one of them stay, and they come last. */
 function resultsOf(runs) {
-  const results = runs.map(({ info }) => info.result);
-  const found = results.map((result) => new Map(estimatesIn(result)));
-  const struck = found.flatMap((map) => [...map].flatMap(([agent, loop]) => offNominal(loop).map((name) => [agent, name])));
-  return results.map((result, index) => {
-    if (!found[index].size) return result;
-    const rows = struck.map(([agent, name]) => [`estimated ${name} of ${agent}`, sizeOf(found[index].get(agent), name)]);
+  const found = runs.map(({ info }) => new Map(estimatesIn(info.result)));
+  const struck = found
+    .flatMap((loops) => [...loops])
+    .flatMap(([agent, loop]) => offNominal(loop).map((name) => [agent, name]));
+  return runs.map(({ info: { result } }, index) => {
+    const loops = found[index];
+    if (!loops.size) return result;
+    const rows = struck.map(([agent, name]) => [`estimated ${name} of ${agent}`, sizeOf(loops.get(agent), name)]);
     return Object.fromEntries([...Object.entries(result).filter(([key]) => key !== "estimates"), ...rows]);
   });
 }

@@ -24,6 +24,12 @@ function verticalAxis(values, log, least = 0) {
   return { marks, share: (value) => (lift(value) - low) / (high - low) };
 }
 
+/** The points from a time on, and the one that leads into them. */
+function inView(points, begin) {
+  const lastBefore = points.findLastIndex(([time]) => time < begin);
+  return points.slice(Math.max(0, lastBefore));
+}
+
 export class Chart {
   constructor(label) {
     this.plot = svg("svg", { role: "img", "aria-label": label });
@@ -38,7 +44,8 @@ export class Chart {
    */
   draw({ series, log, steps, level, least, begin = 0, breaks = [], empty = "Nothing yet." }, end, now) {
     const { width, height } = this.plot.getBoundingClientRect();
-    const values = series.flatMap(({ points }) => points.map(([, value]) => value)).filter(Number.isFinite);
+    const curves = series.map(({ points }) => inView(points, begin));
+    const values = curves.flatMap((points) => points.map(([, value]) => value)).filter(Number.isFinite);
     refill(this.legend, series.map(({ name }) => name).join(), () =>
       series.map(({ name }, index) =>
         h("span", {}, svg("svg", {}, svg("path", { d: "M1 4H21", ...stroke(index) })), name),
@@ -50,17 +57,15 @@ export class Chart {
     const x = (time) => (LEFT + (Math.max(0, time - begin) / (end - begin)) * (width - LEFT - RIGHT)).toFixed(1);
     const y = (value) => (height - BOTTOM - axis.share(value) * (height - TOP - BOTTOM)).toFixed(1);
     const rule = (value, kind) => svg("line", { class: kind, x1: LEFT, x2: x(end), y1: y(value), y2: y(value) });
-    const upright = (time, kind) => svg("line", { class: kind, x1: x(time), x2: x(time), y1: TOP, y2: height - BOTTOM });
+    const upright = (time, kind) =>
+      svg("line", { class: kind, x1: x(time), x2: x(time), y1: TOP, y2: height - BOTTOM });
     const piece = ([time, value], index, points) => {
       const [joined, known] = [points[index - 1]?.[1], value].map(Number.isFinite);
       const held = steps && joined ? `H${x(time)}` : "";
       if (!known) return held;
       return held ? `${held}V${y(value)}` : `${joined ? "L" : "M"}${x(time)} ${y(value)}`;
     };
-    const path = (points) => {
-      const inView = points.slice(Math.max(0, points.findLastIndex(([time]) => time < begin)));
-      return [...inView, [Math.max(now, points.at(-1)?.[0]), null]].map(piece).join("");
-    };
+    const path = (points) => [...points, [Math.max(now, points.at(-1)?.[0] ?? 0), null]].map(piece).join("");
     fill(
       this.plot,
       axis.marks.map((value) => [
@@ -73,7 +78,7 @@ export class Chart {
       level && [rule(level.value, "now"), svg("text", { x: LEFT + 4, y: y(level.value), dy: -4 }, level.name)],
       breaks.filter((time) => time > begin).map((time) => upright(time, "rule")),
       upright(now, "now"),
-      series.map(({ points }, index) => svg("path", { d: path(points), ...stroke(index) })),
+      curves.map((points, index) => svg("path", { d: path(points), ...stroke(index) })),
     );
   }
 }

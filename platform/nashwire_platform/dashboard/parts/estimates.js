@@ -92,7 +92,8 @@ export class EstimatePanels {
     const isOff = ({ estimate, truth }) => offNominal(estimate).length + offNominal(truth).length > 0;
     const listed = all.length > LISTED ? all.toSorted((a, b) => isOff(b) - isOff(a)).slice(0, LISTED) : all;
     const cut = listed.length < all.length && `${listed.length} of ${all.length} listed`;
-    setText(this.table.note, [all.some(({ truth }) => truth) && "the truth in brackets", cut].filter(Boolean).join(" · "));
+    const notes = [all.some(({ truth }) => truth) && "the truth in brackets", cut];
+    setText(this.table.note, notes.filter(Boolean).join(" · "));
     refill(this.body, JSON.stringify(listed), () => listed.map(row));
   }
 
@@ -113,9 +114,9 @@ export class EstimatePanels {
       ...progress.points.map(([time, value]) => [start + time, value]).filter(([time]) => time >= axis.begin),
       [stop, null],
     ]);
-    const outcomes = episodes.map(({ outcome }) => outcome).filter(Boolean);
-    const captures = outcomes.filter((outcome) => outcome === "captured").length;
-    setText(this.recent.note, outcomes.length ? `${captures} of ${outcomes.length} ended in a capture` : "");
+    const ended = episodes.filter(({ result }) => result);
+    const captures = ended.filter(({ result }) => result.captured).length;
+    setText(this.recent.note, ended.length ? `${captures} of ${ended.length} ended in a capture` : "");
     this.progress.draw({ series: [{ name: title, points }], log, ...axis }, end, now);
   }
 }

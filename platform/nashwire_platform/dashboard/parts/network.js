@@ -5,7 +5,7 @@ import { bytes, faultName, milliseconds, number, percent, whole } from "../forma
 import { panel } from "./chart.js";
 
 const LISTED = 66; // of a larger team, the table has the first, the last, and those in trouble
-const INPUT_DELAY = { kind: "input_delay", delay: 0.3 }; // well past what the published game's gains can bear
+const INPUT_DELAY = { kind: "input_delay", delay: 0.3 }; // more than the demo's Nash gains can bear
 const HEADINGS = [
   ["Agent"],
   ["Status"],
