@@ -68,11 +68,12 @@ def _tracks(run: StoredRun) -> tuple[dict[str, _Track], dict[str, _Track]]:
 def _steps(run: StoredRun, tracks: Iterable[_Track], name: str) -> Floats:
     """Times and values, (2, points), of one line through all these tracks. Equal ones are drawn once."""
     points: list[tuple[float, float | None]] = []
+    dt = run.info.dt
     for steps in dict.fromkeys(tuple((tick, loop.sizes()[name]) for tick, loop in track) for track in tracks):
         ends = [tick for tick, _ in steps[1:]] + [len(run.times) - 1]
-        points += [(at, value) for (tick, value), end in zip(steps, ends, strict=True) for at in (tick, end)]
+        points += [(at * dt, value) for (tick, value), end in zip(steps, ends, strict=True) for at in (tick, end)]
         points.append((np.nan, None))
-    return np.array(points, dtype=float).T * [[run.info.dt], [1.0]]
+    return np.array(points, dtype=np.float64).T
 
 
 def _scale(axes: Axes, name: str, end: float) -> None:
