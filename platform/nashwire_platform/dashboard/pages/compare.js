@@ -1,5 +1,6 @@
 // Two runs side by side under one playhead, with their results and the keys in which they differ.
 
+import { estimatesIn, offNominal, sizeOf } from "../data/estimates.js";
 import { RunData } from "../data/run-data.js";
 import { animate, Playhead } from "../data/playhead.js";
 import { fill, h, setText, table } from "../dom.js";
@@ -38,6 +39,20 @@ function sideBySide(title, tables, keep, name) {
   return panel(title, keys.length ? table(headings, body) : h("p", { class: "quiet" }, "None.")).element;
 }
 
+/** The results of both runs. Only the estimates that are not nominal in one of them stay, and they come last. */
+function resultsOf(runs) {
+  const found = runs.map(({ info }) => new Map(estimatesIn(info.result)));
+  const struck = found
+    .flatMap((loops) => [...loops])
+    .flatMap(([agent, loop]) => offNominal(loop).map((name) => [agent, name]));
+  return runs.map(({ info: { result } }, index) => {
+    const loops = found[index];
+    if (!loops.size) return result;
+    const rows = struck.map(([agent, name]) => [`estimated ${name} of ${agent}`, sizeOf(loops.get(agent), name)]);
+    return Object.fromEntries([...Object.entries(result).filter(([key]) => key !== "estimates"), ...rows]);
+  });
+}
+
 const pair = (...cards) => h("div", { class: "pair" }, cards);
 
 export async function showComparison(page, signal, ids) {
@@ -59,7 +74,7 @@ export async function showComparison(page, signal, ids) {
   });
   const curves = runs.map(({ game }) => game.progress());
   const chart = curves[0] && curves[0].title === curves[1]?.title && new Chart(curves[0].title);
-  const [results, scenarios] = [runs.map(({ info }) => info.result), runs.map(({ scenario }) => scenario)];
+  const [results, scenarios] = [resultsOf(runs), runs.map(({ scenario }) => scenario)];
   const named = (key) => capital(words(key));
   fill(
     page,
