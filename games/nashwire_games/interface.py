@@ -116,6 +116,10 @@ class Monitor(ABC):
         """Take in a lesson's experience. The `excluded` agents are not compared with the others."""
 
     @abstractmethod
+    def note_missed(self, seat: int, tick: int) -> None:
+        """Take note that an agent's answer to this tick came too late, so that it commanded nothing."""
+
+    @abstractmethod
     def next_glance(self, tick: int) -> int | None:
         """The tick after this one at which it wants to `glance`, if it cannot wait for a lesson."""
 

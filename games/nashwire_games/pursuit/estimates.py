@@ -57,6 +57,10 @@ class Estimates(NamedTuple):
         """(agents,): true where commands have an effect to speak of."""
         return np.abs(self.gain) >= LEAST_GAIN
 
+    def where(self, chosen: Mask, other: Self) -> Self:
+        """These for the `chosen` agents, and the other's for the rest."""
+        return self._make(np.where(chosen, own.T, theirs.T).T for own, theirs in zip(self, other, strict=True))
+
     def differ_from(self, other: Self) -> Mask:
         """(agents,): true where the two differ."""
         if all(map(operator.is_, self, other)):

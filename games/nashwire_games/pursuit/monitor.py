@@ -47,6 +47,9 @@ class PursuitMonitor(Monitor):
         news = {seat: in_words(loops.of_agent(seat, n)) for seat, n in zip(revised.tolist(), sizes, strict=True)}
         return Findings(accused, news, corrections)
 
+    def note_missed(self, seat: int, tick: int) -> None:
+        self._estimator.missed.append((seat, tick))
+
     def next_glance(self, tick: int) -> int | None:
         """The safety filter needs to know of a delay as early as can be. So it glances until all have responded."""
         rules = self._rules

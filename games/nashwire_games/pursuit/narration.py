@@ -115,7 +115,7 @@ def conclusion(rules: Rules, summary: dict[str, Json]) -> list[str]:
         stated = [key for key in _LINEAR_FIGURES if summary.get(key) is not None and summary[key] is not False]
         lines += [_LINEAR_FIGURES[key].format_map(summary) for key in stated]
         if summary.get("why_no_exploitability") and not summary["exploitable_without_bound"]:
-            lines.insert(1, f"There is no exploitability, since {summary['why_no_exploitability']}.")
+            lines.append(f"There is no exploitability, since {summary['why_no_exploitability']}.")
     elif (miss := summary["target_distance"]) is not None:
         reached = miss <= rules.referee.capture_radius
         lines.append(f"An evader {'reached' if reached else f'came within {miss:.5g} m of'} the target.")

@@ -123,7 +123,7 @@ def summary(rules: Rules, starts: Floats, trajectory: Trajectory, metrics: dict[
     results = {
         "exploitability": played.get("exploitability"),
         "exploitable_without_bound": played.get("exploitable_without_bound"),
-        WHY_NOT: played.get(WHY_NOT),
+        WHY_NOT: played.get(WHY_NOT) or "",
         "pursuer_regret": regret and regret[0],
         "evader_regret": regret and regret[1],
         "captured": captured,

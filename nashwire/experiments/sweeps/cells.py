@@ -117,11 +117,16 @@ def _curves_of(run: StoredRun) -> Curves:
     curves: Curves = {}
     for name in dict.fromkeys(name for decision in run.decisions for name in decision.facts):
         stated = zip(*run.stated(name), strict=True)
-        points = [(time, value) for time, value in stated if isinstance(value, numbers.Real) and math.isfinite(value)]
-        if points:
-            curves[name] = np.array(points, dtype=float)[thinned(len(points))].T.tolist()
-            curves[name][0] = np.round(curves[name][0], 9).tolist()
+        # A null ends the value before it, which would otherwise be held.
+        points = [(time, value if _is_finite(value) else None) for time, value in stated]
+        if any(value is not None for _, value in points):
+            times, values = zip(*(points[index] for index in thinned(len(points))), strict=True)
+            curves[name] = [np.round(times, 9).tolist(), [None if value is None else float(value) for value in values]]
     return curves
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and math.isfinite(value)
 
 
 _store = cache(Store)

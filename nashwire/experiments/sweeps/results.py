@@ -95,7 +95,7 @@ class Sweep:
     def learning(self, *metrics: str) -> list[Row]:
         """A row for each of the learner's metrics, point and `time`: over `n` seeds its `median`, and its quartiles.
 
-        A metric keeps its value until the learner states another, also after the end of the episode.
+        A metric keeps its value until the learner states another or null, also after the end of the episode.
         """
         stated = list(dict.fromkeys(name for curves in self.curves for name in curves))
         if not stated:
@@ -108,7 +108,7 @@ class Sweep:
             times = times[thinned(len(times))]
             for first in range(0, len(self.rows), seeds):
                 own = [curves[metric] for curves in self.curves[first : first + seeds] if metric in curves]
-                held = np.array([np.array([np.nan, *y])[np.searchsorted(t, times, "right")] for t, y in own])
+                held = np.array([np.array([None, *y], float)[np.searchsorted(t, times, "right")] for t, y in own])
                 point = {key: self.rows[first][key] for key in self.axes} | {"metric": metric}
                 for time, values in zip(times.tolist(), held.T, strict=False):
                     if len(values := values[~np.isnan(values)]):

@@ -138,6 +138,8 @@ class Coordinator(RunState):
                     continue
                 self.dropped["implausible"] = self.dropped.get("implausible", 0) + 1
             presence[seat] = MISSED if presence[seat] == ACTED and seat in self.awaited else DOWN
+            if presence[seat] == MISSED and self.monitor:
+                self.monitor.note_missed(seat, tick)
         if self._remembered_at == tick + 1:
             self.memory = {str(seat): np.frombuffer(told.memory, np.uint8) for seat, told in self._answers.items()}
 

@@ -46,6 +46,17 @@ def reset(hidden: HiddenFaults) -> None:
     hidden.commands[:], hidden.applied[:], hidden.levels[:] = 0.0, 0.0, 0.0
 
 
+def begin_midway(hidden: HiddenFaults, tick: int, actions: Floats, known: int) -> None:
+    """Give faults that are injected at this tick the record's last `actions`, (ticks, agents, action_size), as a past.
+
+    The commands of the last `known` ticks are there already, from faults that came before.
+    """
+    ring, older = len(hidden.commands), np.arange(known + 1, len(hidden.commands) + 1)
+    hidden.commands[(tick - older) & (ring - 1)] = actions[-np.minimum(older, len(actions))]
+    if not known:
+        hidden.applied[:] = hidden.levels[:] = actions[-1]
+
+
 def afflicts(hidden: HiddenFaults, seat: int) -> bool:
     """Whether this seat has such a fault at any time."""
     return bool(hidden.firsts[seat] < hidden.firsts[seat + 1])
@@ -64,8 +75,8 @@ def actuate(hidden: HiddenFaults, seat: int, tick: int, acts: bool, action: Vect
         hidden.commands[tick & mask, seat, i] = action[i]
         late = hidden.commands[(tick - delay) & mask, seat, i] if delay <= min(tick, mask) else 0.0
         if not stuck:
-            applied, level = follow(hidden.levels[seat, i], gain * late, lag) if acts else (0.0, 0.0)
-            hidden.applied[seat, i], hidden.levels[seat, i] = applied, level
+            applied, hidden.levels[seat, i] = follow(hidden.levels[seat, i], gain * late, lag)
+            hidden.applied[seat, i] = applied if acts else 0.0
         action[i] = hidden.applied[seat, i] if acts else 0.0
 
 

@@ -3,6 +3,7 @@
 A compiled runner plays many ticks between `begin_ticks` and `end_ticks`. `Coordinator` adds playing them by messages.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -19,7 +20,7 @@ from nashwire_games.interface import (
 )
 from nashwire_games.learner import Experience, Learner
 from nashwire_platform.record import Chunk, Layout, Record
-from nashwire_platform.runtime import layers
+from nashwire_platform.runtime import hidden_faults, layers
 from nashwire_platform.runtime.channel import BYTES_PER_NUMBER, backlog
 from nashwire_platform.runtime.decisions import Decisions, Submit, Vetting, at_once
 from nashwire_platform.runtime.fault_plan import FaultPlan
@@ -31,6 +32,7 @@ from nashwire_schemas.runs import Event
 from nashwire_schemas.scenario import Fault
 
 Checkpoint = tuple[dict[str, Json], dict[str, Arrays]]
+_RECENT_TICKS = 256  # from which an input delay that is injected takes the commands under way
 
 
 class RunState:
@@ -58,9 +60,9 @@ class RunState:
         self.members = Membership(game.agents, lambda tick: wall_clock() if wall_clock else tick * game.dt, self.tell)
         self.compiled = False
         self.layers = layers.new_layers(game, self.belief)
-        self._monitor = game.bodies.monitor(split_policy(self.decisions.policy)[0]) if game.bodies else None
-        if self._monitor:
-            self.decisions.let_glance(self._monitor)
+        self.monitor = game.bodies.monitor(split_policy(self.decisions.policy)[0]) if game.bodies else None
+        if self.monitor:
+            self.decisions.let_glance(self.monitor)
         self._estimates: dict[str, Json] = {}  # by agent, as the history last stated them
         self.memory: Arrays = {}  # the agents', from a checkpoint or for the next
         self.recall: Callable[[], Arrays] | None = None  # a local runner's way to get that at any tick
@@ -70,6 +72,7 @@ class RunState:
         self.failed: list[int] = []  # seats that play no more in this run, also after a restart
         self._views: dict[int, tuple[int, list[Json]]] = {}  # by slot: the tick and views of a frame sent as a message
         self._remembered_at, self._resumed_at = 0, NEVER
+        self._recent, self._recent_ticks = deque[Floats](), 0  # the record's last rows
         self._connect()
         self.world.adopt(split_policy(self.decisions.policy)[0])
         first = self.layout.blank(1)
@@ -139,8 +142,8 @@ class RunState:
         """The results of a run that has ended or was stopped. It calls `finish`."""
         self.finish()
         decisions, figures = self.decisions, self.game.summary(trajectory, self.decisions.metrics)
-        if self._monitor:
-            figures["estimates"] = self._monitor.estimates(self._last_faults, self.tick - 1)
+        if self.monitor:
+            figures["estimates"] = self.monitor.estimates(self._last_faults, self.tick - 1)
         return {
             "ticks": self.tick,
             "outcome": self.outcome,
@@ -211,7 +214,7 @@ class RunState:
         }
         memory = self.recall() if self.recall else self.memory
         world = {"state": self.world.state.copy()}
-        arrays["monitor"] = self._monitor.save() if self._monitor else {}
+        arrays["monitor"] = self.monitor.save() if self.monitor else {}
         return notes, arrays | {"world": world, "layers": layers.saved(self.layers), "memory": memory}
 
     def restore(self, checkpoint: Checkpoint, chunks: Iterable[Chunk]) -> None:
@@ -226,27 +229,38 @@ class RunState:
         self.members.load(notes["members"], same_clock=self._wall_clock is None)
         setting = self.game, self.faults, self.tick
         self.layers = layers.restored(self.layers, arrays["layers"], *setting, compiled=self.compiled)
-        if self._monitor:
-            self._monitor.load(arrays["monitor"])
+        if self.monitor:
+            self.monitor.load(arrays["monitor"])
         self.world.adopt(split_policy(self.decisions.policy)[0])
         self.record, self.decisions.rows, since = Record(), [], self.decisions.since
         for chunk in chunks:
             self.record.append(chunk.rows)
             self.record.drain()
+            self._keep_recent(chunk.rows)
             if chunk.first + len(chunk.rows) > since:
                 self.decisions.rows.append(chunk.rows[max(0, since - chunk.first) :])
         self.latest = self.tick, self.world.state.copy()
 
     def _connect(self) -> None:
+        known = len(self.layers.hidden.commands) if self.layers.hidden else 0
         self.layers = layers.with_faults(self.layers, self.game, self.faults, self.tick, compiled=self.compiled)
+        if self.tick and (hidden := self.layers.hidden) and len(hidden.commands) > known:
+            actions = np.concatenate([self.layout.parts(rows).actions for rows in self._recent])
+            hidden_faults.begin_midway(hidden, self.tick, actions[-_RECENT_TICKS:], known)
+
+    def _keep_recent(self, rows: Floats) -> None:
+        self._recent.append(rows[-_RECENT_TICKS:])
+        self._recent_ticks += len(self._recent[-1])
+        while self._recent_ticks - len(self._recent[0]) >= _RECENT_TICKS:
+            self._recent_ticks -= len(self._recent.popleft())
 
     def _vet(self, experience: Experience) -> Vetting:
         """It excludes the agents that stand accused, and those that the graph keeps from every opponent."""
         known, links = self.layers.graph, self.network.links
         excluded = cut_off(known.linked, self.game.sides) if known and len(known.firsts) else None
-        if self._monitor is None:
+        if self.monitor is None:
             return Vetting(excluded, None, {}, self._last_faults)
-        accused, revised, corrections = self._monitor.check(experience, excluded)
+        accused, revised, corrections = self.monitor.check(experience, excluded)
         for seat, words in revised.items():
             self.tell("estimated", self.game.agents[seat], words)
         for seat in sorted({*accused, *np.flatnonzero(np.asarray(links)[:, ACCUSED]).tolist()}):
@@ -258,7 +272,7 @@ class RunState:
             excluded[list(accused)], self.belief.team[list(accused)] = True, False
             self.members.follow(self.network, self.tick)
         faults, stated = self._last_faults, self._estimates
-        self._estimates = now = self._monitor.estimates(faults, self.tick - 1)
+        self._estimates = now = self.monitor.estimates(faults, self.tick - 1)
         news = {} if now is stated else {name: now[name] for name in now if now[name] != stated.get(name)}
         return Vetting(excluded, corrections, {"estimates": news} if news else {}, faults)
 
@@ -295,6 +309,7 @@ class RunState:
     def _append(self, rows: Floats) -> None:
         self.record.append(rows)
         self.decisions.rows.append(rows)
+        self._keep_recent(rows)
         self.last_row = rows[-1]
         self.latest = self.tick, rows[-1, : len(self.world.state)]  # a tick and its state, for another thread to read
 

@@ -66,6 +66,8 @@ def _migrate_run(db: sqlite3.Connection, run: str) -> None:
             unknown += ["exploitability", "pursuer_regret", "evader_regret", "exploitable_without_bound"]
             unknown += ["bellman_error"]
         added = {"errors": raised + ([info.error] if info.error else [])} | dict.fromkeys(unknown)
+        if scenario["game"] == "pursuit":
+            added["why_no_exploitability"] = "the release that played the run did not compute it"
         info.result = result | {key: value for key, value in added.items() if key not in result}
     text, setup = encode(info), (encode(scenario).decode(), encode(header).decode(), run)
     db.execute("UPDATE setups SET scenario = ?, header = ? WHERE run = ?", setup)

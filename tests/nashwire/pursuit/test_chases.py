@@ -50,7 +50,7 @@ def test_exact_meets_the_answers(name):
 def test_the_default_is_plain_pursuit(name, key, answer):
     result = play(CHASES / f"{name}.toml", {"evader.play": "optimal"}).result
     assert result[key] == pytest.approx(answer, abs=0.02)
-    assert result["updates_accepted"] > result["updates_rejected"] == 0
+    assert result["updates_accepted"] == result["updates_rejected"] == 0  # there is nothing to learn
 
 
 def test_an_evader_that_cannot_be_stopped_reaches_the_target():

@@ -84,7 +84,7 @@ def test_a_critic_of_format_2_plays_as_it_did(tmp_path):
 def test_learning_goes_on_from_all_that_a_critic_of_format_2_remembers(tmp_path):
     game = load_game("pursuit-cutters", {"learner.method": "neural"})
     old = released_policy(game, tmp_path)
-    memory = build_learner(game, old).save()
+    memory = build_learner(game, old).method.save()
     assert memory["neural.critic.rounds"] == old["memory.neural.critic.rounds"] > 0
     for name in "neural.critic.critic", "neural.critic.played":
         assert np.array_equal(np.delete(memory[name], range(1, START), axis=-1), old[f"memory.{name}"])

@@ -43,4 +43,4 @@ def test_a_policy_of_duels_that_0_3_0_stored_for_it_plays_as_it_did(tmp_path):
     policy = load_policy(tmp_path / "p.json", game)
     result = Episode(game, policy, compiled=False).result
     assert [result["closest_distance"], result["control_effort"]] == pytest.approx([1.116567319026, 15.66890036039])
-    assert build_learner(load_game(CHASES / "one-evader.toml"), policy).carry()["samples"].any()
+    assert build_learner(load_game(CHASES / "one-evader.toml"), policy).method.carry()["samples"].any()

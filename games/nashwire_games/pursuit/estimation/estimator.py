@@ -13,7 +13,7 @@ from nashwire_games.pursuit.estimates import Estimates
 from nashwire_games.pursuit.estimation import search
 from nashwire_games.pursuit.estimation.dynamics import Dynamics
 from nashwire_games.pursuit.estimation.evidence import Evidence, Window
-from nashwire_games.pursuit.estimation.model import Model
+from nashwire_games.pursuit.estimation.model import Hypothesis, Model
 from nashwire_games.pursuit.estimation.reports import Reports
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.messages import Json
@@ -22,6 +22,7 @@ _STRIDES = 8, 64  # the least and the most ticks between checks
 _KEPT_STRIDES, _KEPT_REPORTS = 5, 40_000  # of the reports that are kept. A large team keeps at least two strides
 FEWEST_TICKS = 6  # from which a loop is sought
 _PATIENCE = 4  # after so many failed searches running, an agent is searched only in every such check
+_MILD_GAINS = 0.2, 2.0
 _MOST_REFITTED = 8  # agents in a check
 _SAVED = "version", "failures", "_checked", "_next", "_fitted", "_confirmed", "_heard", "_commanded", "_lying"
 
@@ -33,6 +34,7 @@ class Estimator:
         model: What it holds to be true.
         version: Rises whenever `of_agent` may give something else.
         failures: (agents,): in how many checks running no estimate has explained each agent.
+        missed: The seats and ticks, not yet taken in, in which an agent is known to have commanded nothing.
     """
 
     def __init__(self, rules: Rules, dynamics: Dynamics, starts: Floats, first: Estimates) -> None:
@@ -54,10 +56,11 @@ class Estimator:
         self._fitted = first.off_nominal.astype(np.int64)  # over how many ticks each estimate was fitted
         self._confirmed = np.zeros(agents, bool)  # whether each estimate has fitted ticks that it was not fitted to
         self._heard, self._commanded = np.zeros(agents, bool), np.zeros(agents, bool)  # enough to show a misfit
+        self.missed: list[tuple[int, int]] = []
         self._lying = np.zeros(agents, bool)  # whether each misstates its velocity
 
     def add(self, experience: Experience, *, at_once: bool = False) -> None:
-        """Take in these reports, some perhaps for the second time. A few are judged only with more, unless `at_once`."""
+        """Take in these reports, perhaps for the second time. A few are judged only with more, unless `at_once`."""
         while len(experience.ticks) and len(self._seats):
             last = max(self._checked, int(experience.ticks.min()) - 1) + 3 * self._stride // 2
             if experience.ticks.max() <= last:
@@ -65,6 +68,7 @@ class Estimator:
             else:
                 now, experience = experience.of(experience.ticks <= last), experience.of(experience.ticks > last)
             self._reports.add(now)
+            self.missed = self._reports.add_idle(self.missed)
             if self._reports.newest - self._checked >= (1 if at_once else 0.75 * self._stride):
                 self._check()
 
@@ -76,10 +80,17 @@ class Estimator:
     def to_play_by(self) -> Estimates:
         """The estimates for the learner and the agents.
 
-        An agent that does not respond may be dead or only late. For as long as it may be late, it is taken to respond
+        After a change, a new drift or a far-off gain could do harm if it is wrong, and so waits to be confirmed. An
+        agent that does not respond may be dead or only late. For as long as it may be late, it is taken to respond
         within the next few ticks, since no choice of controls matters if it is dead.
         """
-        loops = self.model.loops
+        loops, former = self.model.loops, self.model.former
+        if loops is not former and (self.model.since > 0).any():
+            is_bold = (loops.drift != former.drift).any(axis=1) | ~np.isclose(
+                np.clip(loops.gain, *_MILD_GAINS), loops.gain
+            )
+            doubted = is_bold & loops.responsive & ~self._confirmed & (self.model.since > 0)
+            loops = former.where(doubted, loops) if doubted.any() else loops
         if (responsive := loops.responsive).all():
             return loops
         waited = self._next - self.model.since + FEWEST_TICKS
@@ -126,7 +137,7 @@ class Estimator:
         arrays = {name: np.array(getattr(self, name)) for name in _SAVED} | {"newest": np.array(reports.newest)}
         arrays |= {"A": A, "since": since, "excess": excess, "states": reports.states, "commands": reports.commands}
         return (
-            prefixed("", arrays | {"former_A": former_A})
+            prefixed("", arrays | {"former_A": former_A, "missed": np.array(self.missed, np.int64).reshape(-1, 2)})
             | prefixed("loops.", loops._asdict())
             | prefixed("former.", former._asdict())
         )
@@ -136,6 +147,7 @@ class Estimator:
         saved, reports = prefixed("", saved), self._reports
         vars(self).update({name: saved[name] if saved[name].ndim else int(saved[name]) for name in _SAVED})
         reports.newest, reports.states, reports.commands = int(saved["newest"]), saved["states"], saved["commands"]
+        self.missed = [(seat, tick) for seat, tick in saved["missed"].tolist()]
         loops, former = Estimates(**under("loops.", saved)), Estimates(**under("former.", saved))
         self.model = Model(self.model.dt, saved["A"], loops, saved["since"], saved["excess"], former, saved["former_A"])
 
@@ -175,23 +187,39 @@ class Estimator:
         due = ~self._lying[misfits] & ((failures < _PATIENCE) | (failures % _PATIENCE == 0))
         seats, after_onset[misfits] = misfits[due][np.argsort(failures[due], kind="stable")], onsets + 1
         self.failures[misfits] += 1
-        last_few, off_nominal = self._next - self._stride // 2, before.loops.off_nominal
-        seats = self._seek_A(seats, self.model.since)
-        if off_nominal[seats].any():  # an estimate may just have been too rough
-            seats = np.append(self._seek_loops(seats[off_nominal[seats]], thorough=False), seats[~off_nominal[seats]])
+        last_few = self._next - self._stride // 2
+        seats = self._seek_A(self._seek_near(seats, after_onset), self.model.since)
         if not 0 < self.model.since[seats].min(initial=self._checked) > self._checked - 2 * self._stride:
             seats = self._seek_A(seats, after_onset)
         # Where a confirmed estimate fails, the agent has changed. Any other is sought again from all its ticks.
         changed = self._confirmed[seats] & (after_onset[seats] > self._reports.oldest)
-        seats = np.append(self._seek_loops(seats[~changed], thorough=True), seats[changed])
+        seats = np.append(self._seek_loops(seats[~changed]), seats[changed])
         for starts in after_onset, last_few:
             seats = seats[starts[seats] > np.maximum(self.model.since[seats], self._reports.oldest)]
             self.model = self.model.changed_at(seats, starts[seats], self._confirmed)
-            seats = self._seek_loops(self._seek_A(seats, self.model.since), thorough=True)
+            seats = self._seek_loops(self._seek_A(seats, self.model.since))
         self._judge_drifts(before)
         revised = self.model.loops.differ_from(before.loops)
         self._fitted[revised], self._commanded[revised] = self._ticks_that_count()[revised], True
         self._confirmed &= ~revised & (self.failures == 0)
+
+    def _seek_near(self, seats: Ints, after_onset: Ints) -> Ints:
+        """The likeliest causes where a loop is not nominal: the fault has ended, or its estimate was too rough."""
+        evidence, off_nominal = self._evidence, self.model.loops.off_nominal[seats]
+        left = seats[off_nominal]
+        for seat in left[:_MOST_REFITTED].tolist():
+            if not len(evidence.misfits(found := search.refitted(evidence, self.model, seat), np.array([seat]))):
+                self.model, self.failures[seat] = found, 0
+        ended = left[
+            (self.failures[left] > 0) & self._confirmed[left] & (after_onset[left] <= self._checked - FEWEST_TICKS)
+        ]
+        if len(ended):
+            nominal = Hypothesis(0, 0.0, 1.0, np.zeros(len(self.model.A)))
+            trial = self.model.changed_at(ended, after_onset[ended], self._confirmed).assuming(ended, nominal)
+            ended = np.setdiff1d(ended, evidence.misfits(trial, ended))
+            self.model = self.model.changed_at(ended, after_onset[ended], self._confirmed).assuming(ended, nominal)
+            self.failures[ended] = 0
+        return np.compress(self.failures[seats] > 0, seats)
 
     def _seek_A(self, seats: Ints, starts: Ints) -> Ints:
         """Adopt any A that holds from about these agents' `starts`, (agents,). Gives the agents that are left."""
@@ -208,17 +236,15 @@ class Estimator:
                 return np.compress(~is_linear[seats], seats)
         return seats
 
-    def _seek_loops(self, seats: Ints, *, thorough: bool) -> Ints:
+    def _seek_loops(self, seats: Ints) -> Ints:
         """Adopt the best model for these agents, and give those that it does not explain. Any with few ticks wait."""
         if not len(seats):
             return seats
         evidence = self._evidence
         seats = seats[evidence.window(self.model, seats).valid.any(axis=2).sum(axis=1) >= FEWEST_TICKS]
         left = evidence.misfits(self.model, seats)
-        if len(left) and thorough:
+        if len(left):
             self.model, left, _ = search.other_loops_and_A(evidence, self.model, left, self._witnesses(seats))
-        elif len(left):
-            self.model, left, _ = search.other_loops(evidence, self.model, left, thorough=False)
         self.failures[np.setdiff1d(seats, left)] = 0
         return left
 

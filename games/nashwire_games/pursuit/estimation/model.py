@@ -52,8 +52,8 @@ class Model(NamedTuple):
         since = self.since.copy()
         since[seats] = np.maximum(since[seats], ticks)
         later = since > self.since
-        former = (np.where(later & confirmed, new.T, old.T).T for new, old in zip(self.loops, self.former, strict=True))
-        return self._replace(since=since, excess=self.excess * ~later[:, None], former=Estimates._make(former))
+        former = self.loops.where(later & confirmed, self.former)
+        return self._replace(since=since, excess=self.excess * ~later[:, None], former=former)
 
     def _in_ticks(self, loops: Estimates, seat: int) -> Hypothesis:
         delay, lag = round(loops.delay[seat] / self.dt), float(loops.lag[seat] / self.dt)

@@ -40,6 +40,13 @@ class Reports:
         places = experience.seats, experience.ticks - (self.newest + 1)
         self.states[places], self.commands[places] = experience.sensed, experience.actions
 
+    def add_idle(self, idle: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Note that nothing was commanded in these seats and ticks. Gives those that are newer than any report."""
+        for seat, tick in idle:
+            if self.oldest <= tick <= self.newest:
+                self.commands[seat, tick - self.newest - 1] = 0.0
+        return [(seat, tick) for seat, tick in idle if tick > self.newest]
+
     def last_ticks(self) -> Ints:
         """The tick of each agent's newest report, or -1 if it has none of those that are kept."""
         there = ~np.isnan(self.states[:, ::-1, 0])

@@ -8,7 +8,7 @@ from nashwire_games.interface import Ints
 from nashwire_games.pursuit.estimation.evidence import Evidence
 from nashwire_games.pursuit.estimation.joint import fitted_together
 from nashwire_games.pursuit.estimation.model import Model
-from nashwire_games.pursuit.estimation.selection import PRICE, best_fit, explains, is_tight, polished
+from nashwire_games.pursuit.estimation.selection import PRICE, best_fit, explains, has_enough_ticks, is_tight, polished
 
 _MOST_SEARCHES = 8  # of single agents at a time. The others try those agents' loops, or wait their turn
 _MOST_FAILURES = 3  # of those searches
@@ -30,14 +30,14 @@ def other_A(evidence: Evidence, model: Model, witnesses: Ints) -> Model | None:
     return trial if not len(evidence.misfits(trial, witnesses)) and evidence.is_plausible(trial, witnesses) else None
 
 
-def other_loops(evidence: Evidence, model: Model, seats: Ints, *, thorough: bool) -> Outcome:
+def other_loops(evidence: Evidence, model: Model, seats: Ints) -> Outcome:
     """Seek these agents' loops in turn, under the model's A. Agents often share a fault, so all try each find."""
     waiting, failed, inexact = seats, list[int](), 0
     for _ in range(_MOST_SEARCHES):
         if not len(waiting) or len(failed) == _MOST_FAILURES:
             break
         seat, waiting = int(waiting[0]), waiting[1:]
-        if (found := _own_loop(evidence, model, seat, thorough=thorough)) is None:
+        if (found := _own_loop(evidence, model, seat)) is None:
             failed.append(seat)
             continue
         loop = found.loop_of(seat)._replace(excess=0.0)
@@ -52,12 +52,18 @@ def other_loops_and_A(evidence: Evidence, model: Model, seats: Ints, witnesses: 
     """The best model for these agents. Any other A must also explain the `witnesses`, which are linear."""
     is_linear = evidence.dynamics.is_linear
     linear, concerned = seats[is_linear[seats]], np.append(seats, np.setdiff1d(witnesses, seats))
-    if len(linear) and not np.array_equal(model.A, model.former_A):  # for a short time, an A can pass for a fault
-        former = model._replace(A=model.former_A)
-        best = other_loops(evidence, former, evidence.misfits(former, concerned), thorough=True)
-        if not best.inexact and np.array_equal(best.model.loops.drift, model.loops.drift):
-            return best
-    best = other_loops(evidence, model, seats, thorough=True)
+    tried = [model.A]
+    for A in (model.former_A, evidence.dynamics.kinematics) if len(linear) else ():  # an A may have passed for a fault
+        if not any(np.array_equal(A, other) for other in tried) and (A is model.former_A or model.since[linear].any()):
+            tried.append(A)
+            earlier = model._replace(A=A)
+            best = other_loops(evidence, earlier, evidence.misfits(earlier, concerned))
+            if (
+                not best.inexact
+                and not (best.model.loops.drift != model.loops.drift)[best.model.loops.drift != 0].any()
+            ):
+                return best
+    best = other_loops(evidence, model, seats)
     # A new drift may be the work of A, however well it fits.
     drifts_anew = not np.array_equal(best.model.loops.drift[linear], model.loops.drift[linear])
     if not len(linear) or not (drifts_anew or (best.inexact and len(evidence.misfits(best.model, linear)))):
@@ -67,7 +73,7 @@ def other_loops_and_A(evidence: Evidence, model: Model, seats: Ints, witnesses: 
         if each_with_own_A:
             start, pooled = _timed_alone(evidence, model, pooled)
         if (trial := refitted_together(evidence, start, pooled)) is not None:
-            outcome = other_loops(evidence, trial, evidence.misfits(trial, concerned), thorough=True)
+            outcome = other_loops(evidence, trial, evidence.misfits(trial, concerned))
             best = min(outcome, best, key=lambda one: (len(one.unexplained), one.inexact))
         if not best.inexact:
             break
@@ -98,7 +104,7 @@ def refitted(evidence: Evidence, model: Model, seat: int) -> Model:
     return model.assuming(seat, fit.found) if is_better else model
 
 
-def _own_loop(evidence: Evidence, model: Model, seat: int, *, thorough: bool) -> Model | None:
+def _own_loop(evidence: Evidence, model: Model, seat: int) -> Model | None:
     """The model with the loop that explains this agent, if any does."""
     former, stretch, is_linear = (
         model.former_loop_of(seat),
@@ -106,7 +112,7 @@ def _own_loop(evidence: Evidence, model: Model, seat: int, *, thorough: bool) ->
         evidence.dynamics.is_linear[seat],
     )
     fit = present = stretch.fit(model.loop_of(seat))
-    for attempt in range(1 if not thorough else 2 if is_linear else _ROUNDS):
+    for attempt in range(2 if is_linear else _ROUNDS):
         fit = best_fit(stretch, present, former, thorough=attempt > 0)
         if not is_linear and fit.squares < present.squares / 2:
             stretch = evidence.stretch(model.assuming(seat, fit.found), seat)
@@ -118,8 +124,8 @@ def _own_loop(evidence: Evidence, model: Model, seat: int, *, thorough: bool) ->
     if present.squares - fit.squares < PRICE * max(1.0, fit.squares / stretch.samples):
         return model.assuming(seat, present.found) if present.squares < 2 * stretch.samples + PRICE else None
     found = model.assuming(seat, fit.found)
-    is_sound = explains(fit, stretch, present) and (not is_linear or evidence.is_plausible(found, np.array([seat])))
-    return found if is_sound else None
+    is_sound = explains(fit, stretch, present) and has_enough_ticks(fit, stretch, former)
+    return found if is_sound and (not is_linear or evidence.is_plausible(found, np.array([seat]))) else None
 
 
 def _timed_alone(evidence: Evidence, model: Model, seats: Ints) -> tuple[Model, Ints]:
@@ -133,7 +139,7 @@ def _timed_alone(evidence: Evidence, model: Model, seats: Ints) -> tuple[Model, 
         fit = present = stretch.fit(model.loop_of(seat))
         if not is_tight(fit, stretch) and failures < _MOST_FAILURES:
             fit = best_fit(stretch, present, model.former_loop_of(seat), thorough=True)
-        if explains(fit, stretch, present):
+        if explains(fit, stretch, present) and has_enough_ticks(fit, stretch, model.former_loop_of(seat)):
             model = model.assuming(seat, fit.found)
             explained.append(seat)
         else:

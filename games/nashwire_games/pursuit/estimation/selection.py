@@ -15,6 +15,7 @@ PRICE = 80.0
 _LAG_PRICE, _DRIFT_PRICE, _RETURN_PRICE = 1.5, 1.2, 0.1  # of a lag, a drift's entry and a return to nominal, in PRICEs
 _UNEXPLAINED = 0.01  # the share of a misfit that a new loop may leave where commands were lost
 _PROMISING = 0.3  # a lag is sought only beside a delay that leaves at most this share of the misfit
+_TICKS_PER_PRICE = 5.0
 _SHORT_LAG = 0.3  # ticks: where the search for a lag begins beside a pure delay
 
 
@@ -23,6 +24,11 @@ def explains(fit: Fit, stretch: Stretch, before: Fit) -> bool:
     return fit.squares < 2 * stretch.samples + PRICE + (
         0.0 if stretch.ticks.is_whole else _UNEXPLAINED * before.squares
     )
+
+
+def has_enough_ticks(fit: Fit, stretch: Stretch, former: Hypothesis) -> bool:
+    """Whether the stretch is long enough for so many new values. Over a few ticks, many loops fit alike."""
+    return bool(stretch.ticks.valid.any(axis=1).sum() >= _TICKS_PER_PRICE * _complexity(fit.found, former))
 
 
 def is_tight(fit: Fit, stretch: Stretch) -> bool:
