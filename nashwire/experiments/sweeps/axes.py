@@ -20,7 +20,7 @@ MAX_CURVE_POINTS = 200
 Axes: TypeAlias = dict[str, list[Any]]
 Label: TypeAlias = bool | int | float | str
 Row: TypeAlias = dict[str, Any]
-Curves: TypeAlias = dict[str, list[list[float]]]  # by a learner's metric: its times, and its values
+Curves: TypeAlias = dict[str, list[list[Any]]]  # by a learner's metric: its times, and its values or None
 
 _NUMBER = r"\s*([-+]?(?:\d{1,18}\.?\d{0,18}|\.\d{1,18})(?:[eE][-+]?\d{1,2})?)\s*"
 _RANGE = re.compile(":".join([_NUMBER] * 3))

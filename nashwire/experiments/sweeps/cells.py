@@ -116,7 +116,7 @@ def _number(name: str, value: Any) -> float | bool | None:
 def _curves_of(run: StoredRun) -> Curves:
     curves: Curves = {}
     for name in dict.fromkeys(name for decision in run.decisions for name in decision.facts):
-        stated = zip(*run.stated(name), strict=True)
+        stated = [(one.tick * run.info.dt, one.facts[name]) for one in run.decisions if name in one.facts]
         # A null ends the value before it, which would otherwise be held.
         points = [(time, value if _is_finite(value) else None) for time, value in stated]
         if any(value is not None for _, value in points):

@@ -48,8 +48,11 @@ class _Classes(NamedTuple):
     shares: Floats  # (classes,): each one's part of the team
 
 
-def is_stable(played: Played) -> bool:
-    """Whether the pursuers close in on an evader that coasts. Of many different ones, only a sample is checked."""
+def is_stable(played: Played, *, evading: bool) -> bool:
+    """Whether the pursuers close in on an evader that coasts, and if it is `evading` also on one that plays the policy.
+
+    That evader is taken to have no delay. Of many different pursuers, only a sample is checked.
+    """
     seats, _, weights, shares = _classes(played)
     sample = seats[:: -(-len(seats) // _MOST_CHECKED[1])]
     if _size(played, seats) <= _MOST_CHECKED[0]:
@@ -57,8 +60,13 @@ def is_stable(played: Played) -> bool:
         loops = [(seats, weights), *((seats[number, None], 0 * weights[:, :1]) for number in several)]
     else:  # each as if it were alone, and as if all were like it
         loops = [(seat, part * weights.sum(axis=1, keepdims=True)) for seat in sample[:, None] for part in (0.0, 1.0)]
-    steps = (_closed_loop(played, some, means, np.ones(len(some))).step for some, means in loops)
-    return all(_dies_away(step[:, : len(step)]) for step in steps)
+    for some, means in loops:
+        step, _, offsets = _closed_loop(played, some, means, np.ones(len(some)))
+        coasting, reply = step[:, : len(step)], played.true.gain[-1] * played.policy["shared"][-1]
+        evasion = step[:, len(step) :] @ reply @ np.tensordot(means, offsets, 1).reshape(-1, len(step))
+        if not _dies_away(coasting) or (evading and evasion.any() and not _dies_away(coasting - evasion)):
+            return False
+    return True
 
 
 def worst_cost(played: Played, starts: Floats) -> float | None:

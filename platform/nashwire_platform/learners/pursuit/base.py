@@ -11,7 +11,7 @@ from nashwire_games.pursuit.estimates import LOOP, Estimates
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.lq.nash import Solution, first_policy
 from nashwire_games.pursuit.lq.riccati import NoSolution
-from nashwire_platform.learners.pursuit.real_loop import RealLoop
+from nashwire_platform.learners.pursuit.real_loop import Play, RealLoop
 from nashwire_schemas.messages import Json
 
 CARRIED = "memory."  # begins the name of a policy's array that takes what a learner knows to the next episode
@@ -38,7 +38,7 @@ class PursuitLearner(Learner):
         self._at_a_limit = game.at_a_limit if game.has_limits else None
         self.everyone = np.ones(len(game.agents), dtype=bool)
         self.memory: Arrays = {"team": self.everyone}
-        self.loop = RealLoop(self.lq, Estimates.nominal(*game.starts.shape), compensated=False, by_duels=False)
+        self.loop = RealLoop(self.lq, Estimates.nominal(*game.starts.shape), Play())
 
     def first_policy(self) -> Arrays:
         """What is played while there is no estimate."""
@@ -65,6 +65,12 @@ class PursuitLearner(Learner):
     def solve(self, team: Mask) -> Solution | None:
         """What this team should play under the estimate, if there is one yet."""
         return None
+
+    def stable_play(self, team: Mask) -> Solution | None:
+        """As `solve`, but raises `NoSolution` if that would be unstable."""
+        if (solution := self.solve(team)) is not None and not self.is_stable(solution.policy, team):
+            raise NoSolution(UNSTABLE)
+        return solution
 
     def metrics(self) -> dict[str, Json]:
         """The method's own figures on its estimate."""

@@ -14,7 +14,7 @@ from nashwire_platform.learners.pursuit.base import CARRIED, Exact, PursuitLearn
 from nashwire_platform.learners.pursuit.compensating import Compensating
 from nashwire_platform.learners.pursuit.neural.learner import Neural
 from nashwire_platform.learners.pursuit.paper import Paper
-from nashwire_platform.learners.pursuit.real_loop import RealLoop
+from nashwire_platform.learners.pursuit.real_loop import Play, RealLoop
 from nashwire_platform.learners.pursuit.sides import Sides
 from nashwire_platform.learners.pursuit.sysid import SystemIdentification
 from nashwire_platform.learners.pursuit.teams import Teams
@@ -57,7 +57,7 @@ def _method(game: PursuitGame, policy: Arrays | None, loops: Estimates) -> Learn
         gains = {name: array for name, array in policy.items() if not name.startswith(CARRIED)}
         policy = completed(gains, idle_policy(linear.lq) | dense)
     pursuers = _side(linear, method, policy, carried)
-    pursuers.loop = RealLoop(linear.lq, loops, compensated=game.rules.compensates, by_duels=False)
+    pursuers.loop = RealLoop(linear.lq, loops, Play.of(game.rules))
     if evader.play == "optimal":
         optimal = _side(linear, "exact", None, {})
         optimal.communication = True

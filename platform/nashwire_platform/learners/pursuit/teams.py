@@ -14,7 +14,7 @@ from nashwire_games.pursuit.game import PursuitGame
 from nashwire_games.pursuit.lq.game import LinearGame
 from nashwire_games.pursuit.policies.duels import Duels, duel_policy
 from nashwire_platform.learners.pursuit.base import CARRIED, PursuitLearner
-from nashwire_platform.learners.pursuit.real_loop import RealLoop
+from nashwire_platform.learners.pursuit.real_loop import Play, RealLoop
 from nashwire_schemas.errors import InputError
 from nashwire_schemas.policies import completed
 
@@ -46,9 +46,7 @@ class Teams(Learner):
             for kind, linear in enumerate(game.linear_games)
         }
         for learner in self._learners.values():
-            learner.loop = RealLoop(
-                learner.lq, learner.loop.estimates, compensated=game.rules.compensates, by_duels=True
-            )
+            learner.loop = RealLoop(learner.lq, learner.loop.estimates, Play.of(game.rules))
 
     def first(self) -> Update:
         return Update(self._policy())
@@ -85,17 +83,8 @@ class Teams(Learner):
         for method in dict.fromkeys(self.form.methods):
             learners = [self._learners[f"{method}.{kind}."] for kind in range(len(game.linear_games))]
             rows, wholes = self._methods == method, [learner.solve(learner.everyone) for learner in learners]
-            solved = zip(learners, wholes, strict=True)
-            if not all(learner.is_stable(whole.policy, learner.everyone) for learner, whole in solved if whole):
-                policy["own"][rows] = policy["duels"][rows] = 0.0
-                for kind, learner in enumerate(learners):
-                    spring = learner.first_policy()["own"][:-1]
-                    pursuing = np.flatnonzero(rows[: len(spring)])
-                    policy["own"][pursuing, : spring.shape[1]] = policy["duels"][pursuing, kind, : spring.shape[1]] = (
-                        spring[pursuing]
-                    )
-            elif any(wholes):
-                learned = duel_policy(game.linear_games, game.rules.kinds, [learner.solve for learner in learners])
+            if any(wholes):
+                learned = duel_policy(game.linear_games, game.rules.kinds, [learner.stable_play for learner in learners])
                 policy["own"][rows], policy["duels"][rows] = learned["own"][rows], learned["duels"][rows]
                 policy |= {"values": learned["values"]} if rows[0] else {}
             if method == "exact" and game.scenario.objective != "quadratic":
