@@ -21,13 +21,16 @@ _UNKNOWN = {"exploitability": None, "exploitable_without_bound": None}
 
 
 def assess(
-    rules: Rules, starts: Floats, policy: Arrays, tick: int, team: Mask, faults: Sequence[Fault], *, evader: bool
+    rules: Rules, starts: Floats, policy: Arrays, tick: int, team: Mask, faults: Sequence[Fault]
 ) -> dict[str, Json]:
-    """The figures of a policy for the run's history. The `evader`'s gains count only if it plays them.
+    """The figures of a policy for the run's history.
 
     Under a delay or a lag they leave out the exploitability, which then takes too long for every update.
     """
-    figures = _figures(rules, starts, policy, tick, team, faults, evader=evader, through_delay=False)
+    if not (faults or holds_estimates(policy) or rules.scenario.channel.is_set) and rules.hears_all:
+        game = rules.linear_games[0]
+        return game.references[game.phase(tick)].assess(policy, team, starts, evader=_plays_gains(rules))
+    figures = _figures(rules, starts, policy, tick, team, faults, evader=_plays_gains(rules), through_delay=False)
     return {name: figure for name, figure in figures.items() if name != WHY_NOT}
 
 
@@ -48,8 +51,13 @@ def assess_played(rules: Rules, starts: Floats, played: Json, tick: int) -> dict
             for name, nominal in Estimates.nominal(*starts.shape)._asdict().items():
                 policy.setdefault(LOOP + name, nominal)[seats] = held.get(LOOP + name, nominal)[seats]
         policy["model"] = held.get("model", policy["model"])
-    evader = versions[-1] is not None
+    evader = versions[-1] is not None and _plays_gains(rules)
     return _figures(rules, starts, policy, tick, team, played["faults"], evader=evader, through_delay=True)
+
+
+def _plays_gains(rules: Rules) -> bool:
+    """Whether the evader follows its policy."""
+    return rules.evasions[-1].play == NASH
 
 
 def _figures(
@@ -63,7 +71,8 @@ def _figures(
     evader: bool,
     through_delay: bool,
 ) -> dict[str, Json]:
-    game, evader = rules.linear_games[0], evader and rules.evasions[-1].play == NASH
+    """The `evader`'s gains count only if it plays them."""
+    game = rules.linear_games[0]
     reference, gains = game.references[game.phase(tick)], policy
     counted = np.append(team[:-1], True)
     faults = [fault for fault in faults if fault.edge or counted[fault.seats(rules.agents)].any()]

@@ -41,7 +41,8 @@ class PursuitMonitor(Monitor):
                 )
             if excluded is not None:
                 corrected = corrected.of(~excluded[experience.seats])
-            detector.correct(revised[loops.responsive[revised]], loops.drift * loops.responsive[:, None])
+            if len(revised) or applied is not experience.actions:
+                detector.correct(revised[loops.responsive[revised]], loops.drift * loops.responsive[:, None])
             accused = detector.check(*corrected)
         sizes = (self._rules.blueprints[seat].vehicle.states for seat in revised)
         news = {seat: in_words(loops.of_agent(seat, n)) for seat, n in zip(revised.tolist(), sizes, strict=True)}

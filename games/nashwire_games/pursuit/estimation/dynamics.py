@@ -48,6 +48,7 @@ class Dynamics:
         self._entries = np.arange(n) < np.array(self.states)[:, None]  # those that are no padding
         self.velocities = rules.moving  # so many of a linear body's entries are known to be its position's rates
         self.kinematics = padded(np.eye(self.velocities, 2 * self.velocities, self.velocities), n, n)
+        self.seats, self.no_drift = np.arange(len(vehicles)), np.zeros((len(vehicles), n))
         self._identity = np.eye(n)
         self._all_linear, self._units = rules.all_linear, game.lq.units if rules.all_linear else np.ones(n)
         self._sensor_variance = scenario.noise.sensor**2 + scenario.channel.quantum**2 / 4
@@ -57,6 +58,7 @@ class Dynamics:
         spans = np.array([(p, 2 * p) if one.is_linear else (one.speed_start, one.speed_stop) for one in vehicles])
         self._speeds = (spans[:, :1] <= np.arange(n)) & (np.arange(n) < spans[:, 1:]) & (self._max_speeds[:, None] > 0)
         self._has_top_speeds = bool(self._speeds.any())
+        self.is_plain = rules.all_linear and not (self._has_top_speeds or len(self._bounds))  # motion is always linear
 
     def freedom(self, seats: Ints, states: Floats) -> Freedom:
         """Where the equations hold between these states, (seats, ticks + 1, n)."""
@@ -95,6 +97,14 @@ class Dynamics:
         rounding = 1e-13 * np.abs(states[:, -1:]).max(axis=2, keepdims=True) + 1e-40
         per_tick = self._process_variance + self._sensor_variance * passed_on
         return Noise(self._sensor_variance, per_tick, floor + rounding, self._span)
+
+    def least_deviation(self, states: Floats) -> Floats:
+        """For each agent and entry of a plain game: at most what `noise` allows in a moving sum of these ticks."""
+        change = np.abs((states[:, -1] - states[:, 0]) / self._units).max(axis=1, keepdims=True) * self._units
+        deviation: Floats = np.maximum(
+            _LINEAR_FLOOR / 8 * change, (2 * self._sensor_variance + self._process_variance) ** 0.5
+        )
+        return deviation
 
     @property
     def _span(self) -> int:

@@ -24,7 +24,18 @@ FEWEST_TICKS = 6  # from which a loop is sought
 _PATIENCE = 4  # after so many failed searches running, an agent is searched only in every such check
 _MILD_GAINS = 0.2, 2.0
 _MOST_REFITTED = 8  # agents in a check
-_SAVED = "version", "failures", "_checked", "_next", "_fitted", "_confirmed", "_heard", "_commanded", "_lying"
+_SAVED = (
+    "version",
+    "failures",
+    "_checked",
+    "_next",
+    "_fitted",
+    "_confirmed",
+    "_heard",
+    "_commanded",
+    "_lying",
+    "_is_calm",
+)
 
 
 class Estimator:
@@ -56,19 +67,22 @@ class Estimator:
         self._fitted = first.off_nominal.astype(np.int64)  # over how many ticks each estimate was fitted
         self._confirmed = np.zeros(agents, bool)  # whether each estimate has fitted ticks that it was not fitted to
         self._heard, self._commanded = np.zeros(agents, bool), np.zeros(agents, bool)  # enough to show a misfit
+        self._is_calm = False  # whether all were nominal and up to date at the last check, with nothing left to find
         self.missed: list[tuple[int, int]] = []
         self._lying = np.zeros(agents, bool)  # whether each misstates its velocity
 
     def add(self, experience: Experience, *, at_once: bool = False) -> None:
         """Take in these reports, perhaps for the second time. A few are judged only with more, unless `at_once`."""
-        while len(experience.ticks) and len(self._seats):
-            last = max(self._checked, int(experience.ticks.min()) - 1) + 3 * self._stride // 2
-            if experience.ticks.max() <= last:
-                now, experience = experience, experience.of(self._seats[:0])
-            else:
-                now, experience = experience.of(experience.ticks <= last), experience.of(experience.ticks > last)
-            self._reports.add(now)
-            self.missed = self._reports.add_idle(self.missed)
+        if not (len(experience.ticks) and len(self._seats)):
+            return
+        longest, parts = 3 * self._stride // 2, [experience]
+        if experience.ticks.max() > self._checked + longest:  # a long lesson is judged in the usual strides
+            strides = np.maximum(experience.ticks - self._checked - 1, 0) // self._stride
+            order = np.argsort(strides, kind="stable")
+            parts = [experience.of(rows) for rows in np.split(order, 1 + np.flatnonzero(np.diff(strides[order])))]
+        for part in parts:
+            self._reports.add(part)
+            self.missed = self.missed and self._reports.add_idle(self.missed)
             if self._reports.newest - self._checked >= (1 if at_once else 0.75 * self._stride):
                 self._check()
 
@@ -85,7 +99,9 @@ class Estimator:
         within the next few ticks, since no choice of controls matters if it is dead.
         """
         loops, former = self.model.loops, self.model.former
-        if loops is not former and (self.model.since > 0).any():
+        if self._is_calm:
+            return loops
+        if self.model.since.any():
             is_bold = (loops.drift != former.drift).any(axis=1) | ~np.isclose(
                 np.clip(loops.gain, *_MILD_GAINS), loops.gain
             )
@@ -108,7 +124,7 @@ class Estimator:
     def applied(self, experience: Experience) -> Floats:
         """The control that acted in the tick of each of these reports, which it has taken in, (reports, m)."""
         loops, reports, (seats, ticks, _, commands) = self.model.loops, self._reports, experience
-        if not (self._fitted.any() and len(ticks)):
+        if self._is_calm or not (self._fitted.any() and len(ticks)):
             return commands
         applied, kept = commands * loops.gain[seats, None], (ticks >= reports.oldest) & loops.off_nominal[seats]
         if kept.any():
@@ -145,7 +161,7 @@ class Estimator:
     def load(self, saved: Arrays) -> None:
         """Continue from what `save` gave."""
         saved, reports = prefixed("", saved), self._reports
-        vars(self).update({name: saved[name] if saved[name].ndim else int(saved[name]) for name in _SAVED})
+        vars(self).update({name: saved[name] if saved[name].ndim else saved[name].item() for name in _SAVED})
         reports.newest, reports.states, reports.commands = int(saved["newest"]), saved["states"], saved["commands"]
         self.missed = [(seat, tick) for seat, tick in saved["missed"].tolist()]
         loops, former = Estimates(**under("loops.", saved)), Estimates(**under("former.", saved))
@@ -153,7 +169,10 @@ class Estimator:
 
     def _check(self) -> None:
         """Judge the ticks that have come since the last check."""
-        reports, seats, self._checked = self._reports, self._seats, self._reports.newest
+        reports, seats, first, self._checked = self._reports, self._seats, self._checked + 1, self._reports.newest
+        if self._is_calm and self._evidence.all_fit_plainly(self.model.A, first):
+            self._next[:] = reports.newest + 1
+            return
         window = self._evidence.window(self.model, seats, self._next[seats])
         onsets, judged = self._evidence.onsets(window, self.model.A), window.valid.sum(axis=(1, 2)) > 0
         self._next = np.maximum(self._next, reports.last_ticks() + 1)
@@ -172,6 +191,10 @@ class Estimator:
             self.model = self.model._replace(former_A=self.model.A)
         if self._fitted.any():
             self._refit()
+        is_settled = not (self._fitted.any() or self.failures.any()) and np.array_equal(
+            self.model.former_A, self.model.A
+        )
+        self._is_calm = is_settled and self.has_seen_all_respond and bool((self._next > reports.newest).all())
 
     def _note_evidence(self, window: Window, judged: Mask) -> None:
         seats, known = self._seats, self._heard.sum() + self._commanded.sum()

@@ -68,6 +68,19 @@ class Evidence:
             found = first_misfits(residuals, valid, noise)
         return np.where(found < 0, -1, first + found)
 
+    def all_fit_plainly(self, A: Floats, first: int) -> bool:
+        """A quick test for the usual case: every report is there, and nominal loops fit far within the noise.
+
+        False may only mean that a closer look is needed.
+        """
+        reports, dynamics = self.reports, self.dynamics
+        if first < reports.oldest or not dynamics.is_plain:
+            return False
+        states, commands = reports.states_from(slice(None), first), reports.commands[:, first - reports.newest - 1 :]
+        motions = Motions(dynamics.seats, states, commands, dynamics.no_drift)
+        totals = np.abs(np.cumsum(dynamics.residuals(motions, A), axis=1)).max(axis=1)
+        return bool((totals <= 0.8 * SIGMAS * dynamics.least_deviation(states)).all())
+
     def misfits(self, model: Model, seats: Ints) -> Ints:
         """Those of these agents that the model does not explain."""
         return seats[self.onsets(self.window(model, seats), model.A) >= 0] if len(seats) else seats

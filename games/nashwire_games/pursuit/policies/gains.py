@@ -74,7 +74,7 @@ class Gains(PolicyForm):
         return {"Q": lq.Q[lq.kind[:-1]], "R": lq.R[lq.kind], "B": lq.B[lq.kind], "start": self.sensed_starts.copy()}
 
     def assess(self, policy: Arrays, tick: int, team: Mask, faults: Sequence[Fault] = ()) -> dict[str, Json]:
-        return assess(self.rules, self.starts, policy, tick, team, faults, evader=True)
+        return assess(self.rules, self.starts, policy, tick, team, faults)
 
     def labels(self) -> dict[str, list[list[str] | None]]:
         entries = self.rules.blueprints[0].entries

@@ -84,7 +84,9 @@ class Teams(Learner):
             learners = [self._learners[f"{method}.{kind}."] for kind in range(len(game.linear_games))]
             rows, wholes = self._methods == method, [learner.solve(learner.everyone) for learner in learners]
             if any(wholes):
-                learned = duel_policy(game.linear_games, game.rules.kinds, [learner.stable_play for learner in learners])
+                learned = duel_policy(
+                    game.linear_games, game.rules.kinds, [learner.stable_play for learner in learners]
+                )
                 policy["own"][rows], policy["duels"][rows] = learned["own"][rows], learned["duels"][rows]
                 policy |= {"values": learned["values"]} if rows[0] else {}
             if method == "exact" and game.scenario.objective != "quadratic":
