@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from nashwire_agents.soccer import player
+from nashwire_agents.soccer.deliberation import SOURCES, deliberate
 from nashwire_agents.soccer.kalman import VX, VY, X, Y, restart
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
 from nashwire_agents.soccer.perception import filtering, speech
@@ -15,9 +16,8 @@ from nashwire_games.soccer import rules, sensors
 from nashwire_games.soccer.geometry import length
 from nashwire_games.soccer.records import Floats, blank, entries
 from nashwire_games.soccer.rules import BALL_DECAY, PLAYERS, TEAM
-from nashwire_games.soccer.view import View
 
-compiled = entries(*player.SOURCES, Path(__file__))
+compiled = entries(*SOURCES, Path(__file__))
 feel, hear, see = compiled(filtering.feel), compiled(speech.listen), compiled(filtering.see)
 
 
@@ -51,7 +51,7 @@ def prepare() -> None:
     """Compile the steps, or load them from the cache, before a server starts to wait for them."""
     world, tactics, memory, table = blank(WorldModel), blank(Tactics), blank(Memory), np.zeros((0, 0))
     calls: list[tuple[Any, tuple[object, ...]]] = [
-        (player.deliberate, (blank(View), world, tactics, memory, 0, 0, False)),
+        (deliberate, (world, tactics, memory, 0, False)),
         (feel, (memory.tracker, world, tactics, memory.tracker.sent, memory.tracker.felt)),
         (hear, (memory.tracker, world, tactics, memory, 0, 0)),
         (see, (tactics, memory, table, table)),

@@ -1,13 +1,15 @@
 """What a player knows. Everything is in its team's own frame, in which the team attacks +x.
 
 Perception fills the sensed part of a `WorldModel`, and `analysis.analyse` derives the rest from it and the `Tactics`
-alone. So team-mates who sense the same can share one world model; what is private to a player is in its `Memory`.
+alone. So team-mates who see all without delay can share one world model; what is private is in a `Memory`.
 """
 
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from nashwire_agents.soccer.command_log import CommandLog
+from nashwire_agents.soccer.input_delay import DelaySearch
 from nashwire_agents.soccer.tracker import Tracker
 from nashwire_games.soccer.formations import Formation
 from nashwire_games.soccer.network import NEAREST, Decision, Network
@@ -39,7 +41,7 @@ class Mover(Struct):
     y: float
     vx: float
     vy: float
-    age: float  # cycles since it was seen or heard of
+    age: float  # cycles since it was seen or heard of, as of the newest view
 
 
 class Body(Mover):
@@ -82,6 +84,8 @@ class WorldModel(Struct):
     holder: int
     kicker: int
     barred: int
+    delay: int  # the cycles from the newest view to the one in which the player's command acts, which this predicts
+    lagging: int  # whether there has been such a delay for a while
     ball: Mover
     bodies: Annotated[list[Body], PLAYERS]  # ours by shirt, then theirs
     # The rest is derived.
@@ -145,6 +149,20 @@ class WatchedPass(Struct):
     body: float
 
 
+class Intent(Struct):
+    """What the player who last had the ball is guessed to have in mind. The fields are those of its `Memory`."""
+
+    shirt: int
+    held: int
+    run_until: int
+    x: float  # the target of its choice
+    y: float
+
+
+class Intents(Struct):
+    teams: Annotated[list[Intent], 2]  # ours, then theirs
+
+
 class Candidate(NamedTuple):
     """Something to do with the ball: to send it to (x, y) at a first `speed`, to arrive in `steps` cycles."""
 
@@ -196,6 +214,10 @@ class Memory(Struct):
     decision: Decision
     nearest: Annotated[Ints, 2, NEAREST]  # the team-mates and opponents that its features describe, or NOBODY
     action: Annotated[Floats, LONG_ACTION_SIZE]
+    commands: CommandLog
+    delay_search: DelaySearch
+    on_time_at: int  # the last tick in which it had no delay
+    intents: Intents
     tracker: Tracker  # unused with the simulator's full vision
     # Working space for the action values.
     features: Annotated[Floats, BALL_SIZE]

@@ -1,17 +1,16 @@
 """The built-in player: perceive, analyse, decide. Agents, local runs and rcssserver's clients all call `think`."""
 
 import zlib
-from pathlib import Path
 
 import numpy as np
 
+from nashwire_agents.soccer.command_log import log_command
+from nashwire_agents.soccer.deliberation import SOURCES, deliberate
+from nashwire_agents.soccer.input_delay import estimate_input_delay
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
 from nashwire_agents.soccer.perception import filtering, full, limited
 from nashwire_agents.soccer.policies import choices, features
-from nashwire_agents.soccer.policies.analysis import analyse
-from nashwire_agents.soccer.policies.layers import decide
-from nashwire_agents.soccer.policies.planning import follow_plan
-from nashwire_agents.soccer.reporting import report
+from nashwire_agents.soccer.prediction.rollout import predict
 from nashwire_agents.soccer.tracker import start_tracker
 from nashwire_games.interface import Move, Player
 from nashwire_games.soccer import rules
@@ -22,12 +21,10 @@ from nashwire_games.soccer.player_types import DEFAULT
 from nashwire_games.soccer.records import Floats, blank, entries, fill, inner
 from nashwire_games.soccer.roles import DEFENDER
 from nashwire_games.soccer.tasks import KEEPAWAY
-from nashwire_games.soccer.values import NO_SAMPLE, value_network
+from nashwire_games.soccer.values import value_network
 from nashwire_games.soccer.view import VIEW_SIZE, View
-from nashwire_schemas import sizes
 from nashwire_schemas.messages import Json
 
-SOURCES = Path(__file__).parent, Path(sizes.__file__)  # the limits on plans shape the speech
 WIDE = 11.0  # metres from the middle at which a role counts as wide
 
 
@@ -35,11 +32,13 @@ WIDE = 11.0  # metres from the middle at which a role counts as wide
 def think(view: View, world: WorldModel, tactics: Tactics, memory: Memory, tick: int, age: int, shared: bool) -> None:
     """One player's cycle, on a view `age` ticks old. `shared`: a team-mate has filled this world model from it.
 
-    Its three stages are compiled apart, since full vision needs only the second.
+    Its stages are compiled apart, since full vision needs neither the first nor the last.
     """
     if tactics.limited_vision or tactics.on_server:
         track(view, world, tactics, memory, tick, age)
-    deliberate(view, world, tactics, memory, tick, age, shared)
+    if not (shared or tactics.on_server):
+        perceive(view, world, tactics, memory, tick, age)
+    deliberate(world, tactics, memory, tick, shared)
     if tactics.limited_vision:
         accompany(world, tactics, memory)
 
@@ -50,26 +49,26 @@ def track(view: View, world: WorldModel, tactics: Tactics, memory: Memory, tick:
     memory.tick = tick
     if not tactics.on_server:
         filtering.sense(view, world, tactics, memory, tick - age)
-    limited.estimate(world, tactics, memory, age)
+    limited.estimate(world, tactics, memory)
 
 
 @entries(*SOURCES)
-def deliberate(
-    view: View, world: WorldModel, tactics: Tactics, memory: Memory, tick: int, age: int, shared: bool
-) -> None:
-    """Complete the world model, choose the body command, and write the report."""
-    memory.tick, memory.decision.decided, memory.sample.kind = tick, 0.0, NO_SAMPLE
-    if not shared:
-        if not (tactics.limited_vision or tactics.on_server):
-            full.see_all(world, view, tactics)
-        full.extrapolate(world, age)
-        analyse(world, tactics)
-    if tick < memory.tracker.called_until and world.mode == rules.PLAY_ON and world.barred != memory.me:
-        world.mate, world.attacking = memory.me, True
-    if tactics.policy.coached:
-        follow_plan(world, tactics, memory)
-    decide(world, tactics, memory)
-    report(world, tactics, memory)
+def perceive(view: View, world: WorldModel, tactics: Tactics, memory: Memory, tick: int, age: int) -> None:
+    """Bring the world model, which full vision first fills from the view, up to the cycle in which a command acts."""
+    memory.tick = tick
+    if not tactics.limited_vision:
+        full.see_all(world, view, tactics)
+    predict(world, tactics, memory, age)
+
+
+@entries(*SOURCES)
+def remember(view: View, tactics: Tactics, memory: Memory, age: int, action: Floats) -> None:
+    """End the cycle: log the action that is really sent, whoever chose it, and update the estimate of input delay."""
+    log_command(memory.commands, memory.tick, memory.tracker.sent, action)
+    if age + memory.commands.input_delay == 0:
+        memory.on_time_at = memory.tick
+    slot = full.index_of(memory.me, tactics.side)
+    estimate_input_delay(memory.delay_search, memory.commands, view, slot, memory.tick - age)
 
 
 accompany = entries(*SOURCES)(limited.accompany)
@@ -179,7 +178,8 @@ class SoccerPlayer(Player):
         self._world: WorldModel = self._kept["world"][0]
         self._memory: Memory = self._kept["memory"][0]
         # Loading the compiled code takes a moment, which must not fall within a tick.
-        think(self._view, blank(WorldModel), self._tactics, blank(Memory), 0, 0, True)
+        think(self._view, blank(WorldModel), self._tactics, blank(Memory), 0, 0, False)
+        remember(self._view, self._tactics, blank(Memory), 0, self._memory.action)
         equip(briefing, self._world, self._tactics, self._memory)
         self._action_size = rules.LONG_ACTION_SIZE if self._tactics.limited_vision else rules.ACTION_SIZE
         self._task, self._uses_skills = bool(self._tactics.task), False
@@ -197,6 +197,7 @@ class SoccerPlayer(Player):
             return Move([0.0] * rules.ACTION_SIZE, [], [])
         self._numbers[: len(view)] = view
         self.decide(tick, age)
+        remember(self._view, self._tactics, self._memory, age, self._memory.action)
         return move_of(self._memory, self._action_size, task=self._task)
 
     def decide(self, tick: int, age: int) -> None:

@@ -34,7 +34,7 @@ def _sight(world: WorldModel, memory: Memory) -> None:
         told.trail[number] = round(memory.trail[number] * 100.0) / 100.0
     for shirt in range(TEAM):
         body = world.bodies[TEAM + shirt]
-        seen = body.present and body.age <= FRESH
+        seen = body.present and body.age + world.delay <= FRESH
         told.opponents[shirt, 0], told.opponents[shirt, 1] = (body.x, body.y) if seen else (UNSEEN, UNSEEN)
 
 
@@ -62,7 +62,7 @@ def _watch_pass(world: WorldModel, memory: Memory) -> None:
         return
     mate = world.bodies[watch.receiver]
     if memory.tick >= watch.since:
-        if world.mode != PLAY_ON or world.kicker != memory.me or mate.age > FRESH:
+        if world.mode != PLAY_ON or world.kicker != memory.me or mate.age + world.delay > FRESH:
             watch.on = 0
             return
         behaviour = _behaviour(mate, watch)

@@ -12,7 +12,6 @@ from nashwire_games.soccer.rules import NOBODY, PLAYERS, TEAM
 
 FORGOTTEN = 30.0  # the age of what has never been seen
 LOST = 100.0  # the variance of a place that is not known
-HISTORY = 32  # cycles for which a player remembers its commands, to explain late views
 SECTORS = 24  # into which the choice of the neck divides the circle
 
 
@@ -32,12 +31,18 @@ class Call(Struct):
 
 
 class Sent(Struct):
-    """A cycle's action, and its expected effects: the body's turn and the change of the ball's velocity."""
+    """A cycle's action, and what the player expected of the cycle in which it acts."""
 
     action: Annotated[Floats, rules.ACTION_SIZE]
-    rotation: float
-    kick_x: float
+    rotation: float  # the body's turn
+    kick_x: float  # the change of the ball's velocity
     kick_y: float
+    face: float  # the direction and width of the view at the end of that cycle
+    view_width: float
+    # The body's sense at the start of that cycle, which stands in for a lost frame's.
+    speed: float
+    course: float
+    neck: float
 
 
 class Tracker(Struct):
@@ -55,7 +60,6 @@ class Tracker(Struct):
     felt: sensors.BodySense  # the last one taken in
     referee: Call
     sent: Sent
-    history: Annotated[list[Sent], HISTORY]  # by tick
     pose: Track  # its means are x, y and the direction of the face
     ball: Track
     players: Annotated[list[Track], PLAYERS]

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias, TypeVar, cast, get_args, get_origin
 
 import numpy as np
-from numba.extending import register_jitable
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 from nashwire_games.compiling import CALLEE_OPTIONS, Function, compiler
 from nashwire_games.perceptron.compiled import SOURCES as PERCEPTRON_SOURCES
@@ -67,6 +69,22 @@ def column_names(dtype: np.dtype[Any]) -> list[str]:
 def blank(kind: type[Kind]) -> Kind:
     """One record of zeros."""
     return cast(Kind, np.zeros(1, kind)[0])
+
+
+def scratch(dtype: np.dtype[Any]) -> Any:
+    """One record of zeros, as working space. Compiled, it is on the stack, with the limits of `vectors.zeros`."""
+    return np.zeros(1, dtype)[0]
+
+
+def _lower_scratch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    size = signature.return_type.size
+    words = builder.alloca(context.get_data_type(types.int64), size=-(-size // 8))
+    cgutils.memset(builder, words, context.get_constant(types.intp, size), 0)
+    return builder.bitcast(words, context.get_value_type(signature.return_type))
+
+
+type_callable(scratch)(lambda _: lambda dtype: dtype.dtype)
+lower_builtin(scratch, types.DType)(_lower_scratch)
 
 
 def fill(record: Struct, values: dict[str, Any]) -> None:

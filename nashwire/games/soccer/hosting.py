@@ -10,7 +10,6 @@ import numpy as np
 from nashwire.plugins.behaviour import Behaviour
 from nashwire.plugins.host import Host, Hosting
 from nashwire_agents.soccer.model import SKILLS, Memory, Tactics, WorldModel
-from nashwire_agents.soccer.perception.full import LONGEST_EXTRAPOLATION
 from nashwire_agents.soccer.player import SoccerPlayer, describe, overrule, steer
 from nashwire_games.interface import Arrays, Floats
 from nashwire_games.soccer import rules
@@ -57,9 +56,9 @@ class SoccerObservation:
     records: Records
     neck_turn: float | None = None
 
-    def __init__(self, tick: int, age: int, model: ModelReader, shirt: int, skill: str, builtin: Command) -> None:
+    def __init__(self, tick: int, model: ModelReader, shirt: int, skill: str, builtin: Command) -> None:
         self.tick, self.shirt, self.skill, self.builtin = tick, shirt + 1, skill, builtin
-        self._model, self._age = model, age
+        self._model = model
 
     @property
     def ball(self) -> Thing:
@@ -86,6 +85,11 @@ class SoccerObservation:
         """True in open play, and false at a restart."""
         return bool(self._model.world["mode"] == rules.PLAY_ON)
 
+    @property
+    def input_delay(self) -> float:
+        """The seconds by which the player has found that its commands act late. The observation allows for them."""
+        return int(self.records()[-1].commands.input_delay) * rules.CYCLE
+
     @cached_property
     def features(self) -> Any:
         """What an environment with skills as actions would show this player, in single precision."""
@@ -108,12 +112,16 @@ class SoccerObservation:
         me = self.me
         return math.remainder(math.degrees(math.atan2(y - me.y, x - me.x)) - me.body, 360.0)
 
+    @cached_property
+    def _delay(self) -> int:
+        return int(self._model.world["delay"])
+
     def _side(self, first: int) -> dict[int, Thing]:
         present, bodies = self._model.present.tolist(), self._model.bodies[first : first + rules.TEAM].tolist()
         return {shirt + 1: self._thing(*body) for shirt, body in enumerate(bodies) if present[first + shirt]}
 
     def _thing(self, x: float, y: float, vx: float, vy: float, age: float, *rest: float) -> Thing:
-        return Thing(x, y, vx, vy, (age + max(0, self._age - LONGEST_EXTRAPOLATION)) * rules.CYCLE, *rest)
+        return Thing(x, y, vx, vy, (age + self._delay) * rules.CYCLE, *rest)
 
 
 class SoccerHost(Host):
@@ -130,12 +138,12 @@ class SoccerHost(Host):
         self.skills = sum(own << skill for skill, own in enumerate(replaced))
         self.limited_vision: bool = playbook["limited_vision"]
 
-    def act(self, tick: int, age: int, model: ModelReader, records: Records, skill: int, action: Floats) -> None:
+    def act(self, tick: int, model: ModelReader, records: Records, skill: int, action: Floats) -> None:
         """Let the behaviour replace parts of the built-in `action`. `records` gives the player's own."""
         given = action.tolist()
         name = rules.COMMANDS[int(given[rules.COMMAND])]
         builtin = name, *given[rules.FIRST : rules.FIRST + _ARGUMENTS[name]]
-        observation = SoccerObservation(tick, age, model, self._shirt, SKILLS[skill], builtin)
+        observation = SoccerObservation(tick, model, self._shirt, SKILLS[skill], builtin)
         observation.learned, observation.rng, observation.records = self.learned, self.rng, records
         command = self._methods[skill](observation)
         replaced, neck_turn = command is not None and command is not builtin, observation.neck_turn
@@ -172,5 +180,5 @@ class HostedSoccerPlayer(Hosting, SoccerPlayer):
         super().decide(tick, age)
         action = self._memory.action.copy()
         records = self._world, self._tactics, self._memory
-        self.host.act(tick, age, self._reader, lambda: records, self._memory.skill, action)
+        self.host.act(tick, self._reader, lambda: records, self._memory.skill, action)
         self._memory.action[:] = action

@@ -8,7 +8,7 @@ import numpy as np
 from nashwire.games.soccer import simulator
 from nashwire.games.soccer.hosting import ModelReader, SoccerHost
 from nashwire.games.soccer.simulator import BALL, HEAD, PLAYER, Seat, SkilledSoccer, Soccer, Turn
-from nashwire_agents.soccer import player
+from nashwire_agents.soccer import deliberation, player
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
 from nashwire_games.compiling import Repeated
 from nashwire_games.interface import Arrays, Floats, Ints, Mask
@@ -26,7 +26,7 @@ from nashwire_platform.runtime.kernel import SOURCES, Kernel
 from nashwire_platform.runtime.tick import advance
 from nashwire_schemas.rng import MAX_SEED
 
-_compiled = entries(*SOURCES, *player.SOURCES, Path(simulator.__file__))
+_compiled = entries(*SOURCES, *deliberation.SOURCES, Path(simulator.__file__))
 _advance, _look, _step_batch = _compiled(advance), _compiled(look), _compiled(step_batch)
 _ACTIONS = {"commands": simulator.COMMANDS, "hybrid": simulator.HYBRID, "skills": simulator.SKILLS}
 
@@ -117,7 +117,7 @@ class SoccerKernel(Kernel):
         if source not in self._readers:
             self._readers[source] = ModelReader(sim.models[0, source])
         records = lambda: (sim.models[0, source], sim.tactics[sim.seats[seat].tactics], sim.memories[0, seat])  # noqa: E731
-        host.act(tick, age, self._readers[source], records, self._skills.item(seat), action)
+        host.act(tick, self._readers[source], records, self._skills.item(seat), action)
 
     def memory(self) -> Arrays:
         return {"models": self.worlds.models.view(np.uint8), "memories": self.worlds.memories.view(np.uint8)}

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nashwire_agents.soccer.deliberation import deliberate
 from nashwire_agents.soccer.model import Body, Memory, Mover, Tactics, WorldModel
-from nashwire_agents.soccer.perception.full import LONGEST_EXTRAPOLATION, extrapolate, see_all
-from nashwire_agents.soccer.player import deliberate, describe, overrule, steer, think, uses_skills
+from nashwire_agents.soccer.player import describe, overrule, perceive, remember, steer, think, uses_skills
 from nashwire_broker.link_model import NEVER
-from nashwire_games.interface import ACTED
 from nashwire_games.soccer import network, referee, rules, tasks
 from nashwire_games.soccer.cycle import slot_of, step
 from nashwire_games.soccer.geometry import clamp, polar
@@ -42,7 +41,7 @@ class Turn(Struct):
     """A seat in the tick in progress."""
 
     source: int  # the seat whose world model it thought with, or NOBODY
-    age: int
+    is_current: int  # whether that is the model of this very tick, with nothing predicted
     reward: float
 
 
@@ -80,9 +79,17 @@ class Soccer(NamedTuple):
     def decide(self, seat: int, tick: int, frame: Floats, age: int, connected: bool, action: Floats) -> bool:
         source, memory = _source(self, seat, age), self.memories[seat]
         tactics = self.tactics[self.seats[seat].tactics]
-        deliberate(frame.view(VIEW)[0], self.models[source], tactics, memory, tick, age, source != seat)
+        if source == seat:
+            perceive(frame.view(VIEW)[0], self.models[seat], tactics, memory, tick, age)
+        deliberate(self.models[source], tactics, memory, tick, source != seat)
         copy(memory.action, action)
         return self.seats[seat].skills >> memory.skill & 1 == 1
+
+    def guard(self, seat: int, frame: Floats, age: int, action: Floats) -> None:
+        if age != NEVER:
+            if self.seats[seat].controlled:
+                action[COMMAND] = np.rint(action[COMMAND])
+            remember(frame.view(VIEW)[0], self.tactics[self.seats[seat].tactics], self.memories[seat], age, action)
 
     def forget(self, seat: int) -> None:
         self.models[seat], self.memories[seat] = (
@@ -93,9 +100,6 @@ class Soccer(NamedTuple):
 
     def move(self, tick: int, actions: Floats, presence: Floats) -> None:
         state, match = self.record[0], self.match[0]
-        for seat in range(len(self.seats)):
-            if self.seats[seat].controlled and presence[seat] == ACTED:
-                actions[seat, COMMAND] = np.rint(actions[seat, COMMAND])
         copy(self.state, self.numbers)
         lead = state.score[LEFT] - state.score[RIGHT]
         step(state, match, tick, actions, presence)
@@ -121,16 +125,15 @@ class Soccer(NamedTuple):
         if age == NEVER:
             return
         if not tactics.limited_vision:
-            see_all(world, frame.view(VIEW)[0], tactics)
-            extrapolate(world, age)
-        me, late = world.bodies[memory.me], max(0, age - LONGEST_EXTRAPOLATION)
+            perceive(frame.view(VIEW)[0], world, tactics, memory, tick, age)
+        me = world.bodies[memory.me]
         out[1], out[2], out[3], out[4] = world.time / (2 * tactics.half), world.lead, world.ours, memory.me + 1
         out[5], out[6], out[7], out[8] = me.neck, me.stamina / rules.STAMINA, me.effort, me.frozen
         out[9], out[10 + world.mode] = rules.CONTACT + me.kind.kick_margin, 1.0
-        _put_motion(world.ball, late, out, HEAD)
+        _put_motion(world.ball, world.delay, out, HEAD)
         for other in range(len(self.seats)):  # itself first
             place = 0 if other == memory.me else other + (other < memory.me)
-            _put_player(world.bodies[slot_of(other, tactics.sizes[0])], late, out, HEAD + BALL + PLAYER * place)
+            _put_player(world.bodies[slot_of(other, tactics.sizes[0])], world.delay, out, HEAD + BALL + PLAYER * place)
 
     def reward(self, seat: int) -> float:
         return self.turns[seat].reward
@@ -168,21 +171,20 @@ class SkilledSoccer(Soccer):
         copy(memory.action, action)
         return self.seats[seat].skills >> memory.skill & 1 == 1
 
-    def move(self, tick: int, actions: Floats, presence: Floats) -> None:
-        for seat in range(len(self.seats)):
-            action, source, memory = actions[seat], self.turns[seat].source, self.memories[seat]
-            has_frame = presence[seat] == ACTED and source != NOBODY  # until then, the player waits
-            if self.seats[seat].controlled == HYBRID and has_frame:
+    def guard(self, seat: int, frame: Floats, age: int, action: Floats) -> None:
+        """Turn the action of an environment's caller into a command. Until it has a frame, the player waits."""
+        controlled, source = self.seats[seat].controlled, self.turns[seat].source
+        tactics, memory = self.tactics[self.seats[seat].tactics], self.memories[seat]
+        if controlled and source != NOBODY:
+            if controlled == HYBRID:
                 _unscale(action)
-            elif self.seats[seat].controlled == SKILLS and has_frame:
-                skill = int(clamp(action[0], 0.0, network.SKILL_COUNT - 1.0))
-                steer(self.models[source], self.tactics[self.seats[seat].tactics], memory, skill)
+            elif controlled == SKILLS:
+                steer(self.models[source], tactics, memory, int(clamp(action[0], 0.0, network.SKILL_COUNT - 1.0)))
                 copy(memory.action, action)
-            tactics = self.tactics[self.seats[seat].tactics]
-            if self.seats[seat].controlled and tactics.limited_vision and source == seat:
+            if tactics.limited_vision:
                 action[COMMAND] = np.rint(action[COMMAND])
                 overrule(self.models[seat], tactics, memory, action)
-        _move(self, tick, actions, presence)
+        _guard(self, seat, frame, age, action)
 
     def report(self, seat: int, out: Floats) -> bool:
         if self.memories[seat].told and self.match[0].task.kind:
@@ -204,18 +206,19 @@ class SkilledSoccer(Soccer):
             copy(memory.decision.features, out)
 
 
-_move, _report, _observe = inner(Soccer.move), inner(Soccer.report), inner(Soccer.observe)
+_guard, _report, _observe = inner(Soccer.guard), inner(Soccer.report), inner(Soccer.observe)
 
 
 @inner
 def _source(sim: Soccer, seat: int, age: int) -> int:
-    """Whose world model a seat thinks with. Team-mates with full vision, one frame and one policy share the first's."""
-    held, source = sim.seats[seat].tactics, seat
-    for mate in range(seat if sim.tactics[held].limited_vision else seat - sim.memories[seat].me, seat):
-        if sim.turns[mate].source == mate and sim.turns[mate].age == age and sim.seats[mate].tactics == held:
+    """Whose world model a seat thinks with. Team-mates with full vision, no delay and one policy share the first's."""
+    held, source, memory = sim.seats[seat].tactics, seat, sim.memories[seat]
+    is_current = age + memory.commands.input_delay == 0
+    for mate in range(seat - memory.me if is_current and not sim.tactics[held].limited_vision else seat, seat):
+        if sim.turns[mate].source == mate and sim.turns[mate].is_current and sim.seats[mate].tactics == held:
             source = mate
             break
-    sim.turns[seat].source, sim.turns[seat].age = source, age
+    sim.turns[seat].source, sim.turns[seat].is_current = source, is_current
     return source
 
 
@@ -243,14 +246,14 @@ def _unscale(action: Floats) -> None:
 
 
 @inner
-def _put_motion(thing: Mover, late: int, out: Floats, at: int) -> None:
+def _put_motion(thing: Mover, delay: int, out: Floats, at: int) -> None:
     out[at], out[at + 1], out[at + 2], out[at + 3] = thing.x, thing.y, thing.vx, thing.vy
-    out[at + 4] = (thing.age + late) * rules.CYCLE
+    out[at + 4] = (thing.age + delay) * rules.CYCLE
 
 
 @inner
-def _put_player(body: Body, late: int, out: Floats, at: int) -> None:
+def _put_player(body: Body, delay: int, out: Floats, at: int) -> None:
     if body.present:
-        _put_motion(body, late, out, at)
+        _put_motion(body, delay, out, at)
         out[at + 5], out[at + 6] = polar(1.0, body.body)
         out[at + 7] = 1.0

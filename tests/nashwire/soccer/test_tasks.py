@@ -163,6 +163,7 @@ def outputs_of(layers, features, *, relu):
     [
         ("keepaway", {"faults": DELAY}, False, True, "lockstep"),
         ("counter-attack", LIMITED | {"faults": DELAY}, True, False, "local"),
+        ("keepaway", {"faults": [{"kind": "input_delay", "delay": 0.1}]}, False, True, "local"),
         ("soccer", {"players": 5, "duration": 20}, True, True, "local"),
     ],
 )

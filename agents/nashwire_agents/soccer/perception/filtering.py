@@ -1,10 +1,11 @@
 """Updating the tracker with each kind of message: the real server's, or those that the sensors derive from a view."""
 
+from nashwire_agents.soccer.command_log import HISTORY, acting_in
 from nashwire_agents.soccer.kalman import X, Y, add_noise
 from nashwire_agents.soccer.model import Memory, Tactics, WorldModel
 from nashwire_agents.soccer.perception import speech, tracking
 from nashwire_agents.soccer.perception.full import index_of
-from nashwire_agents.soccer.tracker import FORGOTTEN, HISTORY, Sent, Tracker
+from nashwire_agents.soccer.tracker import FORGOTTEN, Sent, Tracker
 from nashwire_games.soccer import rules, sensors
 from nashwire_games.soccer.geometry import clamp, forward
 from nashwire_games.soccer.opponents import NO_MODEL, expected_place
@@ -54,8 +55,11 @@ def sense(view: View, world: WorldModel, tactics: Tactics, memory: Memory, frame
     if frame < tracker.next_frame:
         return
     for tick in range(max(tracker.next_frame - 1, frame - HISTORY) if tracker.next_frame else frame - 1, frame):
-        sent = tracker.history[tick % HISTORY]
+        sent = acting_in(memory.commands, tick)
         sensors.sense_body(view, slot, sent.action[rules.COMMAND], tick == frame - 1, tracker.sensed)
+        if tick < frame - 1:  # the next frame was lost, so the body is taken to have been as predicted
+            sensed, expected = tracker.sensed, acting_in(memory.commands, tick + 1)
+            sensed.speed, sensed.course, sensed.neck = expected.speed, expected.course, expected.neck
         feel(tracker, world, tactics, sent, tracker.sensed)
     tracker.next_frame = frame + 1
     for index in range(PLAYERS):

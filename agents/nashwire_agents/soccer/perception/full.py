@@ -1,13 +1,10 @@
-"""Full vision, which copies a frame's view into the world model, and the extrapolation of a late one."""
+"""Full vision, which copies a frame's view into the world model."""
 
 from nashwire_agents.soccer.model import Body, Mover, Tactics, WorldModel
-from nashwire_games.soccer import rules
 from nashwire_games.soccer.geometry import forward, wrap
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.rules import NOBODY, PLAYERS, TEAM
 from nashwire_games.soccer.view import PER_DEGREE, PER_METRE, BallView, PlayerView, View
-
-LONGEST_EXTRAPOLATION = 10  # cycles
 
 
 @inner
@@ -50,18 +47,3 @@ def see_all(world: WorldModel, view: View, tactics: Tactics) -> None:
     for index in range(PLAYERS):
         if index % TEAM < tactics.sizes[index // TEAM]:
             _copy_body(world.bodies[index], view.players[index_of(index, side)], side)
-
-
-@inner
-def _coast(thing: Mover, decay: float) -> None:
-    thing.x, thing.y = thing.x + thing.vx, thing.y + thing.vy
-    thing.vx, thing.vy, thing.age = thing.vx * decay, thing.vy * decay, thing.age + 1.0
-
-
-@inner
-def extrapolate(world: WorldModel, age: int) -> None:
-    """Let everything coast over the cycles by which a view is late."""
-    for _ in range(min(age, LONGEST_EXTRAPOLATION)):
-        _coast(world.ball, rules.BALL_DECAY)
-        for index in range(PLAYERS):
-            _coast(world.bodies[index], world.bodies[index].kind.decay)

@@ -7,13 +7,14 @@ from nashwire_agents.soccer.model import Memory, Mover, Tactics, WorldModel
 from nashwire_agents.soccer.perception import neck_control, speech
 from nashwire_agents.soccer.skills.defending import heads_for_goal
 from nashwire_agents.soccer.skills.kicking import kick_power
-from nashwire_agents.soccer.tracker import FORGOTTEN, HISTORY, LOST, Tracker
+from nashwire_agents.soccer.tracker import FORGOTTEN, LOST, Tracker
 from nashwire_games.soccer import rules
-from nashwire_games.soccer.geometry import clamp, forward, length, polar, wrap
+from nashwire_games.soccer.geometry import clamp, forward, length, polar
 from nashwire_games.soccer.opponents import NO_MODEL, expected_place
 from nashwire_games.soccer.physics import LEG_SPAN, turn_damping
 from nashwire_games.soccer.records import inner
 from nashwire_games.soccer.rules import COMMAND, FIRST, NOBODY, PLAY_ON, PLAYERS, SECOND, TEAM, THIRD
+from nashwire_games.soccer.trigonometry import quick_bearing, quick_wrap
 
 NEAR_BALL = 24.0  # metres within which the player takes the narrow view, which comes every cycle
 BARRED_FOR = 60  # cycles after which the taker of a restart assumes that someone else has touched the ball
@@ -111,16 +112,13 @@ def _follow_referee(tracker: Tracker) -> None:
 
 
 @inner
-def estimate(world: WorldModel, tactics: Tactics, memory: Memory, age: int) -> None:
-    """Fill the sensed part of the world model from a tracker that is `age` cycles behind, adding the turns since."""
-    tracker, me = memory.tracker, world.bodies[memory.me]
+def estimate(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
+    """Fill the sensed part of the world model from the tracker."""
+    tracker = memory.tracker
     if tactics.limited_vision:
         _follow_referee(tracker)
     _fill_bodies(tracker, world, tactics, memory)
     _fill_mode(tracker, world, tactics)
-    for tick in range(memory.tick - min(age, HISTORY), memory.tick):
-        sent = tracker.history[tick % HISTORY]
-        me.body, me.neck = wrap(me.body + sent.rotation), clamp(me.neck + sent.action[rules.NECK], -90.0, 90.0)
 
 
 @inner
@@ -146,10 +144,11 @@ def accompany(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
         # A normal view that has just come is not followed by one in the next cycle, so the neck can wait.
         fresh = tracker.saw and (tactics.on_server or tracker.next_frame > memory.tick)
         waits = fresh and memory.view_width == tracker.felt.view_width == rules.NORMAL
-        action[rules.NECK] = 0.0 if waits else neck_control.neck_for(tracker, world, memory.view_width, sign) - me.neck
+        action[rules.NECK] = 0.0 if waits else neck_control.neck_for(world, memory, sign) - me.neck
     action[rules.VIEW_WIDTH] = memory.view_width
+    sent.face, sent.view_width = me.body + sent.rotation + me.neck + action[rules.NECK], memory.view_width
+    sent.speed, sent.course, sent.neck = me.speed, quick_wrap(quick_bearing(me.vx, me.vy) - me.body - me.neck), me.neck
     words = speech.speak(tracker, world, tactics, memory)
     action[rules.SAY_HIGH], action[rules.SAY_LOW] = divmod(words + 1, rules.SAY_BASE)
     for part in range(rules.ACTION_SIZE):
         sent.action[part] = action[part]
-    tracker.history[memory.tick % HISTORY] = sent

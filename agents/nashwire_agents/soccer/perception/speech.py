@@ -114,9 +114,12 @@ def plan_note(tactics: Tactics, memory: Memory) -> int:
 
 
 @inner
-def _player_note(tracker: Tracker, index: int) -> int:
+def _player_note(tracker: Tracker, world: WorldModel, index: int) -> int:
     player = tracker.players[index]
     x, y = player.means[X] + player.means[VX] + player.dash_x, player.means[Y] + player.means[VY] + player.dash_y
+    if world.delay:  # it is heard only when this command acts
+        body, sign = world.bodies[index], forward(tracker.referee.end)
+        x, y = x + sign * body.x - player.means[X], y + sign * body.y - player.means[Y]
     return packed(PLAYER, (float(index), x, y))
 
 
@@ -143,7 +146,7 @@ def _ball_news(tracker: Tracker, world: WorldModel, memory: Memory, kicking: boo
     ball, sign = world.ball, forward(tracker.referee.end)
     vx, vy = sign * ball.vx + tracker.sent.kick_x, sign * ball.vy + tracker.sent.kick_y
     doubt = 1.0 + max(0.0, math.ceil(math.log2(max(_ball_error(tracker.ball), 0.01) / LEAST_ERROR)))
-    doubt = 0.0 if kicking else float(NO_BALL) if ball.age else doubt
+    doubt = 0.0 if kicking else float(NO_BALL) if ball.age + world.delay else doubt
     sent = (
         kicking
         and memory.chose
@@ -177,9 +180,9 @@ def speak(tracker: Tracker, world: WorldModel, tactics: Tactics, memory: Memory)
         if first and memory.tick % 2 and memory.tick < memory.plan.until:
             note = PLAYER_NOTES + plan_note(tactics, memory)
         else:
-            note = _player_note(tracker, _most_telling(tracker, world)[0] if memory.tick % 3 else tracker.me)
+            note = _player_note(tracker, world, _most_telling(tracker, world)[0] if memory.tick % 3 else tracker.me)
         return _ball_news(tracker, world, memory, kicking) * NOTES + note
     words = 0
     for index in _most_telling(tracker, world):
-        words = words * PLAYER_NOTES + _player_note(tracker, index)
+        words = words * PLAYER_NOTES + _player_note(tracker, world, index)
     return FIRST_TRIO + words

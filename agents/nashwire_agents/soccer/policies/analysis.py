@@ -15,6 +15,8 @@ from nashwire_games.soccer.tasks import KEEPAWAY
 from nashwire_games.soccer.trigonometry import quick_polar
 
 ONSIDE_BY = 0.8
+# A player with a lasting delay defends so many metres deeper, and keeps the ball so much further from tacklers.
+LAGGING_DROP, LAGGING_MARGIN = 5.0, 0.3
 
 
 @inner
@@ -129,6 +131,7 @@ def _shift(world: WorldModel, tactics: Tactics, body: Body, role: int) -> None:
 def _take_posts(world: WorldModel, tactics: Tactics) -> None:
     style, policy = tactics.style, tactics.policy
     shift = style.line + style.chase_shift * urgency(world.lead, min(1.0, world.time / (2.0 * tactics.half)))
+    shift -= LAGGING_DROP if world.lagging and not world.attacking else 0.0
     x, y, limit = world.focus_x, world.focus_y, world.offside_line - ONSIDE_BY
     if lining_up(world):
         x, y, limit = -8.0, 0.0, -1.0
@@ -163,7 +166,7 @@ def analyse(world: WorldModel, tactics: Tactics) -> None:
     """Derive the rest of a world model from its sensed part."""
     _derive_bodies(world, tactics)
     _find_owner(world, tactics.style)
-    world.tackle_margin = max(0.0, tactics.style.tackle_margin)
+    world.tackle_margin = max(0.0, tactics.style.tackle_margin) + LAGGING_MARGIN * world.lagging
     if tactics.task == KEEPAWAY:  # which has no formation
         return
     _take_posts(world, tactics)

@@ -103,7 +103,7 @@ def describe(world: WorldModel, tactics: Tactics, memory: Memory) -> None:
     _put_vector(me, me.vx / rules.PLAYER_SPEED, me.vy / rules.PLAYER_SPEED, out, 8)
     _put_place(me, ball.x, ball.y, out, BALL)
     _put_vector(me, ball.vx / rules.BALL_SPEED, ball.vy / rules.BALL_SPEED, out, BALL + 3)
-    out[BALL + 5] = ball.age * rules.CYCLE
+    out[BALL + 5] = (ball.age + world.delay) * rules.CYCLE
     _put_place(me, x, y, out, TARGET)
     for team in range(2):
         _find_nearest(world, tactics, memory, team)

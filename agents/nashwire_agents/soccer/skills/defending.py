@@ -53,7 +53,7 @@ def _send_to_ball(world: WorldModel, style: Tuning) -> None:
         ux, uy = _dribble_direction(world)
         gone = _cut_off(world, body, LOOK_AHEAD)
         body.job, body.post_x, body.post_y = BLOCK, max(-50.0, world.focus_x + gone * ux), world.focus_y + gone * uy
-    presser, nearest = NOBODY, 12.0 if style.pressers > 1.0 else 4.0
+    presser, nearest = NOBODY, 12.0 if style.pressers > 1.0 or world.lagging else 4.0
     for index in range(TEAM):
         body = world.bodies[index]
         distance = length(body.x - world.focus_x, body.y - world.focus_y)
