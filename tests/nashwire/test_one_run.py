@@ -171,6 +171,14 @@ def test_a_match_is_the_same_compiled_and_by_messages(game):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("compiled", [True, False])
+def test_players_who_find_an_input_delay_play_the_same_compiled_by_messages_and_restarted(compiled):
+    late = [{"kind": "input_delay", "delay": 0.2}, {"agent": "*-[23]", "kind": "jitter", "jitter": 0.1, "loss": 0.1}]
+    game = load_game("soccer", {"players": 4, "duration": 16, "right.vision": "limited", "faults": late})
+    assert whole(game, not compiled) == cut(game, compiled, [12, 20, 70, 110])
+
+
+@pytest.mark.slow
 @given(tasks(), st.booleans(), st.sets(st.integers(0, 50), min_size=1, max_size=3))
 @settings(max_examples=20)
 def test_a_task_is_the_same_compiled_by_messages_and_restarted(game, compiled, ticks):
