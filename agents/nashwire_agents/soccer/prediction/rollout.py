@@ -1,5 +1,7 @@
 """Client-side prediction: the game itself, without noise, plays an old view up to the cycle in which a command acts."""
 
+import numpy as np
+
 from nashwire_agents.soccer.command_log import acting_in
 from nashwire_agents.soccer.model import Intents, Memory, Tactics, WorldModel
 from nashwire_agents.soccer.prediction.guessing import guess_decisions, keep_running
@@ -38,7 +40,8 @@ def _roll_out(world: WorldModel, tactics: Tactics, memory: Memory, frame: int) -
             intents.teams[side] = intent
         for part in range(ACTION_SIZE):
             actions[memory.me, part] = acting_in(memory.commands, frame + cycle).action[part]
-        step(state, match, 0, actions, presence)  # type: ignore[arg-type]
+        # A plain 0 would be a type of its own to Numba, which would compile the game again for it.
+        step(state, match, np.int64(0), actions, presence)  # type: ignore[arg-type]
         state.marked = 0.0  # an offside is too close a call to predict, and some tasks have none
     read_state(state, match, world, LEFT)
 
