@@ -68,8 +68,9 @@ def test_the_manual_lists_every_page_and_every_built_in_scenario():
 @pytest.mark.long
 def test_the_tutorial_finds_what_it_says(tmp_path):
     printed, page = follow("tutorial.md", tmp_path), (ROOT / "docs/tutorial.md").read_text()
-    first, second, third = (
-        list(csv.DictReader((tmp_path / f"study/{name}/results.csv").open())) for name in ("first", "second", "third")
+    first, second, third, fourth = (
+        list(csv.DictReader((tmp_path / f"study/{name}/results.csv").open()))
+        for name in ("first", "second", "third", "fourth")
     )
     captures = Counter(
         (row["faults.wifi.delay"], row["behaviours.mine.use"], row["faults.wifi.loss"])
@@ -84,7 +85,11 @@ def test_the_tutorial_finds_what_it_says(tmp_path):
     assert all(row["captured"] == "true" for row in second)
     in_the_loop = Counter(row["faults.wifi.delay"] for row in third if row["captured"] == "true")
     assert in_the_loop["0.1"] == 10 > 2 * in_the_loop["0.5"]
-    assert printed.split("Digest ")[-1][:64] in [row["digest"] for row in second if row["seed"] == "3"]
+    learned = Counter((row["learner.method"], row["faults.wifi.delay"]) for row in fourth if row["captured"] == "true")
+    for delay in "0.2", "0.5", "0.8":
+        assert f"| {delay} s | {learned['exact', delay]} | {learned['adp', delay]} |" in page
+    assert "Estimated of pursuer-1, pursuer-2, pursuer-3: 0.5 s late." in printed
+    assert printed.split("Digest ")[1][:64] in [row["digest"] for row in second if row["seed"] == "3"]
 
 
 @pytest.mark.slow

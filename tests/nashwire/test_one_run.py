@@ -78,7 +78,8 @@ def chases(draw):
     if draw(st.booleans()):
         keys |= draw(networks(agents, 0.02))
         hidden = draw(st.lists(attacks(agents, 0.02, 40), max_size=3))
-        keys["faults"] += [fault | ({"bias": bias} if "bias" in fault else {}) for fault in hidden]
+        sized = {"bias": bias, "drift": [0.2, -0.1] + [0.0] * (len(bias) - 2)}
+        keys["faults"] += [fault | {key: sized[key] for key in sized if key in fault} for fault in hidden]
     return load_game(scenario, keys)
 
 

@@ -34,6 +34,8 @@ def attacks(draw, agents, dt, span):
         one | {"kind": "input_delay", "delay": draw(st.integers(1, 9)) * dt},
         one | {"kind": "actuator", "gain": draw(st.sampled_from([0, 0.7, 1.5]))},
         one | {"kind": "stuck"},
+        one | {"kind": "lag", "lag": draw(st.sampled_from([0.4, 6])) * dt},
+        one | {"kind": "drift", "drift": [0.2, -0.1, 0.0, 0.0]},
         one | {"kind": "bias", "bias": bias},
         one | {"kind": "false_data", "bias": bias},
         one | {"kind": "dos", "period": 7 * dt, "duty": 0.5},

@@ -101,7 +101,8 @@ def fault(rng, agents, chance):
         *[on_agent | {"kind": "crash"}] * 2,
         on_agent | {"kind": rng.choice(["mute", "deaf", "stuck"])},
         on_agent | {"kind": "input_delay", "delay": seconds(rng, 1, 3)},
-        on_agent | {"kind": "actuator", "gain": 0.6},
+        on_agent
+        | ({"kind": "actuator", "gain": 0.6} if agents.index(on_agent["agent"]) % 2 else {"kind": "lag", "lag": 0.1}),
     ]
     start = rng.choice([0, seconds(rng, 0, TICKS)])
     return rng.choice(kinds) | {"at": start} | rng.choice([{}, {"until": start + seconds(rng, 1, 15)}])

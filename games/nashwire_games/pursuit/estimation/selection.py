@@ -13,6 +13,7 @@ from nashwire_games.pursuit.estimation.stretch import Fit, Stretch
 
 PRICE = 80.0
 _LAG_PRICE, _DRIFT_PRICE, _RETURN_PRICE = 1.5, 1.2, 0.1  # of a lag, a drift's entry and a return to nominal, in PRICEs
+_BOOST_PRICE = 2.5  # of a gain above 1. Under a steady command a drift looks the same, and is the safer belief
 _UNEXPLAINED = 0.01  # the share of a misfit that a new loop may leave where commands were lost
 _PROMISING = 0.3  # a lag is sought only beside a delay that leaves at most this share of the misfit
 _TICKS_PER_PRICE = 5.0
@@ -137,7 +138,8 @@ def _complexity(found: Hypothesis, former: Hypothesis) -> float:
     """What a hypothesis costs, in PRICEs."""
     values, before = ([loop.delay, loop.lag, loop.gain, *loop.drift.tolist()] for loop in (found, former))
     nominal = [0, 0, 1, *[0] * len(found.drift)]
-    prices = [1.0, _LAG_PRICE, 1.0 if found.gain else 1 - _RETURN_PRICE, *[_DRIFT_PRICE] * len(found.drift)]
+    gain_price = _BOOST_PRICE if found.gain > 1 else 1.0 if found.gain else 1 - _RETURN_PRICE
+    prices = [1.0, _LAG_PRICE, gain_price, *[_DRIFT_PRICE] * len(found.drift)]
     return sum(
         0.0 if value == old else _RETURN_PRICE if value == plain else price
         for value, old, plain, price in zip(values, before, nominal, prices, strict=True)

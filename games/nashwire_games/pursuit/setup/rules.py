@@ -31,7 +31,7 @@ from nashwire_schemas.pursuit import PursuitScenario
 from nashwire_schemas.scenario import BUILT_IN
 
 _DELAY_SECONDS, _MOST_DELAY_TICKS = 1.0, 256  # the delay that is always allowed for, unless it has too many ticks
-_MOST_LOGGED = 4096  # numbers in an agent's log of commands
+_MOST_LOGGED = 1024  # numbers in an agent's log of commands
 
 
 class Rules:
