@@ -267,7 +267,10 @@ class Estimator:
         seats = seats[evidence.window(self.model, seats).valid.any(axis=2).sum(axis=1) >= FEWEST_TICKS]
         left = evidence.misfits(self.model, seats)
         if len(left):
-            self.model, left, _ = search.other_loops_and_A(evidence, self.model, left, self._witnesses(seats))
+            self.model, left, _, undecided = search.other_loops_and_A(
+                evidence, self.model, left, self._witnesses(seats)
+            )
+            seats = np.setdiff1d(seats, undecided)
         self.failures[np.setdiff1d(seats, left)] = 0
         return left
 

@@ -7,6 +7,8 @@ import numpy as np
 from nashwire_games.interface import Floats, Ints, Mask
 from nashwire_games.pursuit.estimates import Estimates
 
+LEAST_LAG = 0.1  # ticks. A search for a lag that ends here has found none
+
 
 class Hypothesis(NamedTuple):
     """One agent's loop, with times in ticks. A gain or an entry of the drift is NaN where it is still to be fitted."""
@@ -40,7 +42,7 @@ class Model(NamedTuple):
     def assuming(self, seats: Ints | int, loop: Hypothesis) -> Self:
         """The model in which these agents have this loop."""
         loops, excess = Estimates._make(array.copy() for array in self.loops), self.excess.copy()
-        loops.delay[seats], loops.lag[seats] = loop.delay * self.dt, loop.lag * self.dt
+        loops.delay[seats], loops.lag[seats] = loop.delay * self.dt, loop.lag * (loop.lag > LEAST_LAG) * self.dt
         loops.gain[seats], loops.drift[seats], excess[seats] = loop.gain, loop.drift, loop.excess
         return self._replace(loops=loops, excess=excess)
 

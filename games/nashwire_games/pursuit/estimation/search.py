@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
     model: Model
     unexplained: Ints  # the seats that it does not explain
     inexact: int  # how many it does not explain to within the noise
+    undecided: Ints  # the seats that it could explain, but only with more values than their ticks can show
 
 
 def other_A(evidence: Evidence, model: Model, witnesses: Ints) -> Model | None:
@@ -32,20 +33,21 @@ def other_A(evidence: Evidence, model: Model, witnesses: Ints) -> Model | None:
 
 def other_loops(evidence: Evidence, model: Model, seats: Ints) -> Outcome:
     """Seek these agents' loops in turn, under the model's A. Agents often share a fault, so all try each find."""
-    waiting, failed, inexact = seats, list[int](), 0
+    waiting, failed, undecided, inexact = seats, list[int](), list[int](), 0
     for _ in range(_MOST_SEARCHES):
         if not len(waiting) or len(failed) == _MOST_FAILURES:
             break
         seat, waiting = int(waiting[0]), waiting[1:]
-        if (found := _own_loop(evidence, model, seat)) is None:
-            failed.append(seat)
+        found, is_sure = _own_loop(evidence, model, seat)
+        if found is None or not is_sure:
+            (failed if found is None else undecided).append(seat)
             continue
         loop = found.loop_of(seat)._replace(excess=0.0)
         left = evidence.misfits(found.assuming(waiting, loop), np.append(waiting, seat))
         model, inexact = found.assuming(np.setdiff1d(waiting, left), loop), inexact + (seat in left)
         waiting = left[left != seat]
     unexplained = np.append(waiting, np.array(failed, np.int64))
-    return Outcome(model, unexplained, inexact + len(unexplained))
+    return Outcome(model, unexplained, inexact + len(unexplained), np.array(undecided, np.int64))
 
 
 def other_loops_and_A(evidence: Evidence, model: Model, seats: Ints, witnesses: Ints) -> Outcome:
@@ -104,8 +106,8 @@ def refitted(evidence: Evidence, model: Model, seat: int) -> Model:
     return model.assuming(seat, fit.found) if is_better else model
 
 
-def _own_loop(evidence: Evidence, model: Model, seat: int) -> Model | None:
-    """The model with the loop that explains this agent, if any does."""
+def _own_loop(evidence: Evidence, model: Model, seat: int) -> tuple[Model | None, bool]:
+    """The model with the loop that explains this agent, if any does, and whether there were enough ticks to tell."""
     former, stretch, is_linear = (
         model.former_loop_of(seat),
         evidence.stretch(model, seat),
@@ -122,10 +124,10 @@ def _own_loop(evidence: Evidence, model: Model, seat: int) -> Model | None:
         if is_tight(fit, stretch):
             break
     if present.squares - fit.squares < PRICE * max(1.0, fit.squares / stretch.samples):
-        return model.assuming(seat, present.found) if present.squares < 2 * stretch.samples + PRICE else None
+        return model.assuming(seat, present.found) if present.squares < 2 * stretch.samples + PRICE else None, True
     found = model.assuming(seat, fit.found)
-    is_sound = explains(fit, stretch, present) and has_enough_ticks(fit, stretch, former)
-    return found if is_sound and (not is_linear or evidence.is_plausible(found, np.array([seat]))) else None
+    is_sound = explains(fit, stretch, present) and (not is_linear or evidence.is_plausible(found, np.array([seat])))
+    return found if is_sound else None, has_enough_ticks(fit, stretch, former)
 
 
 def _timed_alone(evidence: Evidence, model: Model, seats: Ints) -> tuple[Model, Ints]:

@@ -63,6 +63,8 @@ def best_fit(stretch: Stretch, present: Fit, former: Hypothesis, *, thorough: bo
 
     cheapest, closest = min(fits, key=cost), _best(fits)
     best = simplified(cheapest)
+    if best.found.gain > 1:
+        best = min(best, simplified(stretch.fit(best.asked._replace(gain=former.gain, drift=any_drift))), key=cost)
     if closest is not cheapest and (best.squares - closest.squares) / variance > PRICE / 2:
         best = min(best, simplified(closest), key=cost)
     return stretch.fit(best.asked, free_lag=best.asked.lag != former.lag)

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nashwire_games.interface import Floats, Mask
-from nashwire_games.pursuit.estimation.model import Hypothesis
+from nashwire_games.pursuit.estimation.model import LEAST_LAG, Hypothesis
 from nashwire_games.pursuit.estimation.reports import fading, lagged
 from nashwire_games.pursuit.estimation.sums import Noise, across, moving_sums, weights
 
-_LEAST_LAG = 0.1  # ticks
 _SETTLED = 0.01  # a step of the lag by less than this share is the last
 _MOST_GAIN = 100.0
 
@@ -94,9 +93,7 @@ class Stretch:
             values[after_drift : len(values) - slope],
         )
         if slope:
-            lag = min(
-                max(lag + float(values[-1]) / (gain or 1.0), lag / 3, _LEAST_LAG), 3 * lag, self.longest_delay / 2
-            )
+            lag = min(max(lag + float(values[-1]) / (gain or 1.0), lag / 3, LEAST_LAG), 3 * lag, self.longest_delay / 2)
         return Hypothesis(asked.delay, lag, gain, drift, excess / gain if len(excess) and abs(gain) > 1e-6 else 0.0)
 
     def fit(self, asked: Hypothesis, *, free_lag: bool = False) -> Fit:

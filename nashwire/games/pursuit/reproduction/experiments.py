@@ -11,6 +11,7 @@ from nashwire.loading import load_game
 from nashwire.registry import kit
 from nashwire.reports.stored import StoredRun
 from nashwire.runtime.local import Episode
+from nashwire_games.pursuit.assessment import assess_played
 from nashwire_games.pursuit.game import PursuitGame
 from nashwire_schemas.messages import Json
 
@@ -89,9 +90,16 @@ def compare() -> dict[tuple[str, str], list[dict[str, Json]]]:
         for method in ALL_METHODS
     }
     return {
-        case: [Episode(cast(PursuitGame, game).reseeded(seed)).result for seed in range(1, SEEDS + 1)]
+        case: [_result(cast(PursuitGame, game).reseeded(seed)) for seed in range(1, SEEDS + 1)]
         for case, game in games.items()
     }
+
+
+def _result(game: PursuitGame) -> dict[str, Json]:
+    """A run's result, with the exploitability that its last gains would have with no fault, which every run has."""
+    episode = Episode(game)
+    faultless = episode.coordinator.decisions.metrics["played"] | {"faults": []}
+    return episode.result | assess_played(game.rules, game.starts, faultless, episode.result["ticks"])
 
 
 def play_all(starts: int) -> Trials:

@@ -73,7 +73,8 @@ def _comparison(medians: list[dict[str, Any]]) -> Table:
 
     cells = {(row["condition"], row["method"]): cell(row) for row in medians}
     rows = [{"condition": name} | {method: cells[name, method] for method in ALL_METHODS} for name in CONDITIONS]
-    return Table(f"Exploitability / the pursuers' regret against an optimal evader, medians of {SEEDS} seeds", rows)
+    title = "The gains' exploitability with no fault / the pursuers' regret against an optimal evader"
+    return Table(f"{title}, medians of {SEEDS} seeds", rows)
 
 
 def _tables(trials: Trials) -> dict[str, Table]:
