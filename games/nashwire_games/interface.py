@@ -87,7 +87,7 @@ class Corrections(NamedTuple):
     """How the agents' commands really moved them, as the game's monitor estimates it."""
 
     estimates: Arrays
-    applied: Floats  # (reports, action_size): the control that acted in the tick of each report
+    applied: Floats  # (reports, action_size): the control that acted in the tick of each report; NaN if unknown
     explained: Mask  # (agents,): false for an agent whose newest reports fit no estimate
     # After an estimate has changed: earlier `applied` controls from the tick `doubted_from` on may have been wrong, and
     # `history` has the reports that replace those and this lesson's, with the applied controls as their actions.

@@ -76,7 +76,7 @@ class Lesson:
 
     @property
     def applied(self) -> Floats:
-        """(reports, entries): the control that acted on it in that tick, by the `estimates`."""
+        """(reports, entries): the control that acted on it in that tick, by the `estimates`; NaN if unknown."""
         return self.corrections.applied if self.corrections else self.experience.actions
 
     @property

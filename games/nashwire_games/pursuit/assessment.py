@@ -94,7 +94,9 @@ def _figures(
         )
     if why_not:
         return figures | _UNKNOWN | {WHY_NOT: why_not}
-    told = Estimates.of_policy(policy, *starts.shape)
+    told = Estimates.of_policy(policy, *starts.shape).within(rules.longest_delay, rules.scenario.dt)
+    if told.drift[counted].any():
+        return figures | _UNKNOWN | {WHY_NOT: "the agents steer against a drift that is not there"}
     if team[:-1].any() and any(times[:-1][team[:-1]].any() for times in (true.delay, true.lag, told.delay, told.lag)):
         loop = delayed.Played(reference.A, game.lq, policy, team[:-1], true, told)
         return figures | _UNKNOWN | (_through_delay(loop, reference, team, starts) if through_delay else {})

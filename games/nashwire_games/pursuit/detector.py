@@ -144,8 +144,8 @@ class Detector:
         variance, bend, seconds = _sums(steps.seats, np.array([variance, bend * gap, T]).T * used[:, None], agents).T
         tolerance = floor + bend + runs * game.lq.dt**2 * acceleration + rounding * (runs + seconds)
         tolerance += _SIGMAS * np.sqrt(2 * runs * self._noise.sensor**2 + variance)
-        drift = _size(_sums(steps.seats, error * used[:, None], agents))
-        self.drifting = np.where(seconds > 0, drift > tolerance, self.drifting)
+        departure = _size(_sums(steps.seats, error * used[:, None], agents))
+        self.drifting = np.where(seconds > 0, departure > tolerance, self.drifting)
 
     def _judge_motion(self, steps: _Steps, lying: Mask) -> None:
         lq, agents, p = self._game.lq, len(self.slack), self._game.velocities
@@ -157,13 +157,13 @@ class Detector:
         used, self.strikes = used & present[steps.seats], strikes * (strikes > 1)
         segment = steps.seats * _SEGMENTS + (steps.ticks - steps.ticks.min()) * _SEGMENTS // (np.ptp(steps.ticks) + 1)
         rows = np.hstack([steps.mean * lq.dt, steps.change - steps.push * lq.dt, steps.change]) * used[:, None]
-        X, drift, change = np.hsplit(_sums(segment, rows, agents * _SEGMENTS), 3)
+        X, unforced, change = np.hsplit(_sums(segment, rows, agents * _SEGMENTS), 3)
         count, breaks = (np.bincount(segment, part, agents * _SEGMENTS) for part in (used, ~used))
         noise = _SIGMAS * np.sqrt(4 * (1 + breaks) * self._noise.sensor**2 + self._noise.process**2 * lq.dt * count)
         error = _SLACK + np.abs(self.model * lq.units / lq.units[:, None] * lq.dt).max() ** 2 / 4  # of the rule
         floor = 1e-3 * self._length + error * _size(change / lq.units) + 1e-12 * np.abs(steps.mean / lq.units).max()
         scale = floor + (noise + 2 * self._quantum * (1 + breaks)) / lq.units[p:].min()
-        X, miss = X / lq.units / scale[:, None], ((drift - X @ self.model.T) / lq.units)[:, p:] / scale[:, None]
+        X, miss = X / lq.units / scale[:, None], ((unforced - X @ self.model.T) / lq.units)[:, p:] / scale[:, None]
         # Speed is no evidence for an accused agent, so the way that it has travelled earns it no slack.
         for_travel = _SLACK * (_size(change / lq.units) - _size((change / lq.units)[:, p:])) / scale
         misfits = (strikes > 1) & (_size(miss) > 1 - for_travel).reshape(agents, -1).any(axis=1)

@@ -17,6 +17,7 @@ from nashwire_schemas.messages import Json
 
 LOOP = "loop."  # begins the names of a policy's arrays of estimates
 NOMINAL = "nominal"
+LONGEST_LAG = 4  # that is estimated and allowed for, as a multiple of the longest delay
 
 
 class Estimates(NamedTuple):
@@ -42,6 +43,11 @@ class Estimates(NamedTuple):
                 raise InputError(f"policy: {LOOP}{name} must have the shape {nominal[name].shape}, and no time below 0")
         return cls(**nominal | given)
 
+    def within(self, longest_delay: int, dt: float) -> Self:
+        """As agents can allow for them: each delay a whole number of ticks, and no time too long."""
+        delay = np.minimum(np.rint(self.delay / dt), longest_delay) * dt
+        return self._replace(delay=delay, lag=np.minimum(self.lag, LONGEST_LAG * longest_delay * dt))
+
     def as_policy(self) -> Arrays:
         """The arrays that a policy holds them in. It needs none while all are nominal."""
         return prefixed(LOOP, self._asdict()) if self.off_nominal.any() else {}
@@ -59,7 +65,7 @@ class Estimates(NamedTuple):
 
     def where(self, chosen: Mask, other: Self) -> Self:
         """These for the `chosen` agents, and the other's for the rest."""
-        return self._make(np.where(chosen, own.T, theirs.T).T for own, theirs in zip(self, other, strict=True))
+        return type(self)(*(np.where(chosen, own.T, theirs.T).T for own, theirs in zip(self, other, strict=True)))
 
     def differ_from(self, other: Self) -> Mask:
         """(agents,): true where the two differ."""

@@ -17,7 +17,7 @@ from nashwire_schemas.scenario import Fault
 
 
 class PursuitMonitor(Monitor):
-    """A game that cannot have a detector has None."""
+    """The `detector` is None in a game that has none."""
 
     def __init__(self, rules: Rules, estimator: Estimator, detector: Detector | None) -> None:
         self._rules, self._estimator, self._detector = rules, estimator, detector
@@ -39,8 +39,9 @@ class PursuitMonitor(Monitor):
                 corrected = experience._replace(
                     actions=np.where(loops.responsive[experience.seats, None], applied, experience.actions)
                 )
+                corrected = corrected.of(~np.isnan(corrected.actions[:, 0]))
             if excluded is not None:
-                corrected = corrected.of(~excluded[experience.seats])
+                corrected = corrected.of(~excluded[corrected.seats])
             if len(revised) or applied is not experience.actions:
                 detector.correct(revised[loops.responsive[revised]], loops.drift * loops.responsive[:, None])
             accused = detector.check(*corrected)

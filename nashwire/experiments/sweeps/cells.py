@@ -121,7 +121,10 @@ def _curves_of(run: StoredRun) -> Curves:
         points = [(time, value if _is_finite(value) else None) for time, value in stated]
         if any(value is not None for _, value in points):
             times, values = zip(*(points[index] for index in thinned(len(points))), strict=True)
-            curves[name] = [np.round(times, 9).tolist(), [None if value is None else float(value) for value in values]]
+            curves[name] = [
+                np.round(np.array(times), 9).tolist(),
+                [None if value is None else float(value) for value in values],
+            ]
     return curves
 
 

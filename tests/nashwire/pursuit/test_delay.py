@@ -144,6 +144,15 @@ def test_no_learner_diverges_at_any_delay_up_to_450_ms(seeds):
                 assert outcomes == {"captured"}, keys
 
 
+def test_a_short_interval_accepts_no_fit_before_the_delay_is_known():
+    keys = {"learner.interval": 0.05, "duration": 1.5}
+    episode, none = (
+        play(LOOPS / "late-team.toml", keys),
+        play(LOOPS / "late-team.toml", keys | {"learner.method": "none"}),
+    )
+    assert episode.result["cost"] < 1.02 * none.result["cost"]
+
+
 # What users' classes are told
 
 
@@ -181,6 +190,26 @@ def test_a_learner_is_told_the_estimates_and_the_controls_that_really_acted():
     assert lesson.estimates["delay"] == pytest.approx([0, 0.1, 0, 0])
     assert lesson.applied == pytest.approx(episode.trajectory.actions[lesson.ticks + 1, lesson.seats], abs=2e-3)
     assert np.abs(lesson.applied - lesson.actions).max() > 1
+
+
+class Echo(nashwire.Learner):
+    def update(self, lesson):
+        return dict(lesson.policy)
+
+
+def test_a_learner_that_sends_its_policy_back_does_not_freeze_the_estimates():
+    keys = {"duration": 1.7, "faults": [fault("input_delay", delay=0.2, until=0.7)], "learner.use": Echo}
+    policies = [policy for _, policy in play("pursuit", keys).coordinator.decisions.history if policy]
+    assert "loop.delay" in policies[1]
+    assert "loop.delay" not in policies[-1]
+
+
+@pytest.mark.slow
+def test_a_liar_is_accused_although_its_jump_may_be_lost():
+    for seed in range(1, 11):
+        faults = [fault("false_data", "pursuer-1", bias=[0, 0, 1, 0], at=1), fault("loss", "pursuer-1", loss=0.3)]
+        episode = play("pursuit", {"duration": 1.7, "faults": faults}, seed=seed)
+        assert ([event.agent for event in told(episode, "accused")], told(episode, "estimated")) == (["pursuer-1"], [])
 
 
 # The detector, the safety filter and the assignment

@@ -86,6 +86,27 @@ def test_nothing_is_found_that_is_not_there(seeds):
         assert [e for e in play(scenario, keys, seed).coordinator.events if e.kind == "estimated"] == [], seed
 
 
+@slow
+@pytest.mark.parametrize(
+    ("loop", "keys", "other"),
+    [
+        ((0, 1, 2.0), {}, []),
+        ((0.2, 2.0, 0), {"pursuers.1.max_acceleration": 5}, []),
+        ((0.2, 1, 0), {"seed": 3}, [{"agent": "pursuer-1", "kind": "loss", "loss": 0.3, "burst": 0.2}]),
+    ],
+    ids=["a long lag", "a gain that the limit cuts", "bursts of loss"],
+)
+def test_an_awkward_loop_is_not_taken_for_another(loop, keys, other):
+    episode = play("pursuit", keys | {"duration": 4.1, "faults": faults_of("pursuer-1", *loop) + other})
+    assert_found(episode.result["estimates"]["pursuer-1"], 0.01, *loop)
+    assert not any(episode.result["estimates"]["pursuer-1"]["drift"])
+
+
+def test_an_agent_that_falls_silent_before_it_responds_is_given_no_delay():
+    faults = [*faults_of("pursuer-*", 0.2), {"agent": "pursuer-3", "kind": "crash", "at": 0.1}]
+    assert play("pursuit", {"duration": 0.9, "faults": faults}).result["estimates"]["pursuer-3"]["delay"] is None
+
+
 def test_what_the_reports_have_not_shown_is_null():
     faults = [{"agent": "pursuer-1", "kind": "mute"}, {"agent": "pursuer-2", "kind": "stuck"}]
     faults += faults_of("evader", delay=0.2)  # under `none` it is never commanded

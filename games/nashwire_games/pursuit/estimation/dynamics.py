@@ -9,6 +9,7 @@ from nashwire_games.pursuit.estimation.sums import Noise
 from nashwire_games.pursuit.setup.arrays import padded
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_games.pursuit.vehicles.fleet import derivative, integrate, steps_in
+from nashwire_games.pursuit.vehicles.vehicle import UNLIMITED
 
 _MARGIN = 7.0  # standard deviations of a reading, by which a state must be clear of a wall or of the top speed
 _LINEAR_FLOOR, _VEHICLE_FLOOR = 1e-4, 3e-3  # the share of a tick's change by which a right model may miss it
@@ -29,7 +30,7 @@ class Motions(NamedTuple):
         return Motions(self.seats[rows], self.states[rows], self.applied[rows], self.drift[rows])
 
 
-class Freedom(NamedTuple):
+class Validity(NamedTuple):
     """In which parts of some agents' ticks the equations of motion hold."""
 
     valid: Mask  # (seats, ticks, n): both states are there, and no wall or top speed interferes
@@ -49,6 +50,11 @@ class Dynamics:
         self.velocities = rules.moving  # so many of a linear body's entries are known to be its position's rates
         self.kinematics = padded(np.eye(self.velocities, 2 * self.velocities, self.velocities), n, n)
         self.seats, self.no_drift = np.arange(len(vehicles)), np.zeros((len(vehicles), n))
+        self._max_norms = np.array([vehicle.max_norm or UNLIMITED for vehicle in vehicles])
+        unlimited = np.full((len(vehicles), rules.action_size), UNLIMITED)
+        self._low, self._high = np.array(
+            [rules.chase.fleet.low, rules.chase.fleet.high] if rules.chase else [-unlimited, unlimited]
+        )
         self._identity = np.eye(n)
         self._all_linear, self._units = rules.all_linear, game.lq.units if rules.all_linear else np.ones(n)
         self._sensor_variance = scenario.noise.sensor**2 + scenario.channel.quantum**2 / 4
@@ -60,7 +66,7 @@ class Dynamics:
         self._has_top_speeds = bool(self._speeds.any())
         self.is_plain = rules.all_linear and not (self._has_top_speeds or len(self._bounds))  # motion is always linear
 
-    def freedom(self, seats: Ints, states: Floats) -> Freedom:
+    def validity(self, seats: Ints, states: Floats) -> Validity:
         """Where the equations hold between these states, (seats, ticks + 1, n)."""
         margin, there = _MARGIN * self._sensor_variance**0.5, ~np.isnan(states)
         if len(self._bounds):
@@ -69,7 +75,7 @@ class Dynamics:
             there &= self._entries[seats, None]
         valid = there[:, 1:] & there[:, :-1]
         if not self._has_top_speeds:
-            return Freedom(valid, None)
+            return Validity(valid, None)
         speeds, top, linear = (
             self._speeds[seats, None],
             self._max_speeds[seats, None, None],
@@ -81,7 +87,7 @@ class Dynamics:
         # A vehicle's speed is cut all through a tick. A linear body's is cut at the end, which leaves its direction.
         valid &= ~np.where(linear, at_top[:, 1:] & ~speeds, (at_top[:, 1:] | at_top[:, :-1]) & speeds)
         cut = (at_top & linear & (speed > 0))[:, 1:]
-        return Freedom(valid, velocity[:, 1:] / np.where(cut, speed[:, 1:], np.inf) if cut.any() else None)
+        return Validity(valid, velocity[:, 1:] / np.where(cut, speed[:, 1:], np.inf) if cut.any() else None)
 
     def noise(self, motions: Motions, A: Floats) -> Noise:
         """What a right model leaves in the residuals of these motions."""
@@ -99,7 +105,7 @@ class Dynamics:
         return Noise(self._sensor_variance, per_tick, floor + rounding, self._span)
 
     def least_deviation(self, states: Floats) -> Floats:
-        """For each agent and entry of a plain game: at most what `noise` allows in a moving sum of these ticks."""
+        """A quick lower bound, (agents, n), on the standard deviation that `noise` gives a sum of these ticks."""
         change = np.abs((states[:, -1] - states[:, 0]) / self._units).max(axis=1, keepdims=True) * self._units
         deviation: Floats = np.maximum(
             _LINEAR_FLOOR / 8 * change, (2 * self._sensor_variance + self._process_variance) ** 0.5
@@ -130,13 +136,24 @@ class Dynamics:
                 residuals[row] = states[row, 1:] - after
         return residuals
 
+    def has_limits(self, seat: int) -> bool:
+        """Whether this agent's control has a limit, which also cuts what a gain above 1 makes of a command."""
+        return bool(min(self._max_norms[seat], self._high[seat].min(), -self._low[seat].max()) < UNLIMITED)
+
+    def limited(self, seats: Ints, controls: Floats) -> Floats:
+        """These agents' controls, (seats, ticks, m), as `motion.saturate` cuts them."""
+        controls, most = np.clip(controls, self._low[seats, None], self._high[seats, None]), self._max_norms[seats]
+        sizes = np.linalg.norm(controls, axis=2, keepdims=True)
+        cut: Floats = controls / np.maximum(sizes / most[:, None, None], 1.0)
+        return cut
+
     def over_a_tick(self, A: Floats) -> Floats:
         """What the trapezoid rule adds to a linear body's state for a force that is held, up to the order (A dt)^4."""
         step: Floats = self.dt * (self._identity - self.dt**2 / 12 * (A @ A))
         return step
 
     def is_plausible(self, motions: Motions, commands: Floats, A: Floats) -> bool:
-        """Whether A and the drifts are no great forces that cancel, which could explain any short stretch of motion."""
+        """Whether A and the drifts are of the size of the motion. Huge ones that cancel could fit any short stretch."""
         seats, states, _, drift = motions
         seen = np.diff(states, axis=1) / self.dt - states[:, 1:] @ self.kinematics.T, commands @ self.B[seats].mT
         supposed = states @ (A - self.kinematics).T, drift

@@ -21,7 +21,7 @@ from nashwire_schemas.messages import Json
 _STRIDES = 8, 64  # the least and the most ticks between checks
 _KEPT_STRIDES, _KEPT_REPORTS = 5, 40_000  # of the reports that are kept. A large team keeps at least two strides
 FEWEST_TICKS = 6  # from which a loop is sought
-_PATIENCE = 4  # after so many failed searches running, an agent is searched only in every such check
+_PATIENCE = 4  # after twice so many failed searches running, an agent is searched only in every such check
 _MILD_GAINS = 0.2, 2.0
 _MOST_REFITTED = 8  # agents in a check
 _SAVED = (
@@ -57,7 +57,7 @@ class Estimator:
         self._evidence = Evidence(dynamics, self._reports)
         # An outside device reports what it expects of the tick's end, in which its motors' faults do not show truly.
         self._seats = np.array([seat for seat in range(agents) if seat not in rules.external], np.int64)
-        first = first._replace(delay=np.minimum(np.rint(first.delay / dt), rules.longest_delay) * dt)
+        first = first.within(rules.longest_delay, dt)
         since, excess = np.zeros(agents, np.int64), np.zeros((agents, rules.action_size))
         self.model = Model(
             dt, dynamics.kinematics, first, since, excess, Estimates.nominal(agents, n), dynamics.kinematics
@@ -65,14 +65,14 @@ class Estimator:
         self.version, self._checked, self.failures = 0, -1, np.zeros(agents, np.int64)
         self._next = np.zeros(agents, np.int64)  # each agent's first tick that has not been judged
         self._fitted = first.off_nominal.astype(np.int64)  # over how many ticks each estimate was fitted
-        self._confirmed = np.zeros(agents, bool)  # whether each estimate has fitted ticks that it was not fitted to
+        self._confirmed = np.zeros(agents, bool)  # whether each estimate has been validated on later ticks
         self._heard, self._commanded = np.zeros(agents, bool), np.zeros(agents, bool)  # enough to show a misfit
         self._is_calm = False  # whether all were nominal and up to date at the last check, with nothing left to find
         self.missed: list[tuple[int, int]] = []
         self._lying = np.zeros(agents, bool)  # whether each misstates its velocity
 
     def add(self, experience: Experience, *, at_once: bool = False) -> None:
-        """Take in these reports, perhaps for the second time. A few are judged only with more, unless `at_once`."""
+        """Take in these reports, perhaps again. A few that fit are judged again with more, unless `at_once`."""
         if not (len(experience.ticks) and len(self._seats)):
             return
         longest, parts = 3 * self._stride // 2, [experience]
@@ -83,7 +83,8 @@ class Estimator:
         for part in parts:
             self._reports.add(part)
             self.missed = self.missed and self._reports.add_idle(self.missed)
-            if self._reports.newest - self._checked >= (1 if at_once else 0.75 * self._stride):
+            unjudged = self._reports.newest - self._checked
+            if unjudged >= (1 if at_once else 0.75 * self._stride) or (unjudged and self._misfit_early()):
                 self._check()
 
     @property
@@ -117,12 +118,12 @@ class Estimator:
     def of_agent(self, seat: int) -> dict[str, Json]:
         """One agent's estimate, as the results have it. What its reports have not shown is None."""
         estimate = self.model.loops.of_agent(seat, self._dynamics.states[seat])
-        if self.failures[seat] > 1 or not self._heard[seat]:
+        if self.failures[seat] or not self._heard[seat]:
             return dict.fromkeys(estimate)
         return estimate if self._commanded[seat] else estimate | dict.fromkeys(("delay", "gain", "lag"))
 
     def applied(self, experience: Experience) -> Floats:
-        """The control that acted in the tick of each of these reports, which it has taken in, (reports, m)."""
+        """The control that acted in the tick of each of these reports, (reports, m), or NaN if it is unknown."""
         loops, reports, (seats, ticks, _, commands) = self.model.loops, self._reports, experience
         if self._is_calm or not (self._fitted.any() and len(ticks)):
             return commands
@@ -135,16 +136,16 @@ class Estimator:
         return applied
 
     def history(self, revised: Ints) -> tuple[int, Experience]:
-        """The tick from which these agents' former estimates may have been wrong, and all reports that hold since.
+        """The tick from which these agents' old estimates may have been wrong, and the reports to learn again.
 
-        In those, the actions are the controls that were applied.
+        Those are all that it has kept since then and that the present model covers, with the applied controls as actions.
         """
         reports, since = self._reports, self.model.since
         doubted = max(0, int(since[revised].min()) - self._stride)
         first = min(max(doubted, reports.oldest), reports.newest)
         states, ticks = reports.states_from(slice(None), first)[:, 1:], np.arange(first, reports.newest + 1)
-        columns, seats = np.nonzero((~np.isnan(states[..., 0]) & (ticks >= since[:, None])).T)
         applied = self._evidence.applied(self.model, np.arange(len(states)), first)
+        columns, seats = np.nonzero((~np.isnan(states[..., 0] + applied[..., 0]) & (ticks >= since[:, None])).T)
         return doubted, Experience(seats, ticks[columns], states[seats, columns], applied[seats, columns])
 
     def save(self) -> Arrays:
@@ -166,6 +167,11 @@ class Estimator:
         self.missed = [(seat, tick) for seat, tick in saved["missed"].tolist()]
         loops, former = Estimates(**under("loops.", saved)), Estimates(**under("former.", saved))
         self.model = Model(self.model.dt, saved["A"], loops, saved["since"], saved["excess"], former, saved["former_A"])
+
+    def _misfit_early(self) -> bool:
+        """Whether the few ticks since the last check show a misfit already. No learner should trust those."""
+        window = self._evidence.window(self.model, self._seats, self._next[self._seats])
+        return bool((self._evidence.onsets(window, self.model.A) >= 0).any())
 
     def _check(self) -> None:
         """Judge the ticks that have come since the last check."""
@@ -207,7 +213,7 @@ class Estimator:
     def _explain(self, misfits: Ints, onsets: Ints) -> None:
         """Seek a model for these agents. Whatever another A can explain is not put down to their loops."""
         before, failures, after_onset = self.model, self.failures[misfits], np.zeros(len(self._next), np.int64)
-        due = ~self._lying[misfits] & ((failures < _PATIENCE) | (failures % _PATIENCE == 0))
+        due = ~self._lying[misfits] & ((failures < 2 * _PATIENCE) | (failures % _PATIENCE == 0))
         seats, after_onset[misfits] = misfits[due][np.argsort(failures[due], kind="stable")], onsets + 1
         self.failures[misfits] += 1
         last_few = self._next - self._stride // 2
@@ -223,11 +229,14 @@ class Estimator:
             seats = self._seek_loops(self._seek_A(seats, self.model.since))
         self._judge_drifts(before)
         revised = self.model.loops.differ_from(before.loops)
-        self._fitted[revised], self._commanded[revised] = self._ticks_that_count()[revised], True
+        self._fitted[revised] = self._ticks_that_count()[revised]
+        if len(seats := np.flatnonzero(revised)):  # one that took over another's loop may have shown nothing of it
+            shown = self._evidence.show_response(self._evidence.window(self.model, seats), np.arange(len(seats)))
+            self._commanded[seats] = shown | ~self.model.loops.responsive[seats]
         self._confirmed &= ~revised & (self.failures == 0)
 
     def _seek_near(self, seats: Ints, after_onset: Ints) -> Ints:
-        """The likeliest causes where a loop is not nominal: the fault has ended, or its estimate was too rough."""
+        """Where a loop is not nominal, try that its estimate was rough or its fault has ended. Gives the agents left."""
         evidence, off_nominal = self._evidence, self.model.loops.off_nominal[seats]
         left = seats[off_nominal]
         for seat in left[:_MOST_REFITTED].tolist():
@@ -281,11 +290,14 @@ class Estimator:
         return np.intersect1d(self._seats, np.flatnonzero(trusted & self._dynamics.is_linear))
 
     def _judge_drifts(self, before: Model) -> None:
-        """Take back a drift of the position that began with a jump of the velocity, which is then misstated."""
+        """Tell a current that carries a body from a false velocity in its reports, and take back a drift of the latter.
+
+        Either makes positions depart from velocities. But only a false velocity begins with a jump of the opposite size.
+        """
         changes = (self.model.loops.drift - before.loops.drift)[:, : self._dynamics.velocities]
         for seat in np.flatnonzero(changes.any(axis=1) & self._dynamics.is_linear).tolist():
             jump = self._evidence.velocity_jump(before, self.model, seat)
-            if np.linalg.norm(jump + changes[seat]) < np.linalg.norm(changes[seat]) / 2:
+            if np.linalg.norm(jump + changes[seat]) < 0.7 * np.linalg.norm(changes[seat]):
                 self.model = self.model.assuming(seat, before.loop_of(seat))
                 self._lying[seat], self.failures[seat] = True, 1
 

@@ -11,6 +11,7 @@ from nashwire_games.pursuit.estimation.reports import Reports, fading, interpola
 from nashwire_games.pursuit.estimation.stretch import Stretch, Ticks, least_squares
 from nashwire_games.pursuit.estimation.sums import SIGMAS, Noise, across, first_misfits, moving_sums
 
+_FORGOTTEN = 3.0  # lags, after which an actuator has forgotten a command
 _MOST_POOLED = 32  # agents to whose motion A is fitted
 
 
@@ -21,7 +22,7 @@ class Window(NamedTuple):
     motions: Motions
     valid: Mask  # (seats, ticks, n)
     noise: Noise
-    cut: Floats | None  # as in `Freedom`
+    cut: Floats | None  # as in `Validity`
 
 
 class Evidence:
@@ -31,29 +32,35 @@ class Evidence:
         self.dynamics, self.reports = dynamics, reports
 
     def applied(self, model: Model, seats: Ints, first: int) -> Floats:
-        """The controls that acted on these agents in each tick from `first` on, (seats, ticks, m)."""
+        """The controls that acted on these agents in each tick from `first` on, (seats, ticks, m).
+
+        One is NaN where it hangs on commands of which too many running were lost to interpolate them.
+        """
         reports, loops, ticks = self.reports, model.loops, self.reports.newest + 1 - first
-        applied, delays, lags = reports.commands[seats, -ticks:], loops.delay[seats], loops.lag[seats]
-        applied[np.isnan(applied)] = 0.0
+        applied, delays, lags = interpolated(reports.commands[seats, -ticks:]), loops.delay[seats], loops.lag[seats]
         for delay, lag in set(zip(delays.tolist(), lags.tolist(), strict=True)) - {(0.0, 0.0)}:
             rows = np.flatnonzero((delays == delay) & (lags == lag))
             loop, commands = model.loop_of(seats[rows[0]]), reports.commands_for(seats[rows], reports.oldest)
-            acting = lagged(commands.swapaxes(0, 1), loop.lag)[: commands.shape[1] - loop.delay]
-            applied[rows] = acting[-ticks:].swapaxes(0, 1)
+            acting = lagged(commands.swapaxes(0, 1), loop.lag).swapaxes(0, 1)
+            acting = np.where(reports.after_long_gaps(seats[rows], round(_FORGOTTEN * loop.lag)), np.nan, acting)
+            applied[rows] = acting[:, : commands.shape[1] - loop.delay][:, -ticks:]
             if lag:
                 ages = np.maximum(first + np.arange(ticks) - model.since[seats[rows], None], 0)
                 applied[rows] += fading(loop.lag, ages)[..., None] * model.excess[seats[rows], None]
-        return applied * loops.gain[seats, None, None]
+        applied *= (gains := loops.gain[seats])[:, None, None]
+        return self.dynamics.limited(seats, applied) if (np.abs(gains) > 1).any() else applied
 
     def window(self, model: Model, seats: Ints, starts: Ints | None = None) -> Window:
         """These agents' ticks that count, or those from their `starts` on."""
         reports, starts = self.reports, model.since[seats] if starts is None else starts
         first = min(max(int(starts.min()), reports.oldest), reports.newest)
         states = reports.states_from(seats, first)
-        valid, cut = self.dynamics.freedom(seats, states)
+        valid, cut = self.dynamics.validity(seats, states)
         if starts.max() > first:
             valid &= (np.arange(first, reports.newest + 1) >= starts[:, None])[..., None]
-        motions = Motions(seats, interpolated(states), self.applied(model, seats, first), model.loops.drift[seats])
+        if np.isnan(applied := self.applied(model, seats, first)).any():
+            valid, applied = valid & ~np.isnan(applied[..., :1]), interpolated(applied)
+        motions = Motions(seats, interpolated(states), applied, model.loops.drift[seats])
         return Window(first, motions, valid, self.dynamics.noise(motions, model.A), cut)
 
     def onsets(self, window: Window, A: Floats) -> Ints:

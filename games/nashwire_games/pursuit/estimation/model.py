@@ -29,7 +29,7 @@ class Model(NamedTuple):
     since: Ints  # (agents,): the first tick for which each agent's loop holds
     excess: Floats  # (agents, m): as in `Hypothesis`, at that tick
     former: Estimates  # the loops that held before it
-    former_A: Floats  # the last A that fitted ticks that it was not fitted to
+    former_A: Floats  # the last A that was validated on later ticks
 
     def loop_of(self, seat: int) -> Hypothesis:
         """One agent's loop."""
@@ -47,7 +47,7 @@ class Model(NamedTuple):
         return self._replace(loops=loops, excess=excess)
 
     def changed_at(self, seats: Ints, ticks: Ints | int, confirmed: Mask) -> Self:
-        """The model in which these agents' loops hold only from these ticks, unless they do from later ones.
+        """The model in which these agents changed at these ticks. No agent's `since` moves back.
 
         Where they were `confirmed`, (agents,), the present loops become the former ones.
         """

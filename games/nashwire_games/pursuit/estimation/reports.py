@@ -4,9 +4,11 @@ import numpy as np
 from scipy.linalg.lapack import dtbtrs
 
 from nashwire_games.actuator import follow
-from nashwire_games.interface import Floats, Ints
+from nashwire_games.interface import Floats, Ints, Mask
 from nashwire_games.learner import Experience
+from nashwire_games.pursuit.estimation.sums import moving_sums
 
+_LONG_GAP = 5  # commands running, across which a straight line is no fair guess
 _HUGE = 1e50  # a state beyond this is of a run that has diverged
 
 
@@ -55,6 +57,15 @@ class Reports:
     def states_from(self, seats: Ints | slice, first: int) -> Floats:
         """The states before the tick `first`, and after it and each later one."""
         return self.states[seats, first - self.oldest :]
+
+    def after_long_gaps(self, seats: Ints, ticks: int) -> Mask:
+        """Which of the `commands` lie in a long run of missing ones, or up to so many ticks after one, (seats, all, 1)."""
+        missing = np.isnan(self.commands[seats, :, :1])
+        if not missing.any():
+            return missing
+        ends = moving_sums(missing.astype(np.float64), _LONG_GAP) == _LONG_GAP  # of each such run of _LONG_GAP
+        begins = np.pad(ends, ((0, 0), (0, _LONG_GAP - 1), (0, 0)))[:, _LONG_GAP - 1 :]
+        return moving_sums(begins.astype(np.float64), _LONG_GAP + ticks) > 0
 
     def commands_for(self, seats: Ints | slice, first: int) -> Floats:
         """All commands that may act from the tick `first` on. One that is missing is interpolated."""

@@ -9,10 +9,12 @@ from nashwire_games.pursuit.estimation.evidence import Evidence
 from nashwire_games.pursuit.estimation.joint import fitted_together
 from nashwire_games.pursuit.estimation.model import Model
 from nashwire_games.pursuit.estimation.selection import PRICE, best_fit, explains, has_enough_ticks, is_tight, polished
+from nashwire_games.pursuit.estimation.stretch import Stretch
 
 _MOST_SEARCHES = 8  # of single agents at a time. The others try those agents' loops, or wait their turn
 _MOST_FAILURES = 3  # of those searches
 _MOST_STATES = 24  # of a linear body whose A and loop are sought together
+_MOST_BOOST = 5.0  # the greatest gain that is sought through an agent's limits
 _ROUNDS = 3  # of fitting A and the lags in turn, and of linearising a vehicle
 
 
@@ -114,9 +116,12 @@ def _own_loop(evidence: Evidence, model: Model, seat: int) -> tuple[Model | None
         evidence.dynamics.is_linear[seat],
     )
     fit = present = stretch.fit(model.loop_of(seat))
-    for attempt in range(2 if is_linear else _ROUNDS):
+    if not is_tight(present, stretch) and (boosted := _with_gain_above_1(evidence, model, seat, stretch)):
+        return boosted, True
+    is_exact = is_linear and stretch.ticks.is_whole  # otherwise the regression depends on the loop
+    for attempt in range(2 if is_exact else _ROUNDS):
         fit = best_fit(stretch, present, former, thorough=attempt > 0)
-        if not is_linear and fit.squares < present.squares / 2:
+        if not is_exact and fit.squares < present.squares / 2:
             stretch = evidence.stretch(model.assuming(seat, fit.found), seat)
             fit = stretch.fit(fit.asked, free_lag=fit.asked.lag != former.lag)
         elif attempt:
@@ -130,8 +135,33 @@ def _own_loop(evidence: Evidence, model: Model, seat: int) -> tuple[Model | None
     return found if is_sound else None, has_enough_ticks(fit, stretch, former)
 
 
+def _with_gain_above_1(evidence: Evidence, model: Model, seat: int, stretch: Stretch) -> Model | None:
+    """The model with a gain above 1 whose effect the agent's limits cut, if that alone explains it.
+
+    Such a gain does not enter linearly, so it is sought on ever finer grids.
+    """
+    if not evidence.dynamics.has_limits(seat):
+        return None
+    seats, loop, ticks = np.array([seat]), model.loop_of(seat), stretch.ticks
+    unit = np.nan_to_num(evidence.applied(model.assuming(seat, loop._replace(gain=1.0)), seats, ticks.first))
+    low, high = 1.0, _MOST_BOOST
+    for _ in range(4):
+        gains = np.geomspace(low, high, 12)
+        applied = evidence.dynamics.limited(seats, gains[:, None, None] * unit)
+        left = ticks.change - model.dt * loop.drift - np.einsum("tnm,gtm->gtn", ticks.response, applied)
+        best = int((squares := np.square(stretch.smoothed(left)).sum(axis=(1, 2))).argmin())
+        if not best and low == 1.0 and squares[1] > 4 * squares[0]:
+            return None
+        low, high = gains[max(best - 1, 0)], gains[min(best + 1, len(gains) - 1)]
+    found, is_cut = (
+        model.assuming(seat, loop._replace(gain=float(gains[best]))),
+        not np.allclose(applied[best], gains[best] * unit[0]),
+    )
+    return found if is_cut and not len(evidence.misfits(found, seats)) else None
+
+
 def _timed_alone(evidence: Evidence, model: Model, seats: Ints) -> tuple[Model, Ints]:
-    """The delays and lags of these linear agents if each had an A of its own, and those whom that explains."""
+    """Fit each linear agent's loop as if it had an A of its own. Gives the model, and the seats that fitted."""
     explained, failures = [], 0
     for seat in seats.tolist() if len(model.A) <= _MOST_STATES else ():
         stretch = evidence.stretch(model, seat, for_A=True)

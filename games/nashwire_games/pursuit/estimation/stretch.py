@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nashwire_games.interface import Floats, Mask
+from nashwire_games.pursuit.estimates import LONGEST_LAG
 from nashwire_games.pursuit.estimation.model import LEAST_LAG, Hypothesis
 from nashwire_games.pursuit.estimation.reports import fading, lagged
 from nashwire_games.pursuit.estimation.sums import Noise, across, moving_sums, weights
@@ -34,7 +35,7 @@ class Ticks(NamedTuple):
     commands: Floats  # (longest delay + ticks, m)
     states: Floats  # (ticks, n): at half time
     valid: Mask  # (ticks, n)
-    cut: Floats | None  # (ticks, n): as in `Freedom`
+    cut: Floats | None  # (ticks, n): as in `Validity`
     first: int  # the number of the first tick
     follows_a_change: bool  # then it is not known where a lagging actuator stood at the start, and that is fitted too
     is_whole: bool  # false if any command was lost, and is interpolated
@@ -93,7 +94,11 @@ class Stretch:
             values[after_drift : len(values) - slope],
         )
         if slope:
-            lag = min(max(lag + float(values[-1]) / (gain or 1.0), lag / 3, LEAST_LAG), 3 * lag, self.longest_delay / 2)
+            lag = min(
+                max(lag + float(values[-1]) / (gain or 1.0), lag / 3, LEAST_LAG),
+                3 * lag,
+                LONGEST_LAG * self.longest_delay,
+            )
         return Hypothesis(asked.delay, lag, gain, drift, excess / gain if len(excess) and abs(gain) > 1e-6 else 0.0)
 
     def fit(self, asked: Hypothesis, *, free_lag: bool = False) -> Fit:

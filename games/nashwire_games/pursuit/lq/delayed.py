@@ -21,7 +21,7 @@ _DOUBLINGS = 50
 
 
 class Played(NamedTuple):
-    """What makes a loop."""
+    """The plant, the policy and the actuators of a closed loop."""
 
     A: Floats
     lq: LQParameters

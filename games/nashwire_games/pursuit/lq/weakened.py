@@ -17,7 +17,7 @@ _MOST_STATES = 200  # of a game whose kinds are split
 
 
 class Weakened(NamedTuple):
-    """A game with gains, and the way between its policies and those that the agents are sent."""
+    """A game with actuator gains. It converts policies between applied controls and commands."""
 
     lq: LQParameters  # in the applied controls. Its scales are those of the nominal game
     gains: Floats  # (agents,)

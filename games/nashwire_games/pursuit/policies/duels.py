@@ -96,7 +96,7 @@ class Duels(PolicyForm):
 
     def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
         """An evader that is optimal, or has its own method, keeps its rows."""
-        policy, kept = built_in | pushed, self._optimal | (np.array(self.methods) != self.methods[0])
+        policy, kept = super().overlay(built_in, pushed), self._optimal | (np.array(self.methods) != self.methods[0])
         for name in pushed.keys() & {"own", "duels", "probe", "law"}:
             policy[name] = policy[name].copy()
             policy[name][kept] = built_in[name][kept]

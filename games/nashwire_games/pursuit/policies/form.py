@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
 from nashwire_games.interface import Arrays, Floats, Ints, Policies
-from nashwire_games.pursuit.estimates import holds_estimates
+from nashwire_games.pursuit.estimates import LOOP, holds_estimates
 from nashwire_games.pursuit.policies.loops import SeatLoops, seat_loops
 from nashwire_games.pursuit.setup.rules import Rules
 from nashwire_schemas.messages import Json
@@ -44,6 +44,10 @@ class PolicyForm(Policies, ABC):
         if self._loops is None or self._loops[0] is not policy:
             self._loops = policy, seat_loops(self.rules, policy)
         return self._loops[1]
+
+    def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
+        """The estimates stay the platform's, also if a learner sends back the policy that it was shown."""
+        return built_in | {name: array for name, array in pushed.items() if not name.startswith(LOOP)}
 
     def loop_share(self, policy: Arrays, seat: int) -> dict[str, Json]:
         """One agent's part of `loops` in a message, if the policy holds estimates."""

@@ -62,7 +62,7 @@ class Gains(PolicyForm):
     def overlay(self, built_in: Arrays, pushed: Arrays) -> Arrays:
         """Dense gains replace the built-in ones. An evader that is optimal, or has its own method, keeps its rows."""
         cleared = {name: 0 * built_in[name] for name in ("own", "shared") if "dense_gains" in pushed}
-        policy, (evader,) = built_in | cleared | pushed, self.rules.scenario.evader_entries().values()
+        policy, (evader,) = super().overlay(built_in | cleared, pushed), self.rules.scenario.evader_entries().values()
         if evader.play == "optimal" or evader.method:
             for name in policy.keys() & {"own", "shared", "probe", "dense_gains"}:
                 policy[name] = policy[name].copy()

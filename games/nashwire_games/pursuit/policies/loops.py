@@ -33,13 +33,14 @@ def nominal_loops(rules: Rules) -> SeatLoops:
 
 
 def seat_loops(rules: Rules, policy: Arrays) -> SeatLoops:
-    """Those of this policy. No agent looks further ahead than the longest delay, for its delay or for its lag."""
+    """Those of this policy."""
     estimates, dt = Estimates.of_policy(policy, len(rules.agents), rules.body_size), rules.scenario.dt
+    estimates = estimates.within(rules.longest_delay, dt)
     model = policy.get("model", rules.kinematics)
     G = discretize_zoh(model, dt)[1]
     return SeatLoops(
-        delay=np.minimum(np.rint(estimates.delay / dt), rules.longest_delay).astype(np.int64),
-        lag=np.minimum(estimates.lag / dt, rules.longest_delay),
+        delay=np.rint(estimates.delay / dt).astype(np.int64),
+        lag=estimates.lag / dt,
         gain=estimates.gain,
         drift=estimates.drift,
         trim=_trims(rules, policy, model, estimates),

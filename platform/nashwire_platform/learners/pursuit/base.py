@@ -102,6 +102,8 @@ class PursuitLearner(Learner):
             if corrections.history is not None:
                 self.forget_from(corrections.doubted_from)
                 experience = corrections.history
+            if np.isnan(experience.actions).any():
+                experience = experience.of(~np.isnan(experience.actions[:, 0]))
         if self._at_a_limit:
             experience = experience.of(~self._at_a_limit(experience.seats, experience.sensed, self._margin))
         try:

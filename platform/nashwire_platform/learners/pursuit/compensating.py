@@ -13,7 +13,7 @@ from nashwire_platform.learners.pursuit.base import CARRIED
 
 
 class Compensating(Learner):
-    """Adds the arrays `loop.*` to the policies of a `method`. A new estimate is pushed even if that has nothing new."""
+    """Adds the arrays `loop.*` to the policies of a `method`. A new estimate alone makes a new policy too."""
 
     def __init__(self, method: Learner, first: Estimates, *, follows: bool) -> None:
         """Unless it `follows` the lessons' estimates, the policies keep the `first`."""
