@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nashwire_games.attributes import load_attributes, save_attributes
-from nashwire_games.interface import Arrays, Corrections, Findings, Mask, Monitor
+from nashwire_games.interface import Arrays, Corrections, Findings, Ints, Mask, Monitor
 from nashwire_games.learner import Experience, prefixed, under
 from nashwire_games.pursuit.detector import Detector
 from nashwire_games.pursuit.estimates import Estimates, in_words
@@ -28,7 +28,8 @@ class PursuitMonitor(Monitor):
         estimator, detector = self._estimator, self._detector
         estimator.add(experience)
         loops, applied = estimator.model.loops, estimator.applied(experience)
-        revised, self._taught = np.flatnonzero(loops.differ_from(self._taught)), loops
+        taught, self._taught = self._taught, loops
+        revised = np.flatnonzero(loops.differ_from(taught))
         doubted_from, history = estimator.history(revised) if len(revised) else (0, None)
         to_play_by = estimator.to_play_by()._asdict()
         corrections = Corrections(to_play_by, applied, estimator.failures == 0, history, doubted_from)
@@ -45,9 +46,7 @@ class PursuitMonitor(Monitor):
             if len(revised) or applied is not experience.actions:
                 detector.correct(revised[loops.responsive[revised]], loops.drift * loops.responsive[:, None])
             accused = detector.check(*corrected)
-        sizes = (self._rules.blueprints[seat].vehicle.states for seat in revised)
-        news = {seat: in_words(loops.of_agent(seat, n)) for seat, n in zip(revised.tolist(), sizes, strict=True)}
-        return Findings(accused, news, corrections)
+        return Findings(accused, self._news(revised, taught), corrections)
 
     def note_missed(self, seat: int, tick: int) -> None:
         self._estimator.missed.append((seat, tick))
@@ -89,3 +88,12 @@ class PursuitMonitor(Monitor):
         self._taught = Estimates(**under("taught/", saved))
         if self._detector:
             load_attributes(self._detector, under("detector/", saved))
+
+    def _news(self, revised: Ints, before: Estimates) -> dict[int, str]:
+        """The revised estimates in words, but for those that read as they did before."""
+        news = {}
+        for seat in revised.tolist():
+            n = self._rules.blueprints[seat].vehicle.states
+            if (words := in_words(self._taught.of_agent(seat, n))) != in_words(before.of_agent(seat, n)):
+                news[seat] = words
+        return news

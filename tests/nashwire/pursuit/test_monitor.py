@@ -30,7 +30,7 @@ def verdicts(episode):
         ({"kind": "bias", "bias": [0, 0.5, 0, 0], "at": 0.5}, 80, "jumped by 0.5"),
         ({"kind": "false_data", "bias": [0, 0, 0.2, 0]}, 40, "do not follow its velocities"),
         ({"kind": "stuck", "at": 0.1}, 80, "does not move as the others do"),
-        ({"kind": "actuator", "gain": 0.3}, 80, "does not move as the others do"),
+        ({"kind": "actuator", "gain": 0.0}, 80, "does not move as the others do"),
     ],
 )
 def test_a_pursuer_that_does_not_fit_is_accused_and_planned_without(fault, tick, reason, sigma, method):

@@ -138,7 +138,7 @@ class Estimator:
     def history(self, revised: Ints) -> tuple[int, Experience]:
         """The tick from which these agents' old estimates may have been wrong, and the reports to learn again.
 
-        Those are all that it has kept since then and that the present model covers, with the applied controls as actions.
+        Those are all since then that the present model covers, with the applied controls as actions.
         """
         reports, since = self._reports, self.model.since
         doubted = max(0, int(since[revised].min()) - self._stride)
@@ -236,7 +236,7 @@ class Estimator:
         self._confirmed &= ~revised & (self.failures == 0)
 
     def _seek_near(self, seats: Ints, after_onset: Ints) -> Ints:
-        """Where a loop is not nominal, try that its estimate was rough or its fault has ended. Gives the agents left."""
+        """For loops that are not nominal, try a refit, and then that the fault has ended. Gives the agents left."""
         evidence, off_nominal = self._evidence, self.model.loops.off_nominal[seats]
         left = seats[off_nominal]
         for seat in left[:_MOST_REFITTED].tolist():
@@ -292,7 +292,7 @@ class Estimator:
     def _judge_drifts(self, before: Model) -> None:
         """Tell a current that carries a body from a false velocity in its reports, and take back a drift of the latter.
 
-        Either makes positions depart from velocities. But only a false velocity begins with a jump of the opposite size.
+        Either makes positions depart from velocities. Only a false velocity begins with a jump of the opposite size.
         """
         changes = (self.model.loops.drift - before.loops.drift)[:, : self._dynamics.velocities]
         for seat in np.flatnonzero(changes.any(axis=1) & self._dynamics.is_linear).tolist():

@@ -59,7 +59,7 @@ class Reports:
         return self.states[seats, first - self.oldest :]
 
     def after_long_gaps(self, seats: Ints, ticks: int) -> Mask:
-        """Which of the `commands` lie in a long run of missing ones, or up to so many ticks after one, (seats, all, 1)."""
+        """Which `commands` lie in a long run of missing ones, or up to so many ticks after one, (seats, all, 1)."""
         missing = np.isnan(self.commands[seats, :, :1])
         if not missing.any():
             return missing

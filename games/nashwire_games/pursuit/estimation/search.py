@@ -67,6 +67,9 @@ def other_loops_and_A(evidence: Evidence, model: Model, seats: Ints, witnesses: 
                 and not (best.model.loops.drift != model.loops.drift)[best.model.loops.drift != 0].any()
             ):
                 return best
+    for odd in linear.tolist() if len(linear) > 1 and 3 < len(witnesses) <= _MOST_SEARCHES else ():
+        if found := other_A(evidence, model, witnesses[witnesses != odd]):  # one odd agent hid the A of all others
+            return other_loops(evidence, found, evidence.misfits(found, concerned))
     best = other_loops(evidence, model, seats)
     # A new drift may be the work of A, however well it fits.
     drifts_anew = not np.array_equal(best.model.loops.drift[linear], model.loops.drift[linear])
@@ -95,6 +98,10 @@ def refitted_together(evidence: Evidence, model: Model, seats: Ints) -> Model | 
             model = refitted(evidence, model, seat)
         if model is before:
             break
+    drifting = (model.loops.drift != model.former.drift)[seats].any(axis=1)
+    is_ambiguous = 2 * drifting.sum() > len(seats) and not np.array_equal(model.A, evidence.dynamics.kinematics)
+    if is_ambiguous and evidence.reports.newest - model.since[seats].max() < evidence.reports.ticks // 2:
+        return None  # over so short a time, drifts of most agents and a wrong A can make up for each other
     return model if evidence.is_plausible(model, seats) else None
 
 

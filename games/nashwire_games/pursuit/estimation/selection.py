@@ -14,6 +14,7 @@ from nashwire_games.pursuit.estimation.stretch import Fit, Stretch
 PRICE = 80.0
 _LAG_PRICE, _DRIFT_PRICE, _RETURN_PRICE = 1.5, 1.2, 0.1  # of a lag, a drift's entry and a return to nominal, in PRICEs
 _BOOST_PRICE = 2.5  # of a gain above 1. Under a steady command a drift looks the same, and is the safer belief
+_SLUGGISH_PRICE = 3.0  # more for a lag beyond the longest delay, which at first looks like an actuator that is stuck
 _UNEXPLAINED = 0.01  # the share of a misfit that a new loop may leave where commands were lost
 _PROMISING = 0.3  # a lag is sought only beside a delay that leaves at most this share of the misfit
 _TICKS_PER_PRICE = 5.0
@@ -54,7 +55,8 @@ def best_fit(stretch: Stretch, present: Fit, former: Hypothesis, *, thorough: bo
     variance = max(1.0, _best(fits).squares / stretch.samples)
 
     def cost(fit: Fit) -> float:
-        return fit.squares / variance + PRICE * _complexity(fit.found, former)
+        is_sluggish = former.lag != fit.found.lag > stretch.longest_delay
+        return fit.squares / variance + PRICE * (_complexity(fit.found, former) + _SLUGGISH_PRICE * is_sluggish)
 
     def simplified(fit: Fit) -> Fit:
         while simpler := next((one for one in _simpler(stretch, fit, former) if cost(one) < cost(fit)), None):

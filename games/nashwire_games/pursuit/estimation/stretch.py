@@ -135,9 +135,8 @@ class Stretch:
         rows = self.smoothed(np.concatenate([left[None], columns])).reshape(1 + len(columns), -1)
         values = least_squares(rows[1:].T, rows[0]) if len(columns) else np.zeros(0)
         found, rest = self.completed(asked, values, slope=slope), rows[0] - values @ rows[1:]
-        return Fit(
-            asked._replace(excess=found.excess), found, float(rest @ rest) if abs(found.gain) < _MOST_GAIN else np.inf
-        )
+        is_sound = abs(found.gain) < _MOST_GAIN and found.lag < LONGEST_LAG * self.longest_delay
+        return Fit(asked._replace(excess=found.excess), found, float(rest @ rest) if is_sound else np.inf)
 
 
 def span_of(columns: Floats) -> Floats:
