@@ -50,7 +50,7 @@ def test_the_table_has_each_change_and_ends_as_the_result_does(late, tmp_path):
         (0.81, 81, "pursuer-1", "delay", 0.1, 0.1),
     ]
     last = {row[2:4]: row[4:] for row in rows}
-    assert last["pursuer-2", "gain"] == (1.0, 0.5)
+    assert last["pursuer-2", "gain"] == (None, 0.5)  # one tick shows that 1 is wrong, and not what is right
     for agent, found in late.result["estimates"].items():
         assert last[agent, "drift_4"] == (found["drift"][3], found["truth"]["drift"][3])
 
