@@ -52,7 +52,7 @@ def test_the_table_has_each_change_and_ends_as_the_result_does(late, tmp_path):
     last = {row[2:4]: row[4:] for row in rows}
     assert last["pursuer-2", "gain"] == (None, 0.5)  # one tick shows that 1 is wrong, and not what is right
     for agent, found in late.result["estimates"].items():
-        assert last[agent, "drift_4"] == (found["drift"][3], found["truth"]["drift"][3])
+        assert last[agent, "drift_4"] == (found["drift"] and found["drift"][3], found["truth"]["drift"][3])
 
     export("latest", tmp_path, ["csv"], force=False)
     files = {path.stem: list(csv.DictReader(path.read_text().splitlines())) for path in tmp_path.glob("*.csv")}
