@@ -160,12 +160,15 @@ class Dynamics:
         largest, most = (max(np.abs(part / self._units).max() for part in parts) for parts in (seen, supposed))
         return bool(most <= _MOST_FORCE * largest)
 
-    def response(self, motion: Motions, A: Floats) -> Floats:
-        """How each tick's change of one agent's state depends on the control that acts in it, (ticks, n, m)."""
+    def response(self, motion: Motions, commands: Floats, A: Floats) -> Floats:
+        """How each tick's change of one agent's state depends on the control that acts in it, (ticks, n, m).
+
+        The agent's `commands` give the scale of a control.
+        """
         seat, before, applied, drift = int(motion.seats[0]), motion.states[0, :-1], motion.applied[0], motion.drift[0]
         if self.is_linear[seat]:
             return np.broadcast_to(self.over_a_tick(A) @ self.B[seat], (len(applied), *self.B[seat].shape))
-        nudge, plain = _NUDGE * (np.abs(applied).max() or 1.0), self._stepped(seat, before, applied, drift, 1)
+        nudge, plain = _NUDGE * (np.abs(commands).max() or 1.0), self._stepped(seat, before, applied, drift, 1)
         nudged = [self._stepped(seat, before, applied + nudge * unit, drift, 1) for unit in np.eye(applied.shape[1])]
         return (np.stack(nudged, axis=2) - plain[..., None]) / nudge
 

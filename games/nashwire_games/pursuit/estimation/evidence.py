@@ -115,7 +115,8 @@ class Evidence:
         One that is `for_A` has only the ticks in which every equation holds.
         """
         dynamics, (first, motion, valid, noise, cut) = self.dynamics, self.window(model, np.array([seat]))
-        response, commands = dynamics.response(motion, model.A), self.reports.commands_for(motion.seats, first)[0]
+        commands = self.reports.commands_for(motion.seats, first)[0]
+        response = dynamics.response(motion, commands, model.A)
         explained = np.einsum("tnm,tm->tn", response, motion.applied[0]) + dynamics.dt * motion.drift
         change = dynamics.residuals(motion, model.A)[0] + explained
         is_whole = not np.isnan(self.reports.commands[seat, first - self.reports.oldest :]).any()
