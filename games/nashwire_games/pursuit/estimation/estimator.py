@@ -23,7 +23,7 @@ _KEPT_STRIDES, _KEPT_REPORTS = 5, 40_000  # of the reports that are kept. A larg
 FEWEST_TICKS = 6  # from which a loop is sought
 _PATIENCE = 4  # after twice so many failed searches running, an agent is searched only in every such check
 _MILD_GAINS = 0.2, 2.0
-_YOUNG_STRIDES = 3  # an estimate of no more ticks than these may well have missed a value
+_YOUNG_STRIDES = 3  # an estimate from no more ticks than these is young
 _MOST_REFITTED = 8  # agents in a check
 _SAVED = (
     "version",
@@ -219,12 +219,15 @@ class Estimator:
         self.failures[misfits] += 1
         last_few = self._next - self._stride // 2
         seats = self._seek_A(self._seek_near(seats, after_onset), self.model.since)
+        # A young estimate may have missed a value, and is sought again from all its ticks before any change is assumed.
+        is_young = self.model.loops.off_nominal & (self._ticks_that_count() <= _YOUNG_STRIDES * self._stride)
+        if searched := bool(is_young[seats].any()):
+            seats = self._seek_loops(seats)
         if not 0 < self.model.since[seats].min(initial=self._checked) > self._checked - 2 * self._stride:
             seats = self._seek_A(seats, after_onset)
-        # Where a confirmed estimate fails, the agent has changed. A young one is sought again from all its ticks.
-        is_young = self.model.loops.off_nominal & (self._ticks_that_count() <= _YOUNG_STRIDES * self._stride)
-        changed = (self._confirmed & ~is_young)[seats] & (after_onset[seats] > self._reports.oldest)
-        seats = np.append(self._seek_loops(seats[~changed]), seats[changed])
+        if not searched:  # where a confirmed estimate fails, the agent has changed
+            changed = self._confirmed[seats] & (after_onset[seats] > self._reports.oldest)
+            seats = np.append(self._seek_loops(seats[~changed]), seats[changed])
         for starts in after_onset, last_few:
             seats = seats[starts[seats] > np.maximum(self.model.since[seats], self._reports.oldest)]
             self.model = self.model.changed_at(seats, starts[seats], self._confirmed)

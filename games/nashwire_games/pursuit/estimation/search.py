@@ -122,6 +122,8 @@ def _own_loop(evidence: Evidence, model: Model, seat: int) -> tuple[Model | None
         evidence.stretch(model, seat),
         evidence.dynamics.is_linear[seat],
     )
+    if not stretch.samples:
+        return None, False
     fit = present = stretch.fit(model.loop_of(seat))
     if not is_tight(present, stretch) and (boosted := _with_gain_above_1(evidence, model, seat, stretch)):
         return boosted, True
@@ -129,7 +131,8 @@ def _own_loop(evidence: Evidence, model: Model, seat: int) -> tuple[Model | None
     for attempt in range(2 if is_exact else _ROUNDS):
         fit = best_fit(stretch, present, former, thorough=attempt > 0)
         if not is_exact and fit.squares < present.squares / 2:
-            stretch = evidence.stretch(model.assuming(seat, fit.found), seat)
+            if not (stretch := evidence.stretch(model.assuming(seat, fit.found), seat)).samples:
+                return None, False  # every command that would act under that loop was lost
             fit = stretch.fit(fit.asked, free_lag=fit.asked.lag != former.lag)
         elif attempt:
             break

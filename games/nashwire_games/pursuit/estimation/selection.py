@@ -52,7 +52,7 @@ def best_fit(stretch: Stretch, present: Fit, former: Hypothesis, *, thorough: bo
             )
     if _best(fits).squares > _PROMISING * present.squares and not explains(_best(fits), stretch, present):
         return _best(fits)
-    variance = max(1.0, _best(fits).squares / stretch.samples)
+    variance = max(1.0, _best(fits).squares / max(stretch.samples, 1))
 
     def cost(fit: Fit) -> float:
         is_sluggish = former.lag != fit.found.lag > stretch.longest_delay
