@@ -98,6 +98,8 @@ def _regression(factor: Floats, dt: float, samples: Samples) -> Floats:
     (S, X, U), A = np.hsplit(factor, 3), samples.slope
     size = np.abs(A).max() * dt
     for _ in range(0 if size > 3 or not (samples.complete and len(factor)) else 1 if size < 0.05 else 8):
+        if not np.abs(A).max() * dt <= 3:  # the stretches fit no A, and the substitutions run away
+            return samples.slope
         C = dt * np.linalg.inv(discretize_zoh(A, dt)[1]) + 0.5 * dt * A
         A = A + np.linalg.lstsq(S, X @ C.T - U - S @ A.T, rcond=1e-11)[0].T
     return A
