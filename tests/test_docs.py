@@ -89,7 +89,7 @@ def test_the_tutorial_finds_what_it_says(tmp_path):
     for delay in "0.2", "0.5", "0.8":
         assert f"| {delay} s | {learned['exact', delay]} | {learned['adp', delay]} |" in page
     assert "Estimated of pursuer-1, pursuer-2, pursuer-3: 0.5 s late." in printed
-    assert printed.split("Digest ")[1][:64] in [row["digest"] for row in second if row["seed"] == "3"]
+    assert printed.split("Digest ")[-2][:64] in [row["digest"] for row in second if row["seed"] == "3"]
 
 
 @pytest.mark.slow

@@ -73,7 +73,7 @@ def _comparison(medians: list[dict[str, Any]]) -> Table:
 
     cells = {(row["condition"], row["method"]): cell(row) for row in medians}
     rows = [{"condition": name} | {method: cells[name, method] for method in ALL_METHODS} for name in CONDITIONS]
-    title = "The gains' exploitability with no fault / the pursuers' regret against an optimal evader"
+    title = "Exploitability of the gains with no fault / the pursuers' regret against an optimal evader"
     return Table(f"{title}, medians of {SEEDS} seeds", rows)
 
 
